@@ -1,0 +1,1 @@
+"""Computable probability measures, samplers and predictive rules."""

@@ -1,0 +1,1 @@
+"""Named distributions, whose parameters are exact and may be random."""

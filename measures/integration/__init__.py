@@ -1,0 +1,1 @@
+"""From a sampler to guaranteed integrals (Lemma 2)."""

@@ -1,0 +1,1 @@
+"""From the moments of a law on [0, 1] to bounds on the law."""

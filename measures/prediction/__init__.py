@@ -1,0 +1,1 @@
+"""Predictive rules, and what they say about the directing measure."""

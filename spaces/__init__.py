@@ -1,0 +1,1 @@
+"""Computable topological spaces and exact reals, with no probability."""

@@ -1,0 +1,1 @@
+"""Exact real numbers: one expression graph, several evaluators."""

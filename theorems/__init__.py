@@ -1,0 +1,1 @@
+"""The results of Freer and Roy (2010), one module each."""

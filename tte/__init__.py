@@ -1,0 +1,1 @@
+"""Type-two effectivity: names, streams and budgets, for no particular space."""

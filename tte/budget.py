@@ -1,0 +1,87 @@
+"""How long a call may refine. Every loop that might not end is a stream of steps, drained here."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Integral, Real
+
+from attrs import frozen
+
+from tte.errors import BadInput
+from tte.watchdog import busy_threads, finishes_by
+
+__all__ = ["budget"]
+
+DEFAULT_SECONDS = 60
+
+TURN = threading.RLock()
+"""Held for one step at a time: streams and Arb's context are shared between threads."""
+
+_GRACE_SECONDS = 0.25  # an interrupted step loses its work, so let a nearly finished one end
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
+
+
+@frozen
+class Budget:
+    """At most `seconds` of wall time, and at most `steps` steps, which is the same on every machine."""
+
+    seconds: float = DEFAULT_SECONDS
+    steps: int | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.seconds, (int, float, Real)) or not self.seconds >= 0:
+            raise BadInput(f"seconds must be a number that is not negative, not {self.seconds!r}")
+        if self.steps is not None and (not isinstance(self.steps, (int, Integral)) or self.steps < 0):
+            raise BadInput(f"steps must be a whole number that is not negative, not {self.steps!r}")
+
+    def __str__(self) -> str:
+        return f"{self.seconds} s" if self.steps is None else f"{self.steps} steps or {self.seconds} s"
+
+    def drain(self, steps: Iterator[object]) -> bool:
+        """Take steps until they end (True) or the budget does (False)."""
+        deadline = time.monotonic() + self.seconds
+        token = _deadline.set(min(deadline, _deadline.get()))
+        try:
+            return finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline))
+        finally:
+            _deadline.reset(token)
+
+    def _take(self, steps: Iterator[object], deadline: float) -> bool:
+        taken = 0
+        while taken != self.steps:
+            with TURN:
+                if next(steps, steps) is steps:
+                    return True
+            if time.monotonic() >= deadline:
+                break
+            if busy_threads() > 1:
+                time.sleep(1e-4)  # locks are not fair: without a pause, a waiting thread starves
+            taken += 1
+        return False
+
+
+def seconds_left() -> float:
+    """Until the current call's deadline. Consult it before a long call into C, which nothing can interrupt."""
+    return _deadline.get() - time.monotonic()
+
+
+_DEFAULT_DECISION_BUDGET = Budget(seconds=10, steps=10_000)
+decision_budget: ContextVar[Budget] = ContextVar("decision_budget", default=_DEFAULT_DECISION_BUDGET)
+
+
+@contextmanager
+def budget(*, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Iterator[None]:
+    """Set the budget of calls that cannot take one: comparisons such as `x < y`, and reading a discrete name."""
+    token = decision_budget.set(Budget(seconds, steps))
+    try:
+        yield
+    finally:
+        decision_budget.reset(token)
+
+
+def budget_was_chosen() -> bool:
+    """Whether a `with budget(...)` block is in force."""
+    return decision_budget.get() is not _DEFAULT_DECISION_BUDGET

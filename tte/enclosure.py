@@ -1,0 +1,62 @@
+"""A closed interval that is guaranteed to hold a number."""
+
+import math
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+
+from attrs import frozen
+
+__all__ = ["Enclosure"]
+
+_MOST_DIGITS = 30
+
+
+@frozen(repr=False)
+class Enclosure:
+    """The interval [lo, hi]. Each end is a `Fraction`, or an infinite `float` where there is no bound.
+
+    >>> Enclosure(Fraction(1, 3), Fraction(1, 3) + Fraction(1, 10**4))
+    [0.333333, 0.333434]
+    """
+
+    lo: Fraction | float
+    hi: Fraction | float
+
+    @property
+    def is_bounded(self) -> bool:
+        return not isinstance(self.lo, float) and not isinstance(self.hi, float)
+
+    @property
+    def width(self) -> Fraction | float:
+        return self.hi - self.lo if self.is_bounded else math.inf
+
+    def __contains__(self, value: "Enclosure | Fraction | Decimal | float | str") -> bool:
+        """Whether all of `value` lies inside. A float stands for the decimal that it prints as."""
+        if isinstance(value, Enclosure):
+            return self.lo <= value.lo and value.hi <= self.hi
+        exact = Fraction(str(value)) if isinstance(value, float) else Fraction(value)
+        return self.lo <= exact <= self.hi
+
+    def __repr__(self) -> str:
+        digits = 6
+        if self.is_bounded:
+            size = Fraction(max(abs(self.lo), abs(self.hi)))
+            shared_bits = _log2(size) - _log2(Fraction(self.width)) if self.width else 4 * _MOST_DIGITS
+            digits = min(max(shared_bits * 3 // 10 + 3, 3), _MOST_DIGITS)
+        return f"[{_rounded(self.lo, digits, ROUND_FLOOR)}, {_rounded(self.hi, digits, ROUND_CEILING)}]"
+
+
+def _log2(number: Fraction) -> int:
+    return number.numerator.bit_length() - number.denominator.bit_length()
+
+
+def _rounded(number: Fraction | float, digits: int, rounding: str) -> str:
+    if isinstance(number, float) or not number:
+        return str(number)
+    # Scale in integers first: converting a long integer to Decimal takes quadratic time.
+    shift = digits + 3 - math.floor(_log2(number) * math.log10(2))
+    top, bottom = number.numerator * 10 ** max(shift, 0), number.denominator * 10 ** max(-shift, 0)
+    scaled = top // bottom if rounding == ROUND_FLOOR else -(-top // bottom)
+    context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    decimal = Decimal(scaled).scaleb(-shift, context).normalize(context)
+    return f"{decimal:f}" if -5 <= decimal.adjusted() < 16 else f"{decimal:e}"

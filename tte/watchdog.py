@@ -1,0 +1,82 @@
+"""Stops a step that overstays its deadline, such as a user's function that loops forever.
+
+Deadlines are normally met between steps. This is the backstop: a background thread raises `Overdue` in the
+late thread. It lands as Ctrl-C would, and every object in the library survives that.
+"""
+
+import ctypes
+import os
+import threading
+import time
+from collections.abc import Callable
+
+_PATROL_SECONDS = 0.05
+
+
+class Overdue(BaseException):
+    """Not an `Exception`, so that a user's `except Exception` lets it through."""
+
+
+class _Watchdog:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.alarms: dict[int, float] = {}  # thread -> when to interrupt it
+        self.lock = threading.Lock()
+        self.patrolling = False
+
+    def arm(self, thread: int, alarm: float) -> None:
+        with self.lock:
+            self.alarms[thread] = alarm
+            if not self.patrolling:
+                threading.Thread(target=self._patrol, name="tte-watchdog", daemon=True).start()
+                self.patrolling = True
+
+    def disarm(self, thread: int, outer_alarm: float | None) -> None:
+        with self.lock:
+            if outer_alarm is None:
+                self.alarms.pop(thread, None)
+            else:
+                self.alarms[thread] = outer_alarm
+
+    def _patrol(self) -> None:
+        while True:
+            time.sleep(_PATROL_SECONDS)
+            with self.lock:
+                if not self.alarms:
+                    self.patrolling = False
+                    return
+                for thread, alarm in self.alarms.items():
+                    if time.monotonic() > alarm:
+                        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
+
+
+_WATCHDOG = _Watchdog()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_WATCHDOG.reset)
+
+
+def busy_threads() -> int:
+    """How many threads are inside a budgeted call."""
+    return len(_WATCHDOG.alarms)
+
+
+def finishes_by(alarm: float, work: Callable[[], bool]) -> bool:
+    """Return `work()`, or False if it had to be interrupted at the `time.monotonic` reading `alarm`."""
+    thread = threading.get_ident()
+    outer_alarm = _WATCHDOG.alarms.get(thread)
+    if outer_alarm is not None and outer_alarm <= alarm:
+        return work()  # the enclosing call's alarm rings first
+    try:
+        try:
+            _WATCHDOG.arm(thread, alarm)
+            return work()
+        finally:
+            try:
+                _WATCHDOG.disarm(thread, outer_alarm)
+            except BaseException:  # interrupted on the way out: the alarm must not stay armed
+                _WATCHDOG.disarm(thread, outer_alarm)
+                raise
+    except Overdue:
+        return False
