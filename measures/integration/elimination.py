@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly
 
 from measures.integration.facets import Box, Terms, collected, extent, integrated, multiplied, polytope, ring, slab
 from measures.integration.piecewise import Piecewise
-from measures.integration.work import Work
+from measures.integration.work import Work, slowdown
 
 Form = Mapping[int, fmpq]
 """The nonzero coefficients of a linear form, by variable."""
@@ -127,7 +127,8 @@ def _basis(variable: int, bucket: Sequence[Factor], work: Work) -> dict[int, For
     """The reduced echelon basis of the bucket's forms, by pivot. It starts with `variable`, whose density is there."""
     columns = [variable, *sorted(frozenset().union(*(factor.variables for factor in bucket)) - {variable})]
     forms = [form for factor in bucket for form in factor.forms]
-    work.spend(50 + len(forms) * len(columns) * (20 + min(len(forms), len(columns))) // 20)
+    bits = max(a.height_bits() for form in forms for a in form.values())
+    work.spend(50 + len(forms) * len(columns) * (20 + min(len(forms), len(columns))) * slowdown(bits) // 20)
     echelon, rank = fmpq_mat([[form.get(i, 0) for i in columns] for form in forms]).rref()
     basis = [{i: a for i, a in zip(columns, row, strict=True) if a} for row in echelon.tolist()[:rank]]
     return {next(iter(form)): form for form in basis}

@@ -14,7 +14,7 @@ from operator import neg
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from measures.integration.work import Work
+from measures.integration.work import Work, slowdown
 
 Row = tuple[int, ...]
 """(a_1, …, a_n, c) stands for the half-space a·z + c > 0."""
@@ -51,7 +51,8 @@ def polytope(rows: Sequence[Row], box: Box, work: Work) -> Polytope | None:
 
     No two of the remaining rows have the same boundary.
     """
-    work.spend(4 + len(rows) * (4 + len(box)) // 2)
+    bits = max(map(max, rows), default=0).bit_length()
+    work.spend(4 + len(rows) * (4 + len(box)) * slowdown(bits) // 2)
     offsets: dict[tuple[int, ...], fmpq] = {}  # the tightest for each normal
     for row in rows:
         normal = row[:-1]

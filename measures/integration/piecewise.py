@@ -76,12 +76,9 @@ class Piecewise:
 
     @cached_property
     def size(self) -> int:
-        """Roughly the microseconds that one pass over the jumps takes, given their count, degree and digits."""
-        if self.is_zero:
-            return 0
-        jump = self._jumps[len(self._jumps) // 2]
-        tick_bits = max(-self._ticks[0], self._ticks[-1], self._denominator).bit_length()
-        bits = jump.numer().height_bits() + jump.denom().bit_length() + self.degree * tick_bits
+        """Roughly the microseconds that one pass over the pieces takes, given their count, degree and digits."""
+        tick_bits = max([self._denominator, *self._ticks[:1], *self._ticks[-1:]], key=abs).bit_length()
+        bits = self._jump_bits + self.degree * tick_bits
         return len(self._jumps) * (1 + (self.degree + 1) * (200 + bits + bits**2 // 20_000) // 10_000)
 
     def scaled(self, factor: Rational) -> "Piecewise":
@@ -143,7 +140,10 @@ class Piecewise:
 
     def convolution_cost(self, other: "Piecewise") -> int:
         """Roughly the microseconds that `convolved` takes."""
-        return (min(self.degree, other.degree) + 1) * (self.size * len(other._ticks) + other.size * len(self._ticks))
+        lower, higher = sorted((self.degree, other.degree))
+        bits = self._jump_bits + other._jump_bits
+        per_product = 2 + (higher + 1) * (800 + bits + bits**2 // 20_000) // 20_000
+        return len(self._ticks) * len(other._ticks) * (lower + 1) * per_product
 
     def total(self) -> fmpq:
         return self._cumulative[-1][0]
@@ -178,6 +178,12 @@ class Piecewise:
     def _hash(self) -> int:
         samples = [jump(3) for jump in self._jumps[:2]]
         return hash((self._denominator, self._ticks, *((int(value.p), int(value.q)) for value in samples)))
+
+    @cached_property
+    def _jump_bits(self) -> int:
+        """The length of the coefficients, judged from a few of the jumps."""
+        sample = self._jumps[:: 1 + len(self._jumps) // 4]
+        return max((jump.numer().height_bits() + jump.denom().bit_length() for jump in sample), default=0)
 
     @cached_property
     def _cumulative(self) -> list[fmpq_poly]:

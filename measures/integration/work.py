@@ -7,14 +7,14 @@ their partial sums. A remembered result costs the same, so what is refused never
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import reduce
-from math import comb, prod
+from math import comb, isqrt, prod
 
 from attrs import define, field
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 from measures.integration.piecewise import Piecewise
 
-_MEMORY = 400_000  # in units of `Piecewise.size`, each a few hundred bytes
+_MEMORY = 200_000  # in units of `Piecewise.size`, each a few hundred bytes
 
 
 @define
@@ -70,7 +70,7 @@ class Work:
         return reduce(self._convolved, sorted(densities, key=lambda d: (d.support[1] - d.support[0], hash(d))))
 
     def product(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
-        self.spend(1 + len(left) * len(right) * (_words(left) + _words(right)) // 100)
+        self.spend((50 + len(left) * len(right)) * slowdown(_bits(left) + _bits(right)) // 50)
         return left * right
 
     def substituted(self, polynomial: fmpq_mpoly, images: Sequence[fmpq_mpoly], ring: fmpq_mpoly_ctx) -> fmpq_mpoly:
@@ -86,8 +86,8 @@ class Work:
         sparse = len(polynomial) * prod(comb(power + length - 1, power) for power, length in expansions)
         terms = min(sparse, comb(degree + ring.nvars(), degree))
         passes = 1 + sum(power for power, _ in expansions)
-        words = _words(polynomial) + degree * max(map(_words, images)) // 8
-        self.spend(10 + 2 * len(images) + len(polynomial) + terms * passes * (4 + words) // 100)
+        bits = _bits(polynomial) + degree * max(map(_bits, images))
+        self.spend(5 + 2 * len(images) + len(polynomial) + (100 + terms * passes) * slowdown(bits) // 25)
         return polynomial.compose(*images, ctx=ring)
 
     def _convolved(self, left: Piecewise, right: Piecewise) -> Piecewise:
@@ -95,6 +95,11 @@ class Work:
         return _MEMO.recall((left, right), left.size + right.size, lambda: left.convolved(right))
 
 
-def _words(polynomial: fmpq_mpoly) -> int:
-    """The length of a typical coefficient, in machine words."""
-    return 1 + polynomial.leading_coefficient().height_bits() // 64
+def slowdown(bits: int) -> int:
+    """How many times longer arithmetic takes on rationals of this length than on short ones."""
+    return 1 + bits * isqrt(bits) // 8000
+
+
+def _bits(polynomial: fmpq_mpoly) -> int:
+    """The length of a typical coefficient."""
+    return polynomial.coefficient(len(polynomial) // 2).height_bits() if polynomial else 0

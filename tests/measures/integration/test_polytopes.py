@@ -188,3 +188,12 @@ def test_a_refusal_does_not_depend_on_earlier_calls():
     assert volume([UNIT] * 30, [total_of(30, -15)]) == HALF
     with pytest.raises(TooIntricate):
         volume([UNIT] * 30, [total_of(30, -15)], limit=1000)
+
+
+def test_long_coefficients_count_as_work():
+    def guards(digits):
+        return [Linear({i: fmpq((i + 2) ** j % 7 - 3) + fmpq(1, 10**digits + i) for i in range(3)}) for j in (1, 2)]
+
+    assert 0 < volume([UNIT] * 3, guards(1), limit=20_000) < 1
+    with pytest.raises(TooIntricate):
+        volume([UNIT] * 3, guards(10_000), limit=20_000)
