@@ -9,7 +9,7 @@ working precision around every step, and may abandon a generator or interleave i
 from collections.abc import Generator
 from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
 
-from flint import arb
+from flint import arb, fmpq
 
 Result = TypeVar("Result")
 Work: TypeAlias = Generator[None, None, Result]
@@ -35,3 +35,9 @@ class ChanceSource(MomentSource, Protocol):
         the next and may pass 10^20. A source that only assumes exchangeability should test it out to that size
         before it answers: these calls, and those of `moments`, are its notice of how far the route looks.
         """
+
+
+@runtime_checkable
+class DistributionSource(MomentSource, Protocol):
+    def distribution(self, q: fmpq, bits: int, /) -> Work[tuple[arb, arb] | None]:
+        """Balls under P(θ < q) and over P(θ ≤ q), aimed at 2^−bits apart, by a method of its own. None declines."""
