@@ -1,1 +1,78 @@
 """Computable topological spaces and exact reals, with no probability."""
+
+from spaces.discrete import BITS, INTEGERS, NATURALS, finite
+from spaces.events import Event, Region, above, below, between
+from spaces.exact.elementary import (
+    acos,
+    asin,
+    atan,
+    cos,
+    cosh,
+    e,
+    erf,
+    erfc,
+    exp,
+    expm1,
+    less,
+    log,
+    log1p,
+    log_gamma,
+    maximum,
+    minimum,
+    pi,
+    root,
+    sin,
+    sinh,
+    sqrt,
+    tan,
+    tanh,
+)
+from spaces.exact.number import Number, Numeric, Real, real
+from spaces.inference import KnowsItsSpace
+from spaces.one_sided import LowerReal
+from spaces.opens import Open
+from spaces.real_line import REALS, OpenInterval
+
+__all__ = [
+    "BITS",
+    "INTEGERS",
+    "NATURALS",
+    "REALS",
+    "Event",
+    "KnowsItsSpace",
+    "LowerReal",
+    "Number",
+    "Numeric",
+    "Open",
+    "OpenInterval",
+    "Real",
+    "Region",
+    "above",
+    "acos",
+    "asin",
+    "atan",
+    "below",
+    "between",
+    "cos",
+    "cosh",
+    "e",
+    "erf",
+    "erfc",
+    "exp",
+    "expm1",
+    "finite",
+    "less",
+    "log",
+    "log1p",
+    "log_gamma",
+    "maximum",
+    "minimum",
+    "pi",
+    "real",
+    "root",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+]

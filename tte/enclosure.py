@@ -40,7 +40,7 @@ class Enclosure:
     def __repr__(self) -> str:
         digits = 6
         if self.is_bounded:
-            size = Fraction(max(abs(self.lo), abs(self.hi)))
+            size = max(Fraction(self.hi), -Fraction(self.lo))
             shared_bits = _log2(size) - _log2(Fraction(self.width)) if self.width else 4 * _MOST_DIGITS
             digits = min(max(shared_bits * 3 // 10 + 3, 3), _MOST_DIGITS)
         return f"[{_rounded(self.lo, digits, ROUND_FLOOR)}, {_rounded(self.hi, digits, ROUND_CEILING)}]"

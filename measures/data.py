@@ -1,0 +1,53 @@
+"""Data as users hold it, read into counts of canonical values."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any, TypeAlias
+
+from spaces import Real
+from spaces.values import canonical, is_number, key_of
+from tte import BadInput
+
+Data: TypeAlias = Iterable[object] | Mapping[Any, Any]
+
+
+def tally(data: Data) -> list[tuple[Any, int]]:
+    """The distinct canonical values, with their positive counts, from observations or a mapping from value to count."""
+    if isinstance(data, (str, bytes)) or not isinstance(data, Iterable) or hasattr(data, "columns"):
+        raise BadInput(f"data must be a list, array or Series, or a mapping from value to count, not a {type(data)}")
+    totals: dict[object, list[Any]] = {}
+    for raw, count in data.items() if isinstance(data, Mapping) else _counted(data):
+        value = _observation(raw)
+        totals.setdefault(key_of(value), [value, 0])[1] += _count(count, raw)
+    return [(value, count) for value, count in totals.values() if count]
+
+
+def _counted(data: Iterable[object]) -> Iterable[tuple[object, int]]:
+    values = data.tolist() if getattr(getattr(data, "dtype", None), "kind", "") in ("i", "u", "b") else list(data)  # type: ignore[attr-defined]
+    if len(set(map(type, values))) == 1 and isinstance(values[0], (int, float, str)):
+        return Counter(values).items()
+    return ((value, 1) for value in values)
+
+
+def _observation(raw: Any) -> Any:
+    if (hasattr(raw, "tolist") and getattr(raw, "ndim", 0)) or isinstance(raw, list):
+        raw = tuple(raw)
+    if isinstance(raw, tuple):
+        return tuple(map(_observation, raw))
+    pandas = sys.modules.get("pandas")
+    if (
+        raw is None
+        or (pandas and (raw is pandas.NA or raw is pandas.NaT))
+        or (not isinstance(raw, Real) and raw != raw)
+    ):
+        raise BadInput(f"the data hold a missing value, {raw!r}; drop it or fill it in")
+    return canonical(raw)
+
+
+def _count(count: object, value: object) -> int:
+    whole = count if isinstance(count, Integral) or not is_number(count) or count != count else canonical(count)
+    if not isinstance(whole, Integral) or int(whole) < 0:
+        raise BadInput(f"a count must be a whole number that is not negative, but that of {value!r} is {count!r}")
+    return int(whole)

@@ -1,0 +1,57 @@
+"""The route to each summary of a measure: a closed form, else its sampler, else its name."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import measures.by_name as by_name
+from measures.integration.sampled import Sampled
+from measures.quantiles import invert_cdf
+from measures.tape import Tape
+from measures.valuation import HasIntegrals, HasMasses, HasMoments, HasQuantiles, Samples, Valuation
+from spaces import Numeric, Open, Real, above, real
+from spaces.events import Predicate
+from tte import BadInput
+
+
+def probability(valuation: Valuation, event: Predicate[Any]) -> Real:
+    if isinstance(valuation, HasMasses) and (mass := valuation.mass(event)) is not None:
+        return mass
+    if isinstance(valuation, Samples):
+        return Sampled(valuation.sample).mass(event)
+    return by_name.probability(valuation, event)
+
+
+def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Real:
+    if isinstance(valuation, HasIntegrals) and (integral := valuation.integral(function)) is not None:
+        return integral
+    if isinstance(valuation, Samples):
+        return Sampled(valuation.sample).integral(function)
+    return by_name.expectation(valuation, function)
+
+
+def moment(valuation: Valuation, power: int) -> Real:
+    if isinstance(valuation, HasMoments) and (known := valuation.moment(power)) is not None:
+        return known
+    return expectation(valuation, lambda x: real(x) ** power)
+
+
+def quantile(valuation: Valuation, level: Real) -> Real:
+    if not 0 < level < 1:
+        raise BadInput(f"the level of a quantile must lie strictly between 0 and 1, not {level}")
+    if isinstance(valuation, HasQuantiles) and (known := valuation.quantile(level)) is not None:
+        return known
+    return invert_cdf(lambda x: probability(valuation, ~above(x)), level)
+
+
+def sample(valuation: Valuation, tape: Tape) -> Any:
+    return valuation.sample(tape) if isinstance(valuation, Samples) else by_name.sample(valuation, tape)
+
+
+class Explicit(Valuation):
+    """A base for valuations that have masses or a sampler: the one required method follows from those."""
+
+    def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
+        event = open_set.as_event()
+        mass = probability(self, event or (lambda value: open_set.contains(value).holds_at(effort)))
+        return Fraction(max(mass.at(effort).lo, 0))

@@ -1,0 +1,170 @@
+"""Events: regions of the line, sets of values, and predicates. Each can be called on a value."""
+
+import math
+from collections.abc import Callable, Iterator, Set
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from spaces.exact.number import Number, Real, real
+from spaces.values import canonical, is_number
+from tte.errors import BadInput
+
+__all__ = ["Event", "Region", "above", "below", "between"]
+
+Value = TypeVar("Value")
+
+Predicate: TypeAlias = Callable[[Value], bool]
+Event: TypeAlias = Callable[[Value], bool] | Set[object]
+
+
+class Span(NamedTuple):
+    """An interval, which may be a single point. None is an infinite end."""
+
+    low: Real | None
+    high: Real | None
+    has_low: bool
+    has_high: bool
+
+
+@frozen(eq=False, repr=False)
+class Region:
+    """A finite union of intervals and points. Combine them with `|`, `&` and `~`.
+
+    The increasing `cuts` divide the line into pieces: gap, cut, gap, …, gap. `pieces` says which belong.
+
+    >>> ~between(0, 1) & below(5)
+    (-inf, 0] | [1, 5)
+    """
+
+    cuts: tuple[Real, ...]
+    pieces: tuple[bool, ...]
+
+    @staticmethod
+    def of_points(points: Set[Any]) -> "Region":
+        cuts = tuple(sorted(map(real, points)))
+        return Region(cuts, (False, True) * len(cuts) + (False,))
+
+    def __call__(self, value: Any) -> bool:
+        if not is_number(value):
+            raise BadInput(f"{self} is a set of numbers, but the value is {value!r}")
+        x = real(value)
+        first, last = 0, len(self.cuts)  # the gaps that x may still be in, or on the edge of
+        while first < last:
+            middle = (first + last) // 2
+            cut, (before, at, after) = self.cuts[middle], self.pieces[2 * middle : 2 * middle + 3]
+            # Ask only what matters, since a tie cannot be decided.
+            if at != before and at != after and x == cut:
+                return at
+            if x > cut if at == before else x >= cut:
+                first = middle + 1
+            else:
+                last = middle
+        return self.pieces[2 * first]
+
+    def __invert__(self) -> "Region":
+        return Region(self.cuts, tuple(not piece for piece in self.pieces))
+
+    def __or__(self, other: "Region") -> "Region":
+        cuts: list[Real] = []
+        pieces = [self.pieces[0] or other.pieces[0]]
+        i = j = 0
+        while i < len(self.cuts) or j < len(other.cuts):
+            mine = j == len(other.cuts) or (i < len(self.cuts) and self.cuts[i] <= other.cuts[j])
+            theirs = i == len(self.cuts) or (j < len(other.cuts) and other.cuts[j] <= self.cuts[i])
+            at = self.pieces[2 * i + mine] or other.pieces[2 * j + theirs]
+            cut = self.cuts[i] if mine else other.cuts[j]
+            i, j = i + mine, j + theirs
+            after = self.pieces[2 * i] or other.pieces[2 * j]
+            if not pieces[-1] == at == after:
+                cuts.append(cut)
+                pieces += (at, after)
+        return Region(tuple(cuts), tuple(pieces))
+
+    def __and__(self, other: "Region") -> "Region":
+        return ~(~self | ~other)
+
+    def spans(self) -> Iterator[Span]:
+        """The connected parts, from left to right."""
+        ends = (None, *self.cuts, None)
+        start = None
+        for index, belongs in enumerate((*self.pieces, False)):
+            if belongs and start is None:
+                start = index
+            elif not belongs and start is not None:
+                yield Span(ends[(start + 1) // 2], ends[(index + 1) // 2], start % 2 == 1, index % 2 == 0)
+                start = None
+
+    def __repr__(self) -> str:
+        def end(cut: Real | None, infinite: str) -> str:
+            return infinite if cut is None else repr(cut).removeprefix("Real(").removesuffix(")")
+
+        parts = [
+            f"{'(['[span.has_low]}{end(span.low, '-inf')}, {end(span.high, 'inf')}{')]'[span.has_high]}"
+            for span in self.spans()
+        ]
+        return " | ".join(parts) or "{}"
+
+
+EVERYWHERE, NOWHERE = Region((), (True,)), Region((), (False,))
+
+
+def above(low: Number) -> Region:
+    """The open half-line x > low."""
+    if isinstance(low, float) and math.isinf(low):
+        return EVERYWHERE if low < 0 else NOWHERE
+    return Region((real(low),), (False, False, True))
+
+
+def below(high: Number) -> Region:
+    """The open half-line x < high."""
+    if isinstance(high, float) and math.isinf(high):
+        return EVERYWHERE if high > 0 else NOWHERE
+    return Region((real(high),), (True, False, False))
+
+
+def between(low: Number, high: Number) -> Region:
+    """The open interval low < x < high."""
+    left, right = above(low), below(high)
+    if left.cuts and right.cuts:
+        (a,), (b,) = left.cuts, right.cuts
+        if a.rational is not None and b.rational is not None and a > b:
+            raise BadInput(f"between({low}, {high}) has its ends the wrong way round")
+    return left & right
+
+
+@frozen
+class Among:
+    """A finite set of canonical values that are not all numbers, or its complement."""
+
+    values: frozenset[object]
+    inside: bool = True
+
+    def __call__(self, value: object) -> bool:
+        value = canonical(value)
+        try:
+            found = value in self.values if not _holds_variables(value) else None
+        except TypeError:
+            found = None
+        return (any(value == member for member in self.values) if found is None else found) == self.inside
+
+    def __invert__(self) -> "Among":
+        return Among(self.values, not self.inside)
+
+
+def _holds_variables(value: object) -> bool:
+    return any(map(_holds_variables, value)) if isinstance(value, tuple) else getattr(value, "has_variables", False)
+
+
+def as_predicate(event: Event[Value]) -> Predicate[Value]:
+    """A set of numbers becomes a `Region`, and any other set an `Among`: engines look for these two."""
+    if isinstance(event, Set):
+        values = frozenset(map(canonical, event))
+        return Region.of_points(values) if values and all(map(is_number, values)) else Among(values)
+    if not callable(event):
+        raise BadInput(f"an event is above(a), below(b), between(a, b), a set of values or a predicate, not {event!r}")
+    return event
+
+
+def complement(event: Predicate[Value]) -> Predicate[Value]:
+    return ~event if isinstance(event, (Region, Among)) else lambda value: not event(value)

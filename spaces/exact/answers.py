@@ -1,0 +1,172 @@
+"""What a user can ask of a number: bounds of a given width, within a given budget."""
+
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import islice
+
+from flint import arb, fmpq, fmpz
+
+from spaces.exact.deciding import require_value
+from spaces.exact.graph import HAS_SOURCE, Node
+from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, power_of_two
+from spaces.exact.literals import Scalar, read_rational, to_fraction
+from spaces.exact.precision import MAX_PRECISION
+from spaces.exact.refining import Goal, likely_cause, refine
+from tte.budget import DEFAULT_SECONDS, Budget
+from tte.enclosure import Enclosure
+from tte.errors import BadInput, BudgetExhausted, LimitExceeded, TTEError
+
+_AMPLE_BITS = 3400  # a thousand digits
+
+
+class Refinable(Node):
+    __slots__ = ()
+
+    def enclose(
+        self,
+        width: Scalar | str | None = None,
+        *,
+        relative: Scalar | str | None = None,
+        seconds: float = DEFAULT_SECONDS,
+        steps: int | None = None,
+    ) -> Enclosure:
+        """Bounds no wider than `width`, or than `relative` times their larger end; given both, whichever comes first.
+
+        Raises `BudgetExhausted`, with the best bounds so far. Asking again resumes.
+        """
+        if width is None and relative is None:
+            raise BadInput("say how tight the bounds must be: enclose(width=...) or enclose(relative=...)")
+        budget = Budget(seconds, steps)
+        allowed = _allowance(_tolerance("width", width), _tolerance("relative", relative))
+        known = self._pursue(allowed, budget, lambda known: known.is_bounded and known.width <= allowed(known))
+        best = self._enclosure(known)
+        if self.rational is not None or (known.is_bounded and known.width <= allowed(known)):
+            if self.rational is not None or known.fits_fractions() or (width and best.width <= _fraction(width)):
+                return best
+            raise LimitExceeded(f"the bounds need an exponent past the limit of 2 to the power ±{MAX_EXPONENT}")
+        asked = f"width {_brief(width)}" if relative is None else f"relative width {_brief(relative)}"
+        cause = likely_cause(self)
+        if width is None and 0 in best:
+            cause += "; if the number is exactly zero, only `width=` can be met"
+        raise BudgetExhausted(f"{asked} was not reached within {budget}; the best bounds are {best}: {cause}", best)
+
+    def bounds(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Enclosure:
+        """The best bounds that the budget buys. Stops early at a thousand digits."""
+        return self._enclosure(self._within_bits(_AMPLE_BITS, Budget(seconds, steps)))
+
+    def refinements(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Iterator[Enclosure]:
+        """Nested enclosures, each at most half as wide as the last. The budget is for each one."""
+        current = self.bounds(seconds=seconds, steps=1)
+        yield current
+        while current.width:
+            known = self.known or WHOLE_LINE
+            half = down(known.width / 2) if known.is_bounded else None
+            budget = Budget(seconds, steps)
+
+            def is_halved(bounds: Interval, half: arb | None = half) -> bool:
+                return bounds.is_bounded and (half is None or bounds.width <= half)
+
+            known = self._pursue(lambda _: None, budget, is_halved)
+            current = self._enclosure(known)
+            if not is_halved(known):
+                raise BudgetExhausted(f"{current} did not halve within {budget}: {likely_cause(self)}", current)
+            yield current
+
+    def at(self, effort: int) -> Enclosure:
+        """Bounds after a bounded amount of work, which tend to the number as effort grows: about `effort` bits."""
+        require_value(self, "bound")
+        if self.rational is None:
+            wanted = power_of_two(-min(effort, MAX_PRECISION))
+            for known in islice(refine(self, lambda _: wanted), 2 + 2 * math.isqrt(effort)):
+                if known.width <= wanted:
+                    break
+        return self._enclosure(self.known or WHOLE_LINE)
+
+    def digits(self, places: int, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> str:
+        """The number with this many places after the point, off by less than one in the last."""
+        if not isinstance(places, int) or places < 0:
+            raise BadInput(f"places must be a whole number that is not negative, not {places!r}")
+        if places > MAX_PRECISION // 4:
+            raise LimitExceeded(f"{places} places are past the limit of {MAX_PRECISION // 4}")
+        enclosure = self.enclose(Fraction(1, 4 << (places * 3322 // 1000 + 1)), seconds=seconds, steps=steps)
+        scaled = (read_rational(enclosure.lo) * fmpz(10) ** places + fmpq(1, 2)).floor()
+        text = str(abs(scaled)).rjust(places + 1, "0")
+        return ("-" if scaled < 0 else "") + (f"{text[:-places]}.{text[-places:]}" if places else text)
+
+    def approx(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> float:
+        """A float, without a guarantee: the middle of the bounds at double precision, or when the budget ends."""
+        known = self._within_bits(60, Budget(seconds, steps), floor=1100)
+        if not known.is_bounded:
+            raise BudgetExhausted(f"no finite bounds were found: {likely_cause(self)}", known.enclosure())
+        return float(known.lo + (known.hi - known.lo) / 2)
+
+    def __repr__(self) -> str:
+        if self.has_variables:
+            return "Real(depends on variables)"
+        if self.rational is not None and self.rational.height_bits() <= 128:
+            return f"Real({self.rational})"
+        try:
+            glance = Budget(0.2, 32 if self.traits & HAS_SOURCE else 4)
+            return f"Real({self._enclosure(self._within_bits(50, glance, floor=50))})"
+        except TTEError as error:
+            return f"Real(<{error}>)"
+
+    def _within_bits(self, bits: int, budget: Budget, floor: int | None = None) -> Interval:
+        """Refine to this relative accuracy, or to the absolute accuracy `floor` while the sign is unknown."""
+        relative, tiny = power_of_two(-bits), power_of_two(-(floor or bits))
+
+        def is_ample(known: Interval) -> bool:
+            return known.is_bounded and known.width <= (
+                tiny if known.lo <= 0 <= known.hi else relative * known.magnitude
+            )
+
+        return self._pursue(lambda _: None, budget, is_ample)
+
+    def _pursue(self, goal: Goal, budget: Budget, is_enough: Callable[[Interval], bool]) -> Interval:
+        require_value(self, "bound")
+        if self.rational is not None:
+            return Interval.around(self.rational)
+
+        def steps() -> Iterator[None]:
+            stream = refine(self, goal)
+            if not is_enough(next(stream)):  # what is already known costs no step, so that asking again gains
+                for known in stream:
+                    if is_enough(known):
+                        return
+                    yield
+
+        budget.drain(steps())
+        return self.known or WHOLE_LINE
+
+    def _enclosure(self, known: Interval) -> Enclosure:
+        if self.rational is None:
+            return known.enclosure()
+        exact = to_fraction(self.rational)
+        return Enclosure(exact, exact)
+
+
+def _fraction(value: Scalar | str) -> Fraction:
+    return to_fraction(read_rational(value))
+
+
+def _brief(value: Scalar | str | None) -> str:
+    return str(value) if isinstance(value, float) else arb(read_rational(value)).str(3, radius=False)
+
+
+def _tolerance(name: str, value: Scalar | str | None) -> arb:
+    if value is None:
+        return ZERO
+    try:
+        tolerance = read_rational(value)
+    except BadInput:
+        tolerance = fmpq(0)
+    if tolerance <= 0:
+        raise BadInput(f"{name} must be a positive number, not {value!r}")
+    return down(arb(tolerance))
+
+
+def _allowance(width: arb, relative: arb) -> Callable[[Interval], arb]:
+    if relative.is_zero():
+        return lambda known: width
+    return lambda known: max(width, down(relative * known.magnitude)) if known.is_bounded else relative

@@ -1,0 +1,104 @@
+"""Comparisons. Every one is a question about a sign: refinement answers it, or, if it involves variables, a judge."""
+
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Protocol, TypeVar
+
+from spaces.exact.evaluators import leaf_interval
+from spaces.exact.graph import Node, in_order
+from spaces.exact.intervals import Interval
+from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
+from spaces.exact.primitives import Primitive
+from spaces.exact.refining import refine
+from tte.budget import budget_was_chosen, decision_budget
+from tte.errors import BadInput, Undecided
+
+Result = TypeVar("Result")
+
+_TIE_PRECISION = 1 << 16  # where a comparison gives up, unless the user chose its budget
+
+
+class Judge(Protocol):
+    """Runs a user's function on variables, and is asked whatever depends on them."""
+
+    def is_positive(self, margin: Node, /) -> bool:
+        """Choose a branch, or abandon the run by raising."""
+
+    def notice(self, error: Exception, /) -> None:
+        """The function is about to get this error for looking inside a variable. It might swallow it."""
+
+
+_judge: ContextVar[Judge | None] = ContextVar("judge", default=None)
+
+
+def judged_by(judge: Judge | None, work: Callable[[], Result]) -> Result:
+    outer = _judge.get()
+    try:
+        _judge.set(judge)
+        return work()
+    finally:
+        _judge.set(outer)
+
+
+def current_judge() -> Judge | None:
+    return _judge.get()
+
+
+class NotAValue(BadInput, TypeError):
+    """A number that stands for many values was asked for its one value."""
+
+
+def require_value(node: Node, action: str) -> None:
+    if node.has_variables:
+        error = NotAValue(
+            f"cannot {action} a number that stands for every possible draw or count at once; "
+            "use arithmetic, the functions in `spaces`, and comparisons"
+        )
+        if judge := _judge.get():
+            judge.notice(error)
+        raise error
+
+
+def is_positive(margin: Node) -> bool:
+    if margin.rational is not None:
+        return margin.rational > 0
+    judge = _judge.get()
+    if margin.has_variables and judge:
+        return judge.is_positive(margin)
+    require_value(margin, "compare")
+    if _shows_sign(known := rough_bounds(margin)):
+        return known.lo > 0
+
+    def steps() -> Iterator[None]:
+        for known in refine(margin, lambda _: None, MAX_PRECISION if budget_was_chosen() else _TIE_PRECISION):
+            if _shows_sign(known):
+                return
+            yield
+
+    decision_budget.get().drain(steps())
+    known = margin.known or known
+    if not _shows_sign(known):
+        raise Undecided(
+            f"cannot tell two numbers apart: they may be equal, as their difference lies in {known.enclosure()}. "
+            "Compare with a tolerance, or allow more with `with budget(...)`"
+        )
+    return known.lo > 0
+
+
+def _shows_sign(known: Interval) -> bool:
+    return known.lo > 0 or known.hi <= 0
+
+
+def rough_bounds(root: Node) -> Interval:
+    """Bounds without refining, kept on every node on the way: a loop that compares at each turn stays linear."""
+
+    def fill_in() -> Interval:
+        for node in in_order([root], lambda node: node.known is not None):
+            if not isinstance(node.operation, Primitive):
+                node.known = leaf_interval(node).meet(node.known) if node.known else leaf_interval(node)
+            elif node.known is None:
+                node.known = node.operation.interval(*(operand.known for operand in node.operands))
+        assert root.known is not None
+        return root.known
+
+    return at_precision(START_PRECISION, fill_in)

@@ -1,0 +1,92 @@
+"""The usual functions, on exact numbers. Outside its domain each raises `DomainError`, at the latest when refined."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from spaces.exact import transcendental as operations
+from spaces.exact.deciding import is_positive
+from spaces.exact.number import Number, Real, apply, real
+from spaces.exact.primitives import MAXIMUM, MINIMUM, Primitive
+from tte.errors import BadInput
+from tte.semidecision import Semidecision
+
+__all__ = [
+    "acos",
+    "asin",
+    "atan",
+    "cos",
+    "cosh",
+    "e",
+    "erf",
+    "erfc",
+    "exp",
+    "expm1",
+    "less",
+    "log",
+    "log1p",
+    "log_gamma",
+    "maximum",
+    "minimum",
+    "pi",
+    "root",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+]
+
+
+def _function(primitive: Primitive) -> Callable[[Number], Real]:
+    def function(x: Number) -> Real:
+        return apply(primitive, real(x))
+
+    function.__name__ = function.__qualname__ = primitive.name
+    function.__doc__ = f"The exact {primitive.name} of a number."
+    return function
+
+
+sqrt = _function(operations.SQRT)
+exp = _function(operations.EXP)
+expm1 = _function(operations.EXPM1)
+log = _function(operations.LOG)
+log1p = _function(operations.LOG1P)
+sin = _function(operations.SIN)
+cos = _function(operations.COS)
+tan = _function(operations.TAN)
+asin = _function(operations.ASIN)
+acos = _function(operations.ACOS)
+atan = _function(operations.ATAN)
+sinh = _function(operations.SINH)
+cosh = _function(operations.COSH)
+tanh = _function(operations.TANH)
+erf = _function(operations.ERF)
+erfc = _function(operations.ERFC)
+log_gamma = _function(operations.LOG_GAMMA)
+
+pi = apply(operations.PI)
+e = exp(1)
+
+
+def root(x: Number, degree: int) -> Real:
+    """The real root, so that an odd root of a negative number is negative."""
+    if not isinstance(degree, int) or degree < 1:
+        raise BadInput(f"the degree of a root must be a positive whole number, not {degree!r}")
+    power = 1 / real(degree)
+    return maximum(x, 0) ** power - maximum(-real(x), 0) ** power if degree % 2 else real(x) ** power
+
+
+def minimum(first: Number, *others: Number) -> Real:
+    """Unlike the built-in `min`, this compares nothing, so it works on equal numbers."""
+    return reduce(lambda x, y: apply(MINIMUM, x, y), map(real, others), real(first))
+
+
+def maximum(first: Number, *others: Number) -> Real:
+    """Unlike the built-in `max`, this compares nothing, so it works on equal numbers."""
+    return reduce(lambda x, y: apply(MAXIMUM, x, y), map(real, others), real(first))
+
+
+def less(x: Number, y: Number) -> Semidecision:
+    """x < y, which is confirmed if true, and stays open otherwise."""
+    margin = real(y) - real(x)
+    return Semidecision(lambda effort: is_positive(margin) if margin.has_variables else margin.at(effort).lo > 0)

@@ -1,0 +1,102 @@
+"""The expression graph. A leaf is a rational, a `Source` of bounds, or a variable. Nothing here recurses."""
+
+from collections.abc import Callable, Hashable, Iterable
+from weakref import WeakValueDictionary
+
+from flint import fmpq
+
+from spaces.exact.intervals import Interval
+from spaces.exact.primitives import Primitive
+from spaces.exact.sources import Source
+
+HAS_VARIABLE, HAS_SOURCE = 1, 2
+
+
+class Shape:
+    """Stands for a way of computing a number: nodes with the same shape are equal. Compared by identity."""
+
+    __slots__ = ("__weakref__", "_parts")
+
+    def __init__(self, parts: Hashable = None) -> None:
+        self._parts = parts  # freed with the shape, where Python unwinds a long chain without recursion
+
+
+class Node:
+    """Nodes are not hashable, since equality of reals is undecidable: key them by `id` or by `shape_of`."""
+
+    __slots__ = ("_shape", "known", "operands", "operation", "precision", "rational", "traits")
+
+    def __init__(
+        self,
+        rational: fmpq | None,
+        operation: Primitive | Source | None = None,
+        operands: tuple["Node", ...] = (),
+        traits: int = 0,
+    ) -> None:
+        self.rational = rational
+        self.operation = operation
+        self.operands = operands
+        self.traits = traits
+        self.known: Interval | None = None  # the best bounds so far, on a node without variables
+        self.precision = 0  # at which they were found
+        self._shape: Shape | None = None
+
+    @property
+    def has_variables(self) -> bool:
+        return bool(self.traits & HAS_VARIABLE)
+
+    @property
+    def is_variable(self) -> bool:
+        return self.rational is None and self.operation is None
+
+
+def in_order(roots: Iterable[Node], is_leaf: Callable[[Node], bool] | None = None) -> list[Node]:
+    """Each node once, after its operands. The walk does not look inside a node for which `is_leaf` holds."""
+    order: list[Node] = []
+    seen: set[int] = set()
+    stack: list[Node | None] = [*roots]
+    stack.reverse()
+    entered: list[Node] = []
+    while stack:
+        node = stack.pop()
+        if node is None:
+            order.append(entered.pop())
+        elif id(node) not in seen:
+            seen.add(id(node))
+            if node.operands and not (is_leaf and is_leaf(node)):
+                entered.append(node)
+                stack.append(None)
+                stack += node.operands[::-1]
+            else:
+                order.append(node)
+    return order
+
+
+def variables_of(roots: Iterable[Node]) -> list[Node]:
+    return [node for node in in_order(roots, lambda node: not node.traits & HAS_VARIABLE) if node.is_variable]
+
+
+_shapes: WeakValueDictionary[Hashable, Shape] = WeakValueDictionary()
+
+
+def shape_of(root: Node) -> Shape:
+    """Interned on demand, so that plain arithmetic does not pay for it."""
+    if root._shape is None:
+        for node in in_order([root], lambda node: node._shape is not None):
+            node._shape = node._shape or _intern(node)
+    assert root._shape is not None
+    return root._shape
+
+
+def _intern(node: Node) -> Shape:
+    if node.is_variable:
+        return Shape()
+    parts: Hashable
+    if node.rational is not None:
+        parts = (int(node.rational.p), int(node.rational.q))
+    else:
+        parts = (node.operation, *(operand._shape for operand in node.operands))
+    shape = _shapes.get(parts)
+    if shape is None:
+        shape = _shapes[parts] = Shape(parts)
+    return shape

@@ -1,0 +1,116 @@
+"""The graph evaluated on polynomials, for proofs: an identity of rational functions holds at every value."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from attrs import frozen
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
+
+from spaces.exact.evaluators import Program
+from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.number import Real, as_real
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+
+MAX_TERM_PRODUCTS, MAX_DEGREE, MAX_GENERATORS = 200_000, 4096, 256
+
+
+class Ratio(NamedTuple):
+    """In lowest terms, with a denominator whose leading coefficient is 1."""
+
+    top: fmpq_mpoly
+    bottom: fmpq_mpoly
+
+
+@frozen
+class Algebra:
+    """Numbers as rational functions of `generators`: variables, and whatever else is not arithmetic (π, exp(x), …).
+
+    Each ratio equals its number wherever none of the `divisors` is zero. That is for the caller to prove.
+    """
+
+    generators: Sequence[Real]
+    ratios: Sequence[Ratio]
+    divisors: Sequence[fmpq_mpoly]
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def _is_generator(node: Node) -> bool:
+    operation = node.operation
+    if isinstance(operation, Primitive):
+        return operation not in (ADD, SUBTRACT, MULTIPLY, DIVIDE, NEGATE) and operation.exponent is None
+    return node.rational is None
+
+
+def as_rational_functions(numbers: Sequence[Real], first: Sequence[Real] = ()) -> Algebra | None:
+    """All in one ring, whose generators start with `first`. None if too large, or if a divisor is identically zero."""
+    found = [*first, *filter(_is_generator, in_order(numbers, _is_generator))]
+    generators = [as_real(node) for node in {shape_of(node): node for node in found}.values()]
+    if len(generators) > MAX_GENERATORS:
+        return None
+    ring = fmpq_mpoly_ctx.get(("x", max(len(generators), 1)))
+    one = ring.constant(1)
+    divisors: list[fmpq_mpoly] = []
+
+    def divide(x: Ratio, y: Ratio) -> Ratio:
+        if y.top.is_zero():
+            raise _TooLarge
+        if not y.top.is_constant():
+            divisors.append(y.top)
+        return _lowest(_times(x.top, y.bottom), _times(x.bottom, y.top))
+
+    operations: dict[Primitive, Callable[..., Ratio]] = {
+        ADD: _add,
+        SUBTRACT: lambda x, y: _add(x, Ratio(-y.top, y.bottom)),
+        NEGATE: lambda x: Ratio(-x.top, x.bottom),
+        MULTIPLY: lambda x, y: _lowest(_times(x.top, y.top), _times(x.bottom, y.bottom)),
+        DIVIDE: divide,
+    }
+    program = Program(numbers, generators, share=True)
+    values = [
+        *ring.gens()[: len(generators)],
+        *(one * leaf.rational for leaf in program.leaves if leaf.rational is not None),
+    ]
+    try:
+        ratios = program.run(
+            [operations.get(primitive) or _power(primitive.exponent or 0) for primitive in program.primitives],
+            [Ratio(value, one) for value in values],
+        )
+    except _TooLarge:
+        return None
+    return Algebra(generators, ratios, divisors)
+
+
+def _times(p: fmpq_mpoly, q: fmpq_mpoly) -> fmpq_mpoly:
+    if len(p) * len(q) > MAX_TERM_PRODUCTS or p.total_degree() + q.total_degree() > MAX_DEGREE:
+        raise _TooLarge
+    product = p * q
+    if len(product) and product.leading_coefficient().height_bits() > 1 << 16:
+        raise _TooLarge
+    return product
+
+
+def _lowest(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ratio:
+    if bottom.is_one():
+        return Ratio(top, bottom)
+    common = top.gcd(bottom) * bottom.leading_coefficient()
+    return Ratio(top / common, bottom / common)
+
+
+def _add(x: Ratio, y: Ratio) -> Ratio:
+    if x.bottom == y.bottom:
+        return _lowest(x.top + y.top, x.bottom)
+    return _lowest(_times(x.top, y.bottom) + _times(y.top, x.bottom), _times(x.bottom, y.bottom))
+
+
+def _power(exponent: int) -> Callable[[Ratio], Ratio]:
+    def raise_to(p: fmpq_mpoly) -> fmpq_mpoly:
+        result = p
+        for digit in bin(exponent)[3:]:
+            result = _times(result, result)
+            result = _times(result, p) if digit == "1" else result
+        return result
+
+    return lambda x: Ratio(raise_to(x.top), raise_to(x.bottom))

@@ -1,0 +1,118 @@
+"""Shrinking the bounds on a node: more precision for its arithmetic, and more steps for its sources."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from flint import arb
+
+from spaces.exact.evaluators import Program
+from spaces.exact.graph import Node
+from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
+from spaces.exact.sources import Source
+from tte.budget import seconds_left
+
+Goal: TypeAlias = Callable[[Interval], arb | None]
+"""The width to aim for, given the bounds so far; None for "just narrower"."""
+
+_QUICK_PRECISION = 40_000  # above this, one call into Arb may outlast a budget, so climb by doubling
+
+
+def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterator[Interval]:
+    """Nested bounds on a node without variables, one for each short step. The caller stops when satisfied.
+
+    The stream ends only when no more can be learnt: at a point, at `max_precision`, or with every source spent.
+    """
+    program = Program([node])
+    precision = node.precision or START_PRECISION
+    known = node.known if node.known and not program.sources else _evaluate(node, program, precision)
+    yield known
+    pace, patience, took = 2, 16, 0.0
+    while known.lo != known.hi:
+        before = known
+        shrink = _shrink_needed(known, goal(known), pace)
+        working = [source for source in program.sources if not source.is_spent]
+        if precision >= max_precision and (not working or known.width < power_of_two(-max_precision)):
+            return
+        wanted = precision + 32 - exponent_of(shrink)
+        if working:
+            precision = min(wanted, max(2 * precision, _QUICK_PRECISION), max_precision)
+            steps = 0
+            for steps, _ in enumerate(_work(working, shrink, goal(known)), 1):
+                yield (known := _evaluate(node, program, precision))
+                if steps == patience:  # plan again, so that a source that stalls cannot starve the others
+                    patience *= 2
+                    break
+            pace = min(2 * pace, max_precision) if steps == 1 else 2
+        else:
+            while precision >= _QUICK_PRECISION and 5 * took > seconds_left():
+                time.sleep(0.01)  # the next evaluation could not be interrupted, and would not end in time
+                yield known
+            precision = min(max(2 * precision, min(wanted, _QUICK_PRECISION)), max_precision)
+            started = time.perf_counter()
+            known = _evaluate(node, program, precision)
+            took = min(1, 8 / (1 + len(program))) * (time.perf_counter() - started)  # of the longest call, roughly
+            yield known
+            if _is_held_back_by(program.sources, precision) and not 2 * known.width < before.width:
+                return
+
+
+def _evaluate(node: Node, program: Program, precision: int) -> Interval:
+    def evaluate() -> Interval:
+        if not program.sources:
+            (ball,) = program.on_balls()
+            if ball.is_finite():
+                return Interval.around(ball)
+        return program.on_intervals()[0]
+
+    known = node.known = at_precision(precision, evaluate).meet(node.known or WHOLE_LINE)
+    node.precision = precision
+    return known
+
+
+def _shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
+    """By what factor to shrink every input, supposing that the output's width is in proportion to theirs."""
+    blind = power_of_two(-pace)
+    if wanted is None or not known.is_bounded or not wanted > 0:
+        return blind
+    width, has_sign = known.width, known.lo > 0 or known.hi < 0
+    if not has_sign and width > 1 << 32:  # far from the regime in which the proportion holds
+        return min(blind, wanted.mid())
+    return min((wanted / width * 0.95).mid(), arb(0.75))
+
+
+def _work(sources: list[Source], shrink: arb, wanted: arb | None) -> Iterator[None]:
+    """Step the sources in turn until each has shrunk by the factor."""
+    aims = [
+        (source, (source.known.width * shrink).mid() if source.known.is_bounded else (wanted or shrink))
+        for source in sources
+    ]
+    aims = [(source, aim if aim > ZERO and aim.is_finite() else shrink) for source, aim in aims]
+    while aims:
+        for source, aim in aims:
+            source.step(aim)
+            source.is_spent |= source.known.lo == source.known.hi
+        yield
+        aims = [(source, aim) for source, aim in aims if not source.is_spent and source.known.width > aim]
+
+
+def _is_held_back_by(sources: list[Source], precision: int) -> bool:
+    """Whether some spent source is far less accurate than the arithmetic."""
+    floor = power_of_two(32 - precision)
+    return any(not source.known.width <= floor * min(source.known.magnitude, ONE) for source in sources)
+
+
+def likely_cause(node: Node) -> str:
+    """Why the bounds on a node did not get narrow enough."""
+    sources = Program([node]).sources
+    causes = dict.fromkeys(source.aim.cause for source in sources if source.aim.cause)
+    if causes:
+        return "; ".join(causes)
+    if sources and all(source.is_spent for source in sources):
+        return "no more is known of the numbers that it depends on"
+    if node.known is not None and not node.known.is_bounded:
+        return "no finite bound was found: a divisor, or the argument of log, may be exactly zero"
+    if node.precision >= MAX_PRECISION:
+        return f"precision is limited to {MAX_PRECISION} bits"
+    return "it needs a larger budget"

@@ -1,0 +1,68 @@
+"""Lemma 1's open sets: finite unions of finite intersections of subbasis elements."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import and_, or_
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
+
+from attrs import frozen
+
+from spaces.events import EVERYWHERE, NOWHERE, Predicate, Region
+from tte.codes import decode_list, encode_list
+from tte.semidecision import Semidecision
+from tte.space import Space
+
+__all__ = ["Open"]
+
+Point = TypeVar("Point")
+Element = TypeVar("Element")
+
+
+@frozen
+class Open(Generic[Point, Element]):
+    """The union of the `clauses`, each an intersection. No clause is the empty set; an empty clause is everything."""
+
+    space: Space[Point, Element]
+    clauses: tuple[tuple[Element, ...], ...]
+
+    @staticmethod
+    def union(space: Space[Point, Element], elements: Iterable[Element]) -> "Open[Point, Element]":
+        return Open(space, tuple((element,) for element in elements))
+
+    @staticmethod
+    def decode(space: Space[Point, Element], code: int) -> "Open[Point, Element]":
+        return Open(space, tuple(tuple(space.decode(c + 1) for c in decode_list(part)) for part in decode_list(code)))
+
+    def encode(self) -> int:
+        """A natural number; every one decodes."""
+        return encode_list(encode_list(self.space.encode(part) - 1 for part in clause) for clause in self.clauses)
+
+    def __or__(self, other: "Open[Point, Element]") -> "Open[Point, Element]":
+        return Open(self.space, self.clauses + other.clauses)
+
+    def __and__(self, other: "Open[Point, Element]") -> "Open[Point, Element]":
+        return Open(self.space, tuple(mine + theirs for mine in self.clauses for theirs in other.clauses))
+
+    def contains(self, point: Point) -> Semidecision:
+        return Semidecision.any(
+            Semidecision.all(self.space.contains(part, point) for part in clause) for clause in self.clauses
+        )
+
+    def as_event(self) -> Predicate[Point] | None:
+        """The same set as a `Region` or a set of values, on spaces that have such events."""
+        return self.space.event_of(self) if isinstance(self.space, HasEvents) else None
+
+
+@runtime_checkable
+class HasEvents(Protocol):
+    """A space whose open sets translate to and from the events that closed forms understand."""
+
+    def event_of(self, open_set: Open[Any, Any], /) -> Predicate[Any]:
+        """Exactly the same points."""
+
+    def interior(self, event: Predicate[Any], effort: int, /) -> Open[Any, Any] | None:
+        """A subset of the event that grows to its interior with effort. None if the event is a bare predicate."""
+
+
+def as_region(clauses: Iterable[Iterable[Region]]) -> Region:
+    return reduce(or_, (reduce(and_, clause, EVERYWHERE) for clause in clauses), NOWHERE)

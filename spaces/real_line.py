@@ -1,0 +1,105 @@
+"""The real line (Examples 1 and 2). Its subbasis is the open intervals whose ends are rational or infinite."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from attrs import frozen
+
+from spaces.events import Among, Predicate, Region, between
+from spaces.exact.elementary import less
+from spaces.exact.intervals import Interval
+from spaces.exact.number import Real, real, streamed
+from spaces.exact.precision import START_PRECISION, at_precision
+from spaces.exact.sources import Aim, Bounds
+from spaces.opens import Open, as_region
+from tte.codes import decode_rational, encode_rational, pair, unpair
+from tte.errors import InvalidName
+from tte.names import Facts
+from tte.semidecision import Semidecision
+from tte.space import Space
+
+__all__ = ["REALS", "OpenInterval"]
+
+
+@frozen
+class OpenInterval:
+    """(low, high), where an end may be an infinite `float`. It is empty unless low < high."""
+
+    low: Fraction | float
+    high: Fraction | float
+
+
+def _encode_end(end: Fraction | float) -> int:
+    return 0 if isinstance(end, float) else 1 + encode_rational(end)
+
+
+@frozen
+class RealLine(Space[Real, OpenInterval]):
+    def encode(self, element: OpenInterval) -> int:
+        return 1 + pair(_encode_end(element.low), _encode_end(element.high))
+
+    def decode(self, code: int) -> OpenInterval:
+        low, high = unpair(code - 1)
+        return OpenInterval(
+            decode_rational(low - 1) if low else -math.inf, decode_rational(high - 1) if high else math.inf
+        )
+
+    def includes(self, outer: OpenInterval, inner: OpenInterval) -> bool:
+        return inner.low >= inner.high or (outer.low <= inner.low and inner.high <= outer.high)
+
+    def contains(self, element: OpenInterval, point: Real) -> Semidecision:
+        sides = ((element.low, point), (point, element.high))
+        ends = (element.low, element.high)
+        return Semidecision.all(
+            less(*side) for side, end in zip(sides, ends, strict=True) if not isinstance(end, float)
+        )
+
+    def describe(self, point: Real, effort: int) -> Iterator[OpenInterval]:
+        known, grid = real(point).at(effort), 1 << effort
+        yield OpenInterval(
+            known.lo if isinstance(known.lo, float) else Fraction(math.ceil(known.lo * grid) - 1, grid),
+            known.hi if isinstance(known.hi, float) else Fraction(math.floor(known.hi * grid) + 1, grid),
+        )
+
+    def rebuild(self, facts: Facts[OpenInterval]) -> Real:
+        def read(aim: Aim) -> Bounds:
+            aim.cause = "its name has not told more yet"
+            low: Fraction | float = -math.inf
+            high: Fraction | float = math.inf
+            for position, news in enumerate(facts, 1):
+                before = low, high
+                for fact in news:
+                    low, high = max(low, fact.low), min(high, fact.high)
+                if low >= high:
+                    raise InvalidName(f"the name contradicts itself: by code {position}, no number fits every fact")
+                if (low, high) != before:
+                    yield at_precision(START_PRECISION + max(map(_bits, (low, high))), Interval.between, low, high)
+                elif position % 64 == 0:
+                    yield at_precision(START_PRECISION + position, Interval.between, low, high)
+
+        return streamed(read)
+
+    def event_of(self, open_set: Open[Real, OpenInterval]) -> Region:
+        return as_region(
+            (between(part.low, max(part.low, part.high)) for part in clause) for clause in open_set.clauses
+        )
+
+    def interior(self, event: Predicate[Any], effort: int) -> Open[Real, OpenInterval] | None:
+        if isinstance(event, Among) and not any(isinstance(value, (int, Real)) for value in event.values):
+            return Open(self, () if event.inside else ((),))
+        if not isinstance(event, Region):
+            return None
+        inner = (
+            (-math.inf if low is None else low.at(effort).hi, math.inf if high is None else high.at(effort).lo)
+            for low, high, _, _ in event.spans()
+        )
+        return Open.union(self, (OpenInterval(low, high) for low, high in inner if low < high))
+
+
+def _bits(end: Fraction | float) -> int:
+    return 0 if isinstance(end, float) else end.numerator.bit_length() + end.denominator.bit_length()
+
+
+REALS = RealLine()

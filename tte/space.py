@@ -1,0 +1,83 @@
+"""Computable topological spaces (Definition 1), and the one conversion between queries and names."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import count, zip_longest
+from typing import Protocol, TypeVar, runtime_checkable
+
+from tte.codes import unpair
+from tte.dovetailing import each_forever, efforts
+from tte.names import NO_NEWS, Facts, Name
+from tte.semidecision import Semidecision
+from tte.streams import Resumable
+
+__all__ = ["Space"]
+
+Point = TypeVar("Point")
+Element = TypeVar("Element")
+
+
+@runtime_checkable
+class Space(Protocol[Point, Element]):
+    """A space of `Point`s, with a countable subbasis of hashable `Element`s.
+
+    Subclass it and write the six abstract methods. Names, and the rest, follow from them.
+    """
+
+    @abstractmethod
+    def encode(self, element: Element, /) -> int:
+        """A positive integer that decodes to this element."""
+
+    @abstractmethod
+    def decode(self, code: int, /) -> Element:
+        """The enumeration s of Definition 1. Every positive integer decodes."""
+
+    @abstractmethod
+    def includes(self, outer: Element, inner: Element, /) -> bool:
+        """Whether `inner` is a subset of `outer`."""
+
+    @abstractmethod
+    def contains(self, element: Element, point: Point, /) -> Semidecision:
+        """The point lies in the element."""
+
+    @abstractmethod
+    def describe(self, point: Point, effort: int, /) -> Iterable[Element | None]:
+        """Finitely many elements that hold the point, and that pin it down as effort grows. None marks a pause."""
+
+    @abstractmethod
+    def rebuild(self, facts: Facts[Element], /) -> Point:
+        """The point that the facts describe, reading them only when asked, if the type of point allows."""
+
+    def subbasis(self) -> Iterator[Element]:
+        return map(self.decode, count(1))
+
+    def inclusions(self) -> Iterator[tuple[int, int, int]]:
+        """Definition 1's enumeration of the triples of codes with s(a) ⊆ s(b) ∩ s(c)."""
+        for index in count():
+            a, rest = unpair(index)
+            b, c = unpair(rest)
+            inner = self.decode(a + 1)
+            if self.includes(self.decode(b + 1), inner) and self.includes(self.decode(c + 1), inner):
+                yield a + 1, b + 1, c + 1
+
+    def name(self, point: Point, /) -> Name:
+        """The useful facts first and, dovetailed behind them, every subbasis element that holds the point."""
+        return Resumable(lambda: _name(self, point))
+
+    def point(self, name: Iterable[int], /) -> Point:
+        """Rebuild a point from its name alone, in whatever order and with whatever delays the facts come."""
+        return self.rebuild(Facts.from_name(name, self.decode))
+
+
+def _name(space: Space[Point, Element], point: Point) -> Name:
+    candidates = each_forever()
+    told: set[int] = set()
+    for effort in efforts():
+        # A round lasts at least `effort` codes, which keeps the work per code in proportion to its position.
+        for useful, turn in zip_longest(space.describe(point, effort), range(effort)):
+            yield NO_NEWS if useful is None else space.encode(useful)
+            if turn is not None and turn % 4 == 0:
+                code = next(candidates)
+                if code not in told and space.contains(space.decode(code), point).holds_at(effort):
+                    told.add(code)
+                    yield code
