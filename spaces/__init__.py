@@ -1,6 +1,6 @@
 """Computable topological spaces and exact reals, with no probability."""
 
-from spaces.discrete import BITS, INTEGERS, NATURALS, finite
+from spaces.discrete import BITS, INTEGERS, NATURALS, STRINGS, finite
 from spaces.events import Event, Region, above, below, between
 from spaces.exact.elementary import (
     acos,
@@ -31,15 +31,20 @@ from spaces.exact.number import Number, Numeric, Real, real
 from spaces.inference import KnowsItsSpace
 from spaces.one_sided import LowerReal
 from spaces.opens import Open
+from spaces.products import CANTOR, Cylinder, LazySequence, product, sequences
 from spaces.real_line import REALS, OpenInterval
 
 __all__ = [
     "BITS",
+    "CANTOR",
     "INTEGERS",
     "NATURALS",
     "REALS",
+    "STRINGS",
+    "Cylinder",
     "Event",
     "KnowsItsSpace",
+    "LazySequence",
     "LowerReal",
     "Number",
     "Numeric",
@@ -68,8 +73,10 @@ __all__ = [
     "maximum",
     "minimum",
     "pi",
+    "product",
     "real",
     "root",
+    "sequences",
     "sin",
     "sinh",
     "sqrt",

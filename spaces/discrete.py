@@ -6,19 +6,22 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from attrs import frozen
+from more_itertools import unique_everseen
 
-from spaces.events import Predicate, as_predicate, complement
+from spaces.events import Among, Predicate, as_predicate, complement
 from spaces.opens import Open
 from spaces.values import canonical
-from tte.codes import decode_integer, encode_integer
+from tte.codes import decode_integer, decode_list, encode_integer, encode_list
 from tte.errors import BadInput
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space
 
-__all__ = ["BITS", "INTEGERS", "NATURALS", "finite"]
+__all__ = ["BITS", "INTEGERS", "NATURALS", "STRINGS", "finite"]
 
 Label = TypeVar("Label", bound=Hashable)
+
+_LETTERS = 0x110000  # all of Unicode
 
 
 class Discrete(Space[Label, Label]):
@@ -30,6 +33,9 @@ class Discrete(Space[Label, Label]):
 
     def includes(self, outer: Label, inner: Label) -> bool:
         return outer == inner
+
+    def disjoint(self, first: Label, second: Label) -> bool:
+        return first != second
 
     def contains(self, element: Label, point: Label) -> Semidecision:
         return Semidecision.known(element == point)
@@ -61,6 +67,9 @@ class Finite(Discrete[Label]):
             raise BadInput(f"{element!r} is not one of {self.labels}")
         return 1 + self.labels.index(element)
 
+    def is_everything(self, element: Label) -> bool:
+        return len(self.labels) == 1
+
     def decode(self, code: int) -> Label:
         return self.labels[(code - 1) % len(self.labels)]
 
@@ -84,13 +93,37 @@ class WholeNumbers(Discrete[int]):
         return decode_integer(code - 1) if self.signed else code - 1
 
 
+@frozen
+class Strings(Discrete[str]):
+    """Letters are counted from "a", so that plain words have short codes."""
+
+    def points(self) -> Iterator[str]:
+        return unique_everseen(self.subbasis())
+
+    def encode(self, element: str) -> int:
+        if not isinstance(element, str):
+            raise BadInput(f"{element!r} is not a string")
+        return 1 + encode_list((ord(letter) - ord("a")) % _LETTERS for letter in element)
+
+    def decode(self, code: int) -> str:
+        return "".join(chr((letter + ord("a")) % _LETTERS) for letter in decode_list(code - 1))
+
+    def interior(self, event: Predicate[Any], effort: int) -> Open[str, str]:
+        if isinstance(event, Among) and event.inside:
+            return Open.union(self, sorted(value for value in event.values if isinstance(value, str)))
+        return Open.union(self, filter(event, islice(self.points(), effort)))
+
+
 def finite(labels: Iterable[Label]) -> Finite[Label]:
     """The discrete space of these labels. Their order fixes their codes."""
     distinct = tuple(dict.fromkeys(map(canonical, labels)))
     if not distinct:
         raise BadInput("a finite space needs at least one label")
+    if None in distinct:
+        raise BadInput("None cannot be a label, as it stands for no news")
     return Finite(distinct)
 
 
 BITS = finite((0, 1))
 NATURALS, INTEGERS = WholeNumbers(signed=False), WholeNumbers(signed=True)
+STRINGS = Strings()

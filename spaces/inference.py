@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
-from spaces.discrete import INTEGERS
+from spaces.discrete import INTEGERS, STRINGS
+from spaces.products import LazySequence, product, sequences
 from spaces.real_line import REALS
 from spaces.values import is_number
 from tte.errors import BadInput
@@ -19,10 +20,16 @@ class KnowsItsSpace(Protocol):
     def home_space(self) -> Space[Any, Any]: ...
 
 
-def infer_space(values: Sequence[object]) -> Space[Any, Any]:
-    """From a few canonical values, which need not be all that can occur."""
+def infer_space(values: Sequence[Any]) -> Space[Any, Any]:
+    """From a few canonical values, which need not be all that can occur: so the space is never a finite one."""
     if values and isinstance(values[0], KnowsItsSpace):
         return values[0].home_space()
     if values and all(map(is_number, values)):
         return INTEGERS if all(isinstance(value, int) for value in values) else REALS
+    if values and all(isinstance(value, str) for value in values):
+        return STRINGS
+    if values and all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values):
+        return product(*map(infer_space, zip(*values, strict=True)))
+    if values and all(isinstance(value, LazySequence) for value in values):
+        return sequences(values[0].terms_in or infer_space([term for value in values for term in value[:2]]))
     raise BadInput(f"cannot tell the space of {list(values[:3])}; pass space=...")

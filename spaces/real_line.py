@@ -49,6 +49,12 @@ class RealLine(Space[Real, OpenInterval]):
     def includes(self, outer: OpenInterval, inner: OpenInterval) -> bool:
         return inner.low >= inner.high or (outer.low <= inner.low and inner.high <= outer.high)
 
+    def disjoint(self, first: OpenInterval, second: OpenInterval) -> bool:
+        return max(first.low, second.low) >= min(first.high, second.high)
+
+    def is_everything(self, element: OpenInterval) -> bool:
+        return element == OpenInterval(-math.inf, math.inf)
+
     def contains(self, element: OpenInterval, point: Real) -> Semidecision:
         sides = ((element.low, point), (point, element.high))
         ends = (element.low, element.high)

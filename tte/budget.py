@@ -3,17 +3,20 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral, Real
+from typing import TypeVar
 
 from attrs import frozen
 
-from tte.errors import BadInput
+from tte.errors import BadInput, Undecided
 from tte.watchdog import busy_threads, finishes_by
 
 __all__ = ["budget"]
+
+Result = TypeVar("Result")
 
 DEFAULT_SECONDS = 60
 
@@ -30,6 +33,7 @@ class Budget:
 
     seconds: float = DEFAULT_SECONDS
     steps: int | None = None
+    is_chosen: bool = False  # by `with budget(...)`
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.seconds, (int, float, Real)) or not self.seconds >= 0:
@@ -75,7 +79,7 @@ decision_budget: ContextVar[Budget] = ContextVar("decision_budget", default=_DEF
 @contextmanager
 def budget(*, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Iterator[None]:
     """Set the budget of calls that cannot take one: comparisons such as `x < y`, and reading a discrete name."""
-    token = decision_budget.set(Budget(seconds, steps))
+    token = decision_budget.set(Budget(seconds, steps, is_chosen=True))
     try:
         yield
     finally:
@@ -84,4 +88,21 @@ def budget(*, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Ite
 
 def budget_was_chosen() -> bool:
     """Whether a `with budget(...)` block is in force."""
-    return decision_budget.get() is not _DEFAULT_DECISION_BUDGET
+    return decision_budget.get().is_chosen
+
+
+def attempt(effort: int, work: Callable[[], Result]) -> Result | None:
+    """The result of `work`, or None if one of its decisions needs more than this effort."""
+    outer = decision_budget.get()
+    try:
+        decision_budget.set(Budget(steps=steps_for(effort)))
+        return work()
+    except Undecided:
+        return None
+    finally:
+        decision_budget.set(outer)
+
+
+def steps_for(effort: int) -> int:
+    """How many steps an effort buys. Steps tend to grow as they go, hence the root."""
+    return 2 + 2 * math.isqrt(effort)

@@ -62,6 +62,21 @@ class Facts(Generic[Element]):
 
         return Facts(at)
 
+    def checked_by(self, check: Callable[[Element], None]) -> "Facts[Element]":
+        """The same facts, each shown to `check`, in order, before any reader gets it. It may be shown one twice."""
+        checked = 0
+
+        def at(position: int) -> Sequence[Element] | None:
+            nonlocal checked
+            while checked <= position:
+                with TURN:
+                    for element in self.at(checked) or ():
+                        check(element)
+                    checked += 1
+            return self.at(position)
+
+        return Facts(at)
+
     def first(self) -> Element:
         """Wait for the first fact, for as long as a comparison may take."""
         found: list[Element] = []

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 from tte.codes import unpair
 from tte.dovetailing import each_forever, efforts
+from tte.errors import BadInput
 from tte.names import NO_NEWS, Facts, Name
 from tte.semidecision import Semidecision
 from tte.streams import Resumable
@@ -48,6 +49,14 @@ class Space(Protocol[Point, Element]):
     def rebuild(self, facts: Facts[Element], /) -> Point:
         """The point that the facts describe, reading them only when asked, if the type of point allows."""
 
+    def disjoint(self, first: Element, second: Element, /) -> bool:
+        """Optional. True only if no point lies in both: this is how a contradiction in a name is noticed."""
+        return False
+
+    def is_everything(self, element: Element, /) -> bool:
+        """Optional. True only if the element is the whole space, which products need to list all their inclusions."""
+        return False
+
     def subbasis(self) -> Iterator[Element]:
         return map(self.decode, count(1))
 
@@ -67,6 +76,12 @@ class Space(Protocol[Point, Element]):
     def point(self, name: Iterable[int], /) -> Point:
         """Rebuild a point from its name alone, in whatever order and with whatever delays the facts come."""
         return self.rebuild(Facts.from_name(name, self.decode))
+
+
+def require_space(space: Space[Point, Element]) -> Space[Point, Element]:
+    if not isinstance(space, Space) or isinstance(space, type):
+        raise BadInput(f"expected a space, such as REALS or BITS, not {space!r}")
+    return space
 
 
 def _name(space: Space[Point, Element], point: Point) -> Name:

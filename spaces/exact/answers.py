@@ -1,6 +1,5 @@
 """What a user can ask of a number: bounds of a given width, within a given budget."""
 
-import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import islice
@@ -13,7 +12,7 @@ from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, dow
 from spaces.exact.literals import Scalar, read_rational, to_fraction
 from spaces.exact.precision import MAX_PRECISION
 from spaces.exact.refining import Goal, likely_cause, refine
-from tte.budget import DEFAULT_SECONDS, Budget
+from tte.budget import DEFAULT_SECONDS, Budget, steps_for
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, LimitExceeded, TTEError
 
@@ -78,7 +77,7 @@ class Refinable(Node):
         require_value(self, "bound")
         if self.rational is None:
             wanted = power_of_two(-min(effort, MAX_PRECISION))
-            for known in islice(refine(self, lambda _: wanted), 2 + 2 * math.isqrt(effort)):
+            for known in islice(refine(self, lambda _: wanted), steps_for(effort)):
                 if known.width <= wanted:
                     break
         return self._enclosure(self.known or WHOLE_LINE)
