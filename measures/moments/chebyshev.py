@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-from flint import arb, arb_mat, arb_poly, fmpq, fmpz_poly
+from flint import arb, arb_mat, arb_poly, fmpq, fmpz, fmpz_poly
 
 from measures.moments.sources import Work
 from spaces.exact.precision import at_precision
@@ -50,14 +50,14 @@ def _tilted(moments: Sequence[arb], degree: int) -> list[arb]:
     return [product[k] for k in range(degree, len(moments))]
 
 
-def _shifted(degree: int) -> list[int]:
+def _shifted(degree: int) -> list[fmpz]:
     """The coefficients of T_degree(2θ − 1), which is T_(2 degree)(√θ)."""
     return fmpz_poly.chebyshev_t(2 * degree).coeffs()[::2]
 
 
 @cache
 def _shifted_matrix(size: int) -> arb_mat:
-    return arb_mat([_shifted(n) + [0] * (size - 1 - n) for n in range(size)])
+    return arb_mat([_shifted(n) + [fmpz(0)] * (size - 1 - n) for n in range(size)])
 
 
 class VaalerBounds:

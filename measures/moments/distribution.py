@@ -15,6 +15,7 @@ from measures.moments.markov import MarkovBounds
 from measures.moments.sources import ChanceSource, DistributionSource, MomentSource, Work
 from measures.moments.table import MomentTable, no_such_law
 from measures.moments.windowed import Window, narrowed, widest_window
+from spaces.exact.intervals import ONE, ZERO, exponent_of
 from spaces.exact.precision import at_precision, steps_at
 from tte.errors import LimitExceeded
 
@@ -66,12 +67,13 @@ class Bracket:
     """What is known at one point: `lower` ≤ P(θ < q) ≤ P(θ ≤ q) ≤ `upper`, and how to resume."""
 
     q: fmpq
-    lower: arb = arb(0)
-    upper: arb = arb(1)
+    lower: arb = ZERO
+    upper: arb = ONE
     consulted: _Summary | None = None
-    moments_needed: arb = arb(0)  # for width 1, judged by the last summary
+    moments_needed: arb = ZERO  # for width 1, judged by the last summary
     window: Window | None = None
     window_bits: int = 0
+    idle_windows: int = 0  # since the width last fell by a tenth
 
     @property
     def width(self) -> arb:
@@ -98,14 +100,14 @@ class Distribution:
 
     def at(self, q: fmpq) -> Bracket:
         """The best so far at a point of [0, 1]. `narrow` updates it in place."""
-        bracket = self._brackets[q] = self._brackets.pop(q, None) or Bracket(q)
+        bracket = self._brackets[q] = self._brackets.pop(q, Bracket(q))
         if len(self._brackets) > _POINTS_KEPT:
             del self._brackets[next(iter(self._brackets))]
         return bracket
 
     def narrow(self, bracket: Bracket, aim: arb) -> Work[None]:
         """One attempt at this width. It ends early at an atom, at a limit, or when the source has to catch up."""
-        bits = max(math.ceil(-float(aim.log_base(2))), 1)
+        bits = max(1 - exponent_of(aim), 1)
         return steps_at(64 + bits, self._narrow(bracket, aim, bits))
 
     def _narrow(self, bracket: Bracket, aim: arb, bits: int) -> Work[None]:
@@ -124,7 +126,7 @@ class Distribution:
                 return
             needed = float((bracket.moments_needed / aim).min(arb(2 * MOST_MOMENTS)))
             if self._chances and restarts < 3 and not summary.is_rough and needed > min(self._affordable, MOST_MOMENTS):
-                if bracket.window and _looks_like_an_atom(bracket.window, bits):
+                if bits > MOST_WINDOW_BITS or (bracket.window and _looks_like_an_atom(bracket.window, bits)):
                     return
                 if not (yield from self._zoom(self._chances, bracket, aim, bits + 4 * restarts)):
                     restarts += 1
@@ -162,10 +164,11 @@ class Distribution:
         """Take one more window, and say whether its error leaves room for the aim."""
         bits += 4 + (bits + 20).bit_length() // 2  # the errors of all the windows add up
         if bracket.window is None or bracket.window_bits < bits:
+            bits = max(bits, bracket.window_bits * 5 // 4)  # starting again is dear, so make it worth while
             moments = yield from self.table.moments(2, 64 + bits)
             bracket.window, bracket.window_bits = widest_window(bracket.q, moments), bits
         window, bits = bracket.window, bracket.window_bits
-        if bits > MOST_WINDOW_BITS or not window.height > 0 or not window.smoothed.rad() < aim * 0.45:
+        if not window.height > 0 or not window.smoothed.rad() < aim * 0.45:
             return False
         try:
             narrower = yield from self._rented(narrowed(window, source, bits), bits)
@@ -175,7 +178,9 @@ class Distribution:
             self._chances = None
         else:
             bracket.window, bracket.window_bits = narrower, bits
+            before = bracket.width
             bracket.meet(narrower.lower, narrower.upper)
+            bracket.idle_windows = 0 if bracket.width < 0.9 * before else bracket.idle_windows + 1
         return True
 
     def _rented(self, work: Work[Window | None], bits: int) -> Work[Window | None]:
@@ -190,9 +195,14 @@ class Distribution:
             self._affordable += 16
             yield
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the source has yet to give its best, so that the same attempt may do better next time."""
+        return self._summary is not None and self._summary.is_rough
+
     def hindrance(self, bracket: Bracket) -> str:
         """The likely reason why this bracket is no narrower."""
-        if bracket.window and _looks_like_an_atom(bracket.window, 0):
+        if bracket.idle_windows > 20 and bracket.width > 2.0 ** (-bracket.window_bits / 3):
             return f"the law seems to have an atom at {bracket.q}, and no bounds can tell on which side of it that lies"
         if self._summary and self._summary.is_rough:
             return f"only {self._summary.vaaler.order} moments of the law are known well so far"

@@ -1,0 +1,92 @@
+"""The mass of a region: a signed sum of values of the distribution function at its ends."""
+
+from itertools import islice
+from typing import NamedTuple
+
+from flint import arb, fmpq
+
+from measures.moments.distribution import Bracket, Distribution
+from measures.moments.sources import Work
+from spaces.events import Region
+from spaces.exact.intervals import ONE, UNIT, ZERO, Interval, add, exponent_of, power_of_two, subtract
+from spaces.exact.number import Real
+from spaces.exact.precision import at_precision
+from spaces.exact.refining import refine
+from spaces.exact.sources import Aim, Bounds
+
+MOST_BITS = 1024
+_FIRST_BITS = 20
+
+
+class _End(NamedTuple):
+    """P(θ ≤ cut) or P(θ < cut), for a cut between two points. A point outside [0, 1] stands for its exact answer."""
+
+    sign: int
+    left: Bracket
+    right: Bracket
+
+
+def region_bounds(distribution: Distribution, region: Region, aim: Aim) -> Bounds:
+    """Approach the aim in stages. After a stage that fails, aim finer: the other ends must make up for an atom."""
+    moments = yield from distribution.table.moments(2, 64)
+    if moments[1].is_exact() and moments[2].is_exact() and moments[2].fmpq() == moments[1].fmpq() ** 2:
+        yield Interval.around(int(region(Real(moments[1].fmpq()))))  # no variance
+        return
+    reach, width = _FIRST_BITS, max(aim.width, power_of_two(-_FIRST_BITS))
+    while True:
+        bits = 1 - exponent_of(width)
+        ends = yield from _ends(distribution, region, bits)
+        unsettled = {end.q: end for _, *pair in ends for end in pair if end.lower != end.upper}
+        for bracket in unsettled.values():
+            for _ in distribution.narrow(bracket, (width * 0.99 / len(ends)).mid()):
+                aim.cause = distribution.hindrance(max(unsettled.values(), key=lambda end: end.width.mid()))
+                yield at_precision(64 + bits, _total, region, ends)
+        known = at_precision(64 + bits, _total, region, ends)
+        if unsettled:
+            aim.cause = distribution.hindrance(max(unsettled.values(), key=lambda end: end.width.mid()))
+        yield known
+        if bits > MOST_BITS and not distribution.is_waiting:
+            return
+        reach = min(max(reach, bits * 3 // 2), MOST_BITS)
+        wanted = min(aim.width, (known.width / 2).mid()) if known.width <= width else power_of_two(-reach)
+        width = max(wanted, power_of_two(-reach))
+
+
+def _ends(distribution: Distribution, region: Region, bits: int) -> Work[list[_End]]:
+    ends = []
+    for span in region.spans():
+        for sign, cut, closed in ((-1, span.low, not span.has_low), (1, span.high, span.has_high)):
+            if cut is not None:
+                low, high = yield from _rational_bounds(cut, 2 * bits + 24)
+                ends.append(_End(sign, _bracket(distribution, low, closed), _bracket(distribution, high, closed)))
+    return ends
+
+
+def _bracket(distribution: Distribution, q: fmpq, closed: bool) -> Bracket:
+    if q < 0 or (q == 0 and not closed):
+        return Bracket(q, ZERO, ZERO)
+    if q > 1 or (q == 1 and closed):
+        return Bracket(q, ONE, ONE)
+    return distribution.at(q)
+
+
+def _rational_bounds(cut: Real, bits: int) -> Work[tuple[fmpq, fmpq]]:
+    """Short rationals on either side of the cut, once it is clamped to [-1, 2]."""
+    if cut.rational is not None:
+        return cut.rational, cut.rational
+    unit = power_of_two(-bits)
+    for known in islice(refine(cut, lambda _: unit), bits):
+        if known.width <= unit:
+            break
+        yield
+    low, high = (min(max(end, arb(-1)), arb(2)) for end in known)
+    return at_precision(
+        bits + 8, lambda: (((low / unit).lower().floor() * unit).fmpq(), ((high / unit).upper().ceil() * unit).fmpq())
+    )
+
+
+def _total(region: Region, ends: list[_End]) -> Interval:
+    total = Interval.around(int(region.pieces[-1]))
+    for sign, left, right in ends:
+        total = (add if sign > 0 else subtract)(total, Interval(left.lower, right.upper))
+    return total.meet(UNIT)
