@@ -1,5 +1,9 @@
 """Computable probability measures, samplers and predictive rules."""
 
+from measures.families.atomic import bernoulli, categorical, dirac
+from measures.families.continuous import beta, cauchy, exponential, gamma, normal, student_t, uniform
+from measures.families.counting import binomial, geometric, negative_binomial, poisson
+from measures.families.mixtures import mixture
 from measures.measure import Measure, probability_measures
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
@@ -30,5 +34,20 @@ __all__ = [
     "Samples",
     "Tape",
     "Valuation",
+    "bernoulli",
+    "beta",
+    "binomial",
+    "categorical",
+    "cauchy",
+    "dirac",
+    "exponential",
+    "gamma",
+    "geometric",
+    "mixture",
+    "negative_binomial",
+    "normal",
+    "poisson",
     "probability_measures",
+    "student_t",
+    "uniform",
 ]

@@ -1,0 +1,178 @@
+"""Measures on finitely many values, where every summary is a finite sum."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, cmp_to_key
+from typing import Any, TypeVar
+
+from attrs import frozen
+
+from measures.families.parameters import Condition, Family, at_most_one, is_zero, not_negative, positive
+from measures.measure import Measure
+from measures.tape import Tape
+from measures.valuation import Likelihood
+from spaces import BITS, REALS, Number, Numeric, Real, real
+from spaces.events import Among, Predicate, Region
+from spaces.inference import infer_space
+from spaces.values import canonical, is_number
+from tte import BadInput, Space, Undecided
+
+__all__ = ["bernoulli", "categorical", "dirac"]
+
+Value = TypeVar("Value")
+
+_ZERO, _ONE = real(0), real(1)
+
+
+def total(terms: Iterable[Real]) -> Real:
+    return sum(terms, _ZERO)
+
+
+def weight_conditions(weights: Sequence[Real]) -> list[Condition]:
+    return [*(not_negative("a weight", weight) for weight in weights), positive("the total weight", total(weights))]
+
+
+def normalised(weights: Sequence[Real]) -> tuple[Real, ...]:
+    whole = total(weights)
+    return tuple(weight / whole for weight in weights) if len(weights) > 1 else (_ONE,)
+
+
+class Atomic(Family):
+    @abstractmethod
+    def atoms(self) -> Sequence[tuple[Any, Real]]:
+        """Without those whose probability is plainly zero."""
+
+    @cached_property
+    def _probabilities(self) -> Sequence[Real]:
+        return tuple(probability for _, probability in self.atoms())
+
+    def mass(self, event: Predicate[Any]) -> Real | None:
+        if not self._can_run(event):
+            return None
+        try:
+            inside = [probability for value, probability in self.atoms() if event(value)]
+        except Undecided:
+            return None
+        return _ONE if len(inside) == len(self.atoms()) else total(inside)
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
+        if not self._can_run(function):
+            return None
+        try:
+            return total(probability * real(function(value)) for value, probability in self.atoms())
+        except Undecided:
+            return None
+
+    def _can_run(self, function: Callable[[Any], object]) -> bool:
+        """A user's function may fail on an atom whose probability is zero without plainly being so."""
+        return isinstance(function, (Region, Among)) or all(
+            probability.has_variables or probability.rational is not None or probability.at(64).lo > 0
+            for probability in self._probabilities
+        )
+
+    def quantile(self, level: Real) -> Real | None:
+        atoms, reached = self.atoms(), _ZERO
+        if any(not is_number(value) or real(value).has_variables or mass.has_variables for value, mass in atoms):
+            return None
+        try:
+            *lower, (greatest, _) = sorted(atoms, key=cmp_to_key(lambda a, b: -1 if real(a[0]) < b[0] else 1))
+            for value, probability in lower:
+                if (reached := reached + probability) >= level:
+                    return real(value)
+        except Undecided:
+            return None
+        return real(greatest)
+
+    def mode(self) -> Real | None:
+        """The most probable value; the first, if several are."""
+        if any(not is_number(value) or mass.has_variables for value, mass in self.atoms()):
+            return None
+        return real(max(self.atoms(), key=lambda atom: atom[1])[0])
+
+    def likelihood(self, observation: Any) -> Likelihood:
+        self.check_variables()
+        return Likelihood(total(probability for value, probability in self.atoms() if value == observation), 0)
+
+    def sample(self, tape: Tape) -> Any:
+        self.check_variables()
+        atoms = self.atoms()
+        return atoms[tape.choose(self._probabilities) if len(atoms) > 1 else 0][0]
+
+
+@frozen(eq=False, slots=False)
+class Dirac(Atomic):
+    value: Any
+    given_space: Space[Any, Any] | None = None
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return self.given_space or infer_space([self.value])
+
+    def atoms(self) -> Sequence[tuple[Any, Real]]:
+        return ((self.value, _ONE),)
+
+
+@frozen(eq=False, slots=False)
+class Bernoulli(Atomic):
+    p: Real
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return BITS
+
+    def conditions(self) -> Iterable[Condition]:
+        return not_negative("a probability", self.p), at_most_one("a probability", self.p)
+
+    def atoms(self) -> Sequence[tuple[Any, Real]]:
+        return self._atoms
+
+    @cached_property
+    def _atoms(self) -> Sequence[tuple[Any, Real]]:
+        return [atom for atom in ((0, 1 - self.p), (1, self.p)) if not is_zero(atom[1])]
+
+
+@frozen(eq=False, slots=False)
+class Categorical(Atomic):
+    """The weights are as they were given: not normalised, and perhaps zero."""
+
+    values: tuple[Any, ...]
+    weights: tuple[Real, ...]
+    given_space: Space[Any, Any] | None = None
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return self.given_space or infer_space(self.values)
+
+    def conditions(self) -> Iterable[Condition]:
+        return weight_conditions(self.weights)
+
+    def atoms(self) -> Sequence[tuple[Any, Real]]:
+        return self._atoms
+
+    @cached_property
+    def _atoms(self) -> Sequence[tuple[Any, Real]]:
+        return [atom for atom in zip(self.values, normalised(self.weights), strict=True) if not is_zero(atom[1])]
+
+
+def dirac(value: Value, *, space: Space[Value, Any] | None = None) -> Measure[Value]:
+    """All the mass at one value."""
+    return Measure(Dirac(canonical(value), space or (REALS if isinstance(value, (Real, float)) else None)))
+
+
+def bernoulli(p: Number) -> Measure[int]:
+    """1 with probability p, else 0."""
+    coin = Bernoulli(p := real(p))
+    if p.has_variables or (p.rational is not None and 0 <= p.rational <= 1):  # rules build millions of these
+        return Measure(coin)
+    return coin.checked()
+
+
+def categorical(weights: Mapping[Value, Number], *, space: Space[Value, Any] | None = None) -> Measure[Value]:
+    """Each value with a probability in proportion to its weight."""
+    if not hasattr(weights, "items") or not len(weights):
+        raise BadInput(f"categorical takes a mapping from value to weight, with at least one entry, not {weights!r}")
+    merged: dict[Any, Real] = {}
+    for raw, weight in weights.items():
+        value = canonical(raw)
+        merged[value] = merged[value] + real(weight) if value in merged else real(weight)
+    return Categorical(tuple(merged), tuple(merged.values()), space).checked()

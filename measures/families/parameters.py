@@ -1,0 +1,91 @@
+"""What a family asks of its parameters, as data, since a parameter that holds variables cannot be checked at once."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from measures.measure import Measure
+from measures.summaries import Explicit
+from spaces import Real
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.intervals import Interval
+from spaces.exact.refining import refine
+from tte import BadInput
+
+_TIE_PRECISION, _TIE_STEPS = 2048, 12
+
+
+class Condition(NamedTuple):
+    """margin > 0, or margin ≥ 0 if not `strict`. The `demand` says in words what that asks of the `parameter`."""
+
+    margin: Real
+    strict: bool
+    demand: str
+    parameter: Real
+
+    def error(self) -> BadInput:
+        if self.parameter.has_variables:
+            return BadInput(f"{self.demand}, but for some values of the draws or counts that it depends on, it is not")
+        return BadInput(f"{self.demand}, not {repr(self.parameter).removeprefix('Real(').removesuffix(')')}")
+
+    def is_refuted(self) -> bool:
+        """With little work, and without comparing variables. A tie that cannot be decided passes."""
+        margin = self.margin
+        if margin.rational is not None:
+            return margin.rational <= 0 if self.strict else margin.rational < 0
+        if margin.has_variables or self._holds_on(rough_bounds(margin)):
+            return False
+        for known in islice(refine(margin, lambda _: None, _TIE_PRECISION), _TIE_STEPS):
+            if self._holds_on(known):
+                return False
+            if known.hi <= 0 if self.strict else known.hi < 0:
+                return True
+        return False
+
+    def _holds_on(self, known: Interval) -> bool:
+        return known.lo > 0 if self.strict else known.lo >= 0
+
+
+def positive(name: str, parameter: Real) -> Condition:
+    return Condition(parameter, True, f"{name} must be positive", parameter)
+
+
+def not_negative(name: str, parameter: Real) -> Condition:
+    return Condition(parameter, False, f"{name} must be at least 0", parameter)
+
+
+def at_most_one(name: str, parameter: Real) -> Condition:
+    return Condition(1 - parameter, False, f"{name} must be at most 1", parameter)
+
+
+class Family(Explicit):
+    """A valuation whose formulas hold under conditions on its parameters."""
+
+    def conditions(self) -> Iterable[Condition]:
+        return ()
+
+    def checked(self) -> Measure[Any]:
+        """The measure, once the conditions without variables have been checked."""
+        for condition in self.conditions():
+            if condition.is_refuted():
+                raise condition.error()
+        return Measure(self)
+
+    def check_variables(self) -> None:
+        """Compare the conditions that hold variables. The judge proves them, or follows the bad branch to its error."""
+        conditions = self.__dict__.get("_open_conditions")
+        if conditions is None:
+            conditions = self.__dict__["_open_conditions"] = [c for c in self.conditions() if c.margin.has_variables]
+        for condition in conditions:
+            if condition.margin <= 0 if condition.strict else condition.margin < 0:
+                raise condition.error()
+
+
+def is_zero(number: Real) -> bool:
+    """Plainly, with no comparison."""
+    return number.rational is not None and not number.rational
+
+
+def whole(number: Real) -> int | None:
+    """The number as an `int`, if it is plainly whole."""
+    return int(number.rational.p) if number.rational is not None and number.rational.q == 1 else None
