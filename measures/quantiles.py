@@ -147,9 +147,10 @@ class _Search:
             return max(floor, useful.mid())
 
         since_sign = 0
-        for steps, probe.known in enumerate(refine(probe.excess, wanted)):
+        for steps, known in enumerate(refine(probe.excess, wanted)):
+            probe.known = known
             since_sign += probe.has_sign
-            if probe.known.width <= wanted(probe.known) or 2 * since_sign > 8 + steps:
+            if known.width <= wanted(known) or 2 * since_sign > 8 + steps:
                 return
             if steps == self.patience:
                 self.patience *= 2
