@@ -5,6 +5,8 @@ from measures.families.continuous import beta, cauchy, exponential, gamma, norma
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
 from measures.families.mixtures import mixture
 from measures.measure import Measure, probability_measures
+from measures.prediction.history import History
+from measures.prediction.rules import Rule, SolvedRule
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from measures.valuation import (
@@ -28,10 +30,13 @@ __all__ = [
     "HasMasses",
     "HasMoments",
     "HasQuantiles",
+    "History",
     "Likelihood",
     "Measure",
     "Rejected",
+    "Rule",
     "Samples",
+    "SolvedRule",
     "Tape",
     "Valuation",
     "bernoulli",

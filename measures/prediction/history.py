@@ -1,0 +1,170 @@
+"""What a predictive rule sees: the observations so far, as a multiset, so that their order cannot matter."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from functools import cached_property
+from itertools import chain, repeat, starmap
+from typing import Any, Generic, TypeVar
+
+from attrs import frozen
+
+from measures.data import Data, tally
+from measures.measure import Measure
+from measures.prediction.groups import Group, Observed, Repeated, Statistic, Tally, identity, in_canonical_order, whole
+from measures.summaries import Explicit
+from measures.tape import Tape
+from measures.valuation import Likelihood
+from spaces import Numeric, Real, real
+from spaces.events import Predicate, as_predicate
+from spaces.inference import infer_space
+from spaces.values import canonical, key_of
+from tte import BadInput, LimitExceeded, Space
+
+__all__ = ["History"]
+
+Value_co = TypeVar("Value_co", covariant=True)
+
+MOST_ITERATED = 10**7
+_FEW = 8  # values, which is enough to tell their space
+
+
+class History(Generic[Value_co]):
+    """A multiset of observations. Counts and sums are `Real`s, so `/` never rounds.
+
+    >>> seen = History([3, 1, 3])
+    >>> seen.size, seen.count(3) / seen.size, seen.sum(lambda x: x * x), list(seen.distinct())
+    (Real(3), Real(2/3), Real(19), [1, 3])
+    """
+
+    def __init__(self, data: Data = ()) -> None:
+        self.observed = Observed.of(data.tally() if isinstance(data, History) else tally(data))
+        self.further: dict[Hashable, Group] = {}
+
+    @staticmethod
+    def of_groups(observed: Observed, further: dict[Hashable, Group]) -> "History[Any]":
+        """For the engines. A group of one value must be keyed by `key_of` that value."""
+        history: History[Any] = History.__new__(History)
+        history.observed, history.further = observed, further
+        return history
+
+    def including(self, value: object, times: Numeric = 1) -> "History[Value_co]":
+        """This history and one more observation, or several equal ones."""
+        value = canonical(value)
+        key = key_of(value)
+        size = self.further[key].size + times if key in self.further else real(times)
+        return History.of_groups(self.observed, {**self.further, key: Repeated(value, size)})
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        return self.observed, *self.further.values()
+
+    @cached_property
+    def size(self) -> Real:
+        return self._total(lambda group: group.size)
+
+    def count(self, what: object) -> Real:
+        """How many observations equal a value, or lie in an event."""
+        event = as_predicate(what if callable(what) or isinstance(what, Set) else {what})
+        return self._total(lambda group: group.count(event))
+
+    def sum(self, statistic: Callable[[Value_co], Numeric] = identity) -> Real:
+        return self._total(lambda group: group.sum(statistic))
+
+    def empirical(self) -> Measure[Value_co]:
+        """The law of one observation picked at random. That of an empty history may only be given weight zero."""
+        return Measure(Empirical(self))
+
+    def distinct(self) -> "History[Value_co]":
+        """Each value once. Two draws count as one value only if they are exactly equal, or are the same draw."""
+        return self._sightings[0]
+
+    def repeats(self) -> "History[Value_co]":
+        """Each value as often as it was seen again."""
+        return self._sightings[1]
+
+    def tally(self) -> Tally:
+        """The distinct values in canonical order, with their counts. Linear in their number."""
+        entries = [entry for group in self.further.values() for entry in group.tally()]
+        if not entries:
+            return self.observed.tally()
+        merged = {key_of(value): (value, count) for value, count in self.observed.tally()}
+        for value, count in entries:
+            key = key_of(value)
+            merged[key] = value, count + merged.get(key, (value, 0))[1]
+        return in_canonical_order(merged.values())
+
+    def __len__(self) -> int:
+        size = whole(self.size)
+        if size >> 62:
+            raise LimitExceeded(f"len cannot return {size}; use the history's `size`")
+        return size
+
+    def __bool__(self) -> bool:
+        return self.size > 0
+
+    def __contains__(self, value: object) -> bool:
+        return self.count({value}) > 0
+
+    def __iter__(self) -> Iterator[Value_co]:
+        if len(self) > MOST_ITERATED:
+            raise LimitExceeded(f"a history of over {MOST_ITERATED} observations cannot be listed; use count or sum")
+        return chain.from_iterable(starmap(repeat, self.tally()))
+
+    def __repr__(self) -> str:
+        if self.size.has_variables or not all(isinstance(group, Repeated) for group in self.further.values()):
+            return "History(known only in part)"
+        entries = self.tally()
+        shown = [f"{value!r}: {count}" for value, count in entries[:_FEW]] + ["..."] * (len(entries) > _FEW)
+        return f"History({{{', '.join(shown)}}})"
+
+    def _total(self, term: Callable[[Group], Real]) -> Real:
+        total = term(self.observed)
+        for group in self.further.values():
+            total += term(group)
+        return total
+
+    @cached_property
+    def _sightings(self) -> "tuple[History[Value_co], History[Value_co]]":
+        pairs = {key: group.sightings(self.observed) for key, group in self.further.items()}
+        firsts, repeats = (
+            History.of_groups(observed, {key: pair[side] for key, pair in pairs.items()})
+            for side, observed in enumerate(self.observed.sightings(self.observed))
+        )
+        return firsts, repeats
+
+
+def as_history(data: Data) -> History[Any]:
+    """What a ready rule does first, so that it can also be called on plain data."""
+    return data if isinstance(data, History) else History(data)
+
+
+@frozen(eq=False)
+class Empirical(Explicit):
+    history: History[Any]
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        firsts = self.history.observed.table.entries[: min(_FEW, self.history.observed.length)]
+        further = [group.value for group in self.history.further.values() if isinstance(group, Repeated)]
+        return infer_space([value for value, _ in firsts] + further)
+
+    def _share(self, total: Real) -> Real:
+        if self.history.size.rational == 0:
+            raise BadInput("an empty history has no empirical measure; give it the weight `seen.size` in a mixture")
+        return total / self.history.size
+
+    def mass(self, event: Predicate[Any]) -> Real:
+        return self._share(self.history.count(event))
+
+    def integral(self, function: Statistic) -> Real:
+        return self._share(self.history.sum(function))
+
+    def likelihood(self, observation: object) -> Likelihood:
+        return Likelihood(self.mass(as_predicate({observation})), 0)
+
+    def atoms(self) -> Sequence[tuple[Any, Real]]:
+        return [(value, self._share(real(count))) for value, count in self.history.tally()]
+
+    def sample(self, tape: Tape) -> Any:
+        self._share(real(1))
+        values, shares = zip(*self.atoms(), strict=True)
+        return values[tape.choose(shares)]

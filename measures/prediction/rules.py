@@ -1,0 +1,55 @@
+"""Predictive rules, P[X_(k+1) | X_1..k], and the small protocols by which a rule can supply its own posterior."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+
+from measures.measure import Measure
+from measures.prediction.history import History
+from measures.valuation import Valuation
+from spaces import Real
+from tte import BadInput
+
+__all__ = ["Rule", "SolvedRule"]
+
+Value = TypeVar("Value")
+
+Rule: TypeAlias = Callable[[History[Value]], Measure[Value]]
+"""A pure function from the observations so far to the law of the next one."""
+
+
+@runtime_checkable
+class SolvedRule(Protocol):
+    """A rule that knows its own posterior, or part of it."""
+
+    @property
+    def is_exchangeable(self) -> bool:
+        """Whether that is a theorem. If not, the rule is tested like any other."""
+
+    def __call__(self, seen: History[Any], /) -> Measure[Any]: ...
+
+    def solve(self, seen: History[Any], /) -> object:
+        """The posterior after these data, as an object with any of the methods below. Raises on impossible data.
+
+        `mass_law(event)` is the law of ν(event), and `sample(tape)` draws ν, as for any valuation. `unseen_law` and
+        `new_species` follow. Whatever is missing, or declines with None, is found from the rule's predictions.
+        """
+
+
+@runtime_checkable
+class HasUnseenLaw(Protocol):
+    def unseen_law(self) -> Valuation | None:
+        """The law of the mass that ν gives to values that are not in the data."""
+
+
+@runtime_checkable
+class HasNewSpecies(Protocol):
+    def new_species(self, draws: int, /) -> Real | None:
+        """The expected number of distinct new values in this many more draws."""
+
+
+def predict(rule: Rule[Value], seen: History[Value]) -> Measure[Value]:
+    """The one place where a user's rule is called."""
+    predictive = rule(seen)
+    if not isinstance(predictive, Measure):
+        raise BadInput(f"a rule must return a measure, such as bernoulli(p), but after {seen} it gave {predictive!r}")
+    return predictive
