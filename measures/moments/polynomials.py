@@ -1,40 +1,65 @@
 """The expectation of a polynomial is a sum of moments."""
 
-from flint import arb, arb_poly, fmpq, fmpq_poly
+import math
+from collections import defaultdict
+from functools import partial
+
+from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly
 
 from measures.moments.markov import expected
 from measures.moments.table import MomentTable
 from spaces.exact.intervals import Interval
-from spaces.exact.number import Real
+from spaces.exact.number import Real, real, streamed
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Aim, Bounds
 
 
-def as_polynomial(value: Real, unknown: Real) -> fmpq_poly | None:
-    """If it is one with rational coefficients, and is written without dividing by the unknown."""
+def polynomial_expectation(table: MomentTable, value: Real, unknown: Real) -> Real | None:
+    """None unless the value is a polynomial in the unknown. Its coefficients may be any constants."""
     algebra = as_rational_functions([value], first=[unknown])
-    if algebra is None or len(algebra.generators) > 1 or algebra.divisors:
+    if algebra is None:
         return None
-    polynomial = fmpq_poly([])
-    for (power,), coefficient in algebra.ratios[0].top.terms():
-        polynomial[int(power)] = fmpq(coefficient)
-    return polynomial
+    constants, (top, bottom) = algebra.generators[1:], algebra.ratios[0]
+    if any(constant.has_variables for constant in constants) or any(d.degrees()[0] for d in algebra.divisors):
+        return None
+
+    def total(polynomial: fmpq_mpoly) -> Real:
+        parts: defaultdict[tuple[int, ...], fmpq_poly] = defaultdict(fmpq_poly)
+        for (power, *powers), coefficient in polynomial.terms():
+            parts[tuple(map(int, powers))][int(power)] = fmpq(coefficient)
+        terms = (
+            math.prod(map(pow, constants, powers), start=rational_expectation(table, part))
+            for powers, part in parts.items()
+        )
+        return sum(terms, real(0))
+
+    return total(top) / total(bottom)
 
 
-def polynomial_bounds(table: MomentTable, polynomial: fmpq_poly, aim: Aim) -> Bounds:
+def rational_expectation(table: MomentTable, polynomial: fmpq_poly) -> Real:
+    if polynomial.degree() < 1:
+        return Real(polynomial[0])
+    return streamed(partial(_bounds, table, polynomial))
+
+
+def _bounds(table: MomentTable, polynomial: fmpq_poly, aim: Aim) -> Bounds:
     aim.cause = "the moments of the law converge slowly"
-    degree = max(polynomial.degree(), 0)
+    degree, terms = polynomial.degree(), polynomial.coeffs()[1:]
+    yield Interval(
+        Interval.around(sum((term for term in terms if term < 0), polynomial[0])).lo,
+        Interval.around(sum((term for term in terms if term > 0), polynomial[0])).hi,
+    )
     cancelled = polynomial.numer().height_bits() + degree.bit_length()
-    bits = 32
+    reached = 64
     while True:
-        wanted = min(max(aim.bits + 4, 16), 4 * bits)
-        moments = yield from table.moments(degree, wanted + cancelled)
-        ball = at_precision(wanted + cancelled + 32, _expected, polynomial, moments)
-        yield at_precision(wanted + cancelled + 32, Interval.around, ball)
-        if ball.rad() < arb((1, 2 - wanted)):
-            bits = max(bits, wanted)
+        bits = min(max(aim.bits + 4, 16), 4 * reached)
+        moments = yield from table.moments(degree, bits + cancelled)
+        known = at_precision(bits + cancelled + 32, _expected, polynomial, moments)
+        yield known
+        if known.width < arb((1, 3 - bits)):
+            reached = max(reached, bits)
 
 
-def _expected(polynomial: fmpq_poly, moments: list[arb]) -> arb:
-    return expected(arb_poly(polynomial), moments)
+def _expected(polynomial: fmpq_poly, moments: list[arb]) -> Interval:
+    return Interval.around(expected(arb_poly(polynomial), moments))

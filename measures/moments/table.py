@@ -13,14 +13,19 @@ class MomentTable:
     def __init__(self, source: MomentSource) -> None:
         self._source = source
         self._known = [arb(1)]
+        self.is_rough = False  # whether the source last fell far short of what was asked, and may yet do better
 
     def moments(self, count: int, bits: int) -> Work[list[arb]]:
         """m_0, …, m_count, within 2^−bits if the source can manage that. What it leaves out is wide, not missing."""
-        tolerance = arb((1, -bits))
-        if count >= len(self._known) or not all(m.rad() <= tolerance for m in self._known[: count + 1]):
+        if not self._reaches(count, bits):
             fresh = yield from steps_at(bits + 16 + count.bit_length(), self._source.moments(count))
             self._known = self._merged(fresh)
+            self.is_rough = not self._reaches(count, bits // 2)
         return self._known[: count + 1] + [_UNIT] * (count + 1 - len(self._known))
+
+    def _reaches(self, count: int, bits: int) -> bool:
+        tolerance = arb((1, -bits))
+        return count < len(self._known) and all(moment.rad() <= tolerance for moment in self._known[: count + 1])
 
     def _merged(self, fresh: list[arb]) -> list[arb]:
         known = self._known + [_UNIT] * (len(fresh) - len(self._known))

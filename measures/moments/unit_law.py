@@ -1,5 +1,6 @@
 """A law on [0, 1] that is known through its moments: they determine it (Hausdorff), and computably so."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -8,12 +9,13 @@ from typing import Any
 from flint import fmpq_poly
 
 from measures.moments.distribution import MOST_MOMENTS, Distribution
-from measures.moments.polynomials import polynomial_bounds
+from measures.moments.expectations import expectation
+from measures.moments.polynomials import rational_expectation
 from measures.moments.regions import region_bounds
 from measures.moments.sources import MomentSource
 from spaces.events import Predicate, Region
 from spaces.exact.intervals import UNIT, power_of_two
-from spaces.exact.number import Real, streamed
+from spaces.exact.number import Numeric, Real, streamed
 from spaces.exact.refining import refine
 from spaces.opens import Open
 from spaces.real_line import REALS
@@ -25,7 +27,6 @@ class UnitLaw:
 
     def __init__(self, source: MomentSource) -> None:
         self._distribution = Distribution(source)
-        self._table = self._distribution.table
 
     @property
     def space(self) -> Space[Any, Any]:
@@ -48,7 +49,10 @@ class UnitLaw:
     def moment(self, power: int) -> Real | None:
         if not 0 <= power <= MOST_MOMENTS:
             return None
-        return streamed(partial(polynomial_bounds, self._table, fmpq_poly([0] * power + [1])), UNIT)
+        return rational_expectation(self._distribution.table, fmpq_poly([0] * power + [1]))
+
+    def integral(self, function: Callable[[Real], Numeric]) -> Real | None:
+        return expectation(self._distribution, function)
 
     def __repr__(self) -> str:
         return "a law on [0, 1], known through its moments"

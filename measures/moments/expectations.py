@@ -1,0 +1,76 @@
+"""The route to E f(θ): moments for a polynomial, then expansions, then steps, which converge in any case."""
+
+from collections.abc import Callable
+from functools import partial
+
+from flint import arb
+
+from measures.moments.distribution import Distribution
+from measures.moments.integrands import Integrand
+from measures.moments.polynomials import polynomial_expectation
+from measures.moments.residuals import by_residuals
+from measures.moments.smooth import MOST_TERMS, by_chebyshev, by_taylor, ellipses
+from measures.moments.sources import Work
+from measures.moments.staircase import Staircase
+from measures.moments.table import MomentTable
+from spaces.exact.intervals import NAN, ONE, UNIT, Interval, exponent_of, power_of_two
+from spaces.exact.number import Numeric, Real, streamed
+from spaces.exact.precision import at_precision, steps_at
+from spaces.exact.sources import Aim, Bounds
+
+_SLOW = "unless the function is analytic where the law lies, and the moments are sharp, the bounds narrow slowly"
+_UNBOUNDED = "the function seems unbounded on [0, 1], and the law's moments give no tail bound"
+
+
+def expectation(distribution: Distribution, function: Callable[[Real], Numeric]) -> Real:
+    integrand = Integrand(function)
+    if len(integrand.values) == 1:
+        exact = polynomial_expectation(distribution.table, integrand.values[0], integrand.unknown)
+        if exact is not None:
+            return exact
+    return streamed(partial(_bounds, distribution, integrand))
+
+
+def _bounds(distribution: Distribution, function: Integrand, aim: Aim) -> Bounds:
+    table, steps = distribution.table, Staircase(distribution, function.on_interval)
+    known, reach, expanded, degree = steps.values, 32, 0, 64
+
+    def learn(ball: arb) -> Interval:
+        nonlocal known
+        known = known.meet(at_precision(reach + 64, Interval.around, ball))
+        return known
+
+    while True:
+        yield (known := known.meet(steps.bounds()))
+        aim.cause = _SLOW if steps.values.is_bounded else _UNBOUNDED
+        bits = max(min(aim.bits + 2, reach), 8)
+        constants = [source for source in function.constants if not source.is_spent]
+        for constant in constants:
+            constant.step(power_of_two(-bits - 8))
+        may_improve = bool(constants) or table.is_rough
+        if bits > expanded or may_improve:
+            yield learn((yield from _by_expansion(table, function, steps.values, bits)))
+            expanded = bits if known.is_bounded else 0
+        if known.width <= power_of_two(2 - bits):
+            reach = max(reach, 2 * bits)
+            continue
+        if known.is_bounded and degree <= MOST_TERMS and not table.is_rough:
+            before, sharpness = known.width, min(bits, 16 + max(-exponent_of(known.width), 0), 64)
+            yield learn((yield from steps_at(64 + sharpness, by_residuals(table, function, degree, sharpness))))
+            degree *= 2
+            if known.width < before / 2.5:
+                continue
+        # Steps are dear, and win only on functions that jump or on rough moments.
+        wanted = (known.width / 2).mid() if known.is_bounded else ONE
+        if not (yield from steps.narrow(max(wanted, power_of_two(-7)) if degree <= MOST_TERMS else wanted)):
+            if not may_improve and (degree > MOST_TERMS or not known.is_bounded):
+                return
+
+
+def _by_expansion(table: MomentTable, function: Integrand, values: Interval, bits: int) -> Work[arb]:
+    program = function.program_on(UNIT)
+    if program is None:
+        return NAN
+    if analytic := (yield from ellipses(program)):
+        return (yield from by_chebyshev(table, function, analytic, bits))
+    return (yield from by_taylor(table, program, values.magnitude, bits)) if values.is_bounded else NAN

@@ -1,0 +1,95 @@
+"""The expectation of a function with kinks or cusps: that of a polynomial P, plus a bound on E |f − P|.
+
+Write θ = (1 + cos φ)/2. P is the Chebyshev interpolant of degree n with its high terms faded out, which confines its
+error to near the singularities. Nothing rests on that: over each of 2n equal cells in φ, Taylor's theorem bounds
+|f − P|. A cell's mass is at most the expectation of a bump K ≥ 0 that is at least 1 on the cell. With K the square
+of a trigonometric polynomial, the Chebyshev moments give every such expectation in one Fourier transform.
+
+A kink leaves a width of order 1/n², and a cusp where the law is thin leaves far less.
+"""
+
+import math
+from collections.abc import Sequence
+from operator import mul
+
+from flint import acb, arb, arb_poly
+
+from measures.moments.integrands import Integrand
+from measures.moments.smooth import chebyshev_expectations, interpolated
+from measures.moments.sources import Work
+from measures.moments.table import MomentTable
+from spaces.exact.intervals import UNIT, Interval, subtract
+
+
+def by_residuals(table: MomentTable, function: Integrand, degree: int, bits: int) -> Work[arb]:
+    """E f, at the working precision. `bits` says how far the error should fall away from the singularities."""
+    fade = math.sqrt(0.7 * bits)
+    coefficients = [
+        (coefficient * math.erfc(fade * (2 * k / degree - 1)) / 2).mid()
+        for k, coefficient in enumerate((yield from interpolated(function, degree)))
+    ]
+    expectations = yield from chebyshev_expectations(table, degree, bits + 32)
+    masses = _cell_masses(expectations, 1 + bits // 8)
+    yield
+    errors = yield from _cell_errors(function, coefficients, 3 + bits // 5)
+    return sum(map(mul, coefficients, expectations), arb(0, sum(map(mul, errors, masses), arb(0))))
+
+
+def _at_centres(coefficients: Sequence[arb], quarter_turns: int = 0) -> list[arb]:
+    """Σ a_k cos(kφ + quarter_turns π/2) at the centre of each cell, φ = π (2j + 1) / (4n)."""
+    cells = 2 * (len(coefficients) - 1)
+    turned = [a * acb(arb(k) / (2 * cells) + quarter_turns / 2).exp_pi_i() for k, a in enumerate(coefficients)]
+    values = acb.dft(turned + [acb(0)] * (2 * cells - len(turned)), inverse=True)
+    return [2 * cells * value.real for value in values[:cells]]
+
+
+def _cell_masses(expectations: Sequence[arb], taper: int) -> list[arb]:
+    """K(ψ) is a multiple of |Σ w_k e^(ikψ)|². For |ψ| ≤ π/4n, that sum is at least cos(π/8) Σ w_k."""
+    size = len(expectations)
+    weights = [((arb(k + 1) / (size + 1)).sin_pi() ** taper).mid() for k in range(size)]
+    square = arb_poly(weights) * arb_poly(weights[::-1])
+    scale = 2 / (sum(weights, arb(0)) * arb(0.125).cos_pi()) ** 2  # one bump at φ and one at −φ
+    terms = [scale * (2 if k else 1) * square[size - 1 + k] * c for k, c in enumerate(expectations)]
+    return [mass.abs_upper().min(arb(1)) for mass in _at_centres(terms)]
+
+
+def _cell_errors(function: Integrand, coefficients: Sequence[arb], terms: int) -> Work[list[arb]]:
+    """Upper bounds on |f − P|. Series are in t, where φ is the cell's centre plus t times its half-width."""
+    cells = 2 * (len(coefficients) - 1)
+    half = arb.pi() / (2 * cells)
+    scaled, columns = list(coefficients), []
+    for order in range(terms):
+        columns.append(_at_centres(scaled, order))
+        scaled = [a * k * half / (order + 1) for k, a in enumerate(scaled)]
+        yield
+    cut = sum(map(abs, scaled), arb(0))
+    errors = []
+    for index, polynomial in enumerate(zip(*columns, strict=True)):
+        centre = (2 * index + 1) * half
+        cell = Interval.around(_theta(centre + half, half, 1)[0]).hull(
+            Interval.around(_theta(centre - half, half, 1)[0])
+        )
+        cell = cell.meet(UNIT)
+        swing = polynomial[0] + arb(0, sum(map(abs, polynomial[1:]), cut))
+        error = subtract(function.on_interval(cell), Interval.around(swing)).magnitude
+        if (
+            (program := function.program_on(cell))
+            and (last := program.on_series(terms + 1, _theta(centre + arb(0, half), half, terms + 1)))
+            and (series := program.on_series(terms, _theta(centre, half, terms)))
+        ):
+            gaps = (abs(mine - its) for mine, its in zip(series[0], polynomial, strict=True))
+            error = min(error, sum(gaps, cut + abs(last[0][terms])).abs_upper())
+        errors.append(error)
+        if index % 64 == 63:
+            yield
+    return errors
+
+
+def _theta(angle: arb, half: arb, terms: int) -> list[arb]:
+    """The series of (1 + cos(angle + half × t))/2."""
+    sine, cosine = angle.sin_cos()
+    cycle, factor, series = (cosine, -sine, -cosine, sine), arb(0.5), [(1 + cosine) / 2]
+    for order in range(1, terms):
+        factor *= half / order
+        series.append(cycle[order % 4] * factor)
+    return series

@@ -1,0 +1,106 @@
+"""The expectation of an analytic function: that of a polynomial near it, plus a remainder by Cauchy's estimate.
+
+If f is analytic on all of [0, 1], with |f| ≤ M inside the Bernstein ellipse of parameter ρ, its Chebyshev
+interpolant of degree n errs by at most 4 M ρ^−n / (ρ − 1).
+
+Otherwise let |f| ≤ M within R of the mean c, and |f| ≤ F on [0, 1]. With r = 3R/4, Taylor's polynomial of n terms
+errs by at most (F + 4M) (|θ − c| / r)^n: within r by its tail, and beyond r term by term. For even n that bound is a
+polynomial too. It is tiny when the law keeps away from the singularities, as the posterior of much data does.
+"""
+
+import math
+from operator import mul
+
+from flint import acb, arb
+
+from measures.moments.chebyshev import bits_lost, chebyshev_moments
+from measures.moments.integrands import Integrand
+from measures.moments.jacobi import centred
+from measures.moments.sources import Work
+from measures.moments.table import MomentTable
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import UNIT, Interval, exponent_of
+from spaces.exact.precision import at_precision, steps_at
+
+MOST_TERMS = 4096
+_MOST_BOXES = 400
+_ELLIPSES = (64, 8, 3, 2, 1.5, 1.25, 1.12, 1.06, 1.03, 1.015)
+
+
+def _modulus(function: Program, centre: arb, across: arb, up: arb) -> arb | None:
+    """A bound on |f| over a rectangle, if f is provably analytic there."""
+    pending, most = [(centre, arb(0), across, up)], arb(0)
+    for _ in range(_MOST_BOXES):
+        x, y, across, up = pending.pop()
+        (value,) = function.on_boxes(acb(x + arb(0, across), y + arb(0, up)))
+        if value.is_finite():
+            most = most.max(value.abs_upper())
+        elif across.mid() > up.mid():
+            pending += [(x + side * across / 2, y, across / 2, up) for side in (-1, 1)]
+        else:
+            pending += [(x, y + side * up / 2, across, up / 2) for side in (-1, 1)]
+        if not pending:
+            return most.upper()
+    return None
+
+
+def ellipses(function: Program) -> Work[list[tuple[arb, arb]]]:
+    """Pairs (ρ, M). There are none unless f is provably analytic near [0, 1]."""
+    found = []
+    for size in map(arb, reversed(_ELLIPSES)):
+        modulus = _modulus(function, arb(0.5), (size + 1 / size) / 4, (size - 1 / size) / 4)
+        if modulus is not None:
+            found.append((size, modulus))
+        yield
+    return found
+
+
+def by_chebyshev(table: MomentTable, function: Integrand, bounds: list[tuple[arb, arb]], bits: int) -> Work[arb]:
+    """E f, within about 2^−bits if `MOST_TERMS` suffice."""
+    needed = (float((((4 * most + 1) / (size - 1)).log() + bits * math.log(2)) / size.log()) for size, most in bounds)
+    degree = max(math.ceil(min(*needed, MOST_TERMS)), 2)
+    remainder = min((4 * most / size**degree / (size - 1)).upper() for size, most in bounds)
+    precision = bits + 32 + min(max(exponent_of(min(most for _, most in bounds)), 0), MOST_TERMS)
+    coefficients = yield from steps_at(precision, interpolated(function, degree))
+    expectations = yield from chebyshev_expectations(table, degree, precision)
+    return at_precision(precision, lambda: sum(map(mul, coefficients, expectations), arb(0, remainder)))
+
+
+def chebyshev_expectations(table: MomentTable, degree: int, bits: int) -> Work[list[arb]]:
+    moments = yield from table.moments(degree, bits + bits_lost(degree))
+    return [c if c.rad() < 1 else arb(0, 1) for c in (yield from chebyshev_moments(moments, bits))]
+
+
+def interpolated(function: Integrand, degree: int) -> Work[list[arb]]:
+    """The coefficients of T_0, …, T_degree, by a cosine transform of the values at the extrema of the last."""
+    values = []
+    for k in range(degree + 1):
+        node = (1 + (arb(k) / degree).cos_pi()) / 2
+        values.append(acb(function.on_interval(Interval.around(node).meet(UNIT)).ball()))
+        if k % 64 == 63:
+            yield
+    spectrum = acb.dft(values + values[-2:0:-1])
+    return [spectrum[k].real / (degree if 0 < k < degree else 2 * degree) for k in range(degree + 1)]
+
+
+def by_taylor(table: MomentTable, function: Program, bound: arb, bits: int) -> Work[arb]:
+    """E f, given that |f| ≤ bound on [0, 1]. The result is wide, or not finite, if the law comes near a singularity."""
+    centre = (yield from table.moments(1, 64))[1].mid()
+    radius = arb(1)
+    while (modulus := _modulus(function, centre, radius, radius)) is None:
+        radius = (radius * 0.8).mid()
+        if radius < 2**-20:
+            return arb.nan()
+        yield
+    terms = min(2 * bits + 8, MOST_TERMS // 4)
+    precision = bits + 64 + math.ceil(terms * float((3 / radius).log_base(2)))
+    moments = yield from table.moments(terms, precision)
+    return at_precision(precision, _taylor_sum, function, centre, moments, 0.75 * radius, bound + 4 * modulus)
+
+
+def _taylor_sum(function: Program, centre: arb, moments: list[arb], reach: arb, scale: arb) -> arb:
+    central = centred(moments, centre)
+    remainders = {n: (scale * central[n] / reach**n).abs_upper() for n in range(2, len(moments), 2)}
+    terms = min(remainders, key=remainders.__getitem__)
+    series = function.on_series(terms, [centre, arb(1)])
+    return sum(map(mul, series[0], central), arb(0, remainders[terms])) if series else arb.nan()
