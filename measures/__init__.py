@@ -1,9 +1,11 @@
 """Computable probability measures, samplers and predictive rules."""
 
+from measures.cells import Cell, HasCells
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, normal, student_t, uniform
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
 from measures.families.mixtures import mixture
+from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
 from measures.prediction.history import History
 from measures.prediction.rules import Rule, SolvedRule
@@ -22,16 +24,19 @@ from measures.valuation import (
 )
 
 __all__ = [
+    "Cell",
     "Continuous",
     "Counting",
     "Dominated",
     "HasAtoms",
+    "HasCells",
     "HasIntegrals",
     "HasMasses",
     "HasMoments",
     "HasQuantiles",
     "History",
     "Likelihood",
+    "MassAbove",
     "Measure",
     "Rejected",
     "Rule",

@@ -1,0 +1,85 @@
+"""Lemma 1's subbasis elements, {μ : μ(A) > q}, and the comparisons between open sets that they need."""
+
+import math
+from fractions import Fraction
+from itertools import combinations_with_replacement
+from typing import Any
+
+from attrs import frozen
+
+from measures.cells import Clause
+from spaces.discrete import Finite
+from spaces.opens import Open
+from spaces.real_line import OpenInterval, RealLine
+from tte.space import Space
+
+__all__ = ["MassAbove"]
+
+
+@frozen(cache_hash=True, repr=False)
+class MassAbove:
+    """The measures that give the open set a mass above the bound."""
+
+    open_set: Open[Any, Any]
+    bound: Fraction
+
+    def __repr__(self) -> str:
+        return f"mass of {shown(self.open_set)} > {float(self.bound):.6g}"
+
+
+def shown(open_set: Open[Any, Any]) -> str:
+    parts = (" & ".join(f"{{{element!r}}}" for element in clause) or "everything" for clause in open_set.clauses)
+    return " | ".join(parts) or "nothing"
+
+
+def intervals(open_set: Open[Any, OpenInterval]) -> list[tuple[Fraction | float, Fraction | float]]:
+    """The connected parts of an open set of reals, from left to right."""
+    ends = (
+        (max((part.low for part in clause), default=-math.inf), min((part.high for part in clause), default=math.inf))
+        for clause in open_set.clauses
+    )
+    merged: list[tuple[Fraction | float, Fraction | float]] = []
+    for low, high in sorted(ends):
+        if low < high and merged and low < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(high, merged[-1][1])
+        elif low < high:
+            merged.append((low, high))
+    return merged
+
+
+def covers(outer: Open[Any, Any], inner: Open[Any, Any]) -> bool:
+    """True only if `inner` is a subset of `outer`. It is exact on the reals and on discrete spaces."""
+    space = outer.space
+    if isinstance(space, RealLine):
+        parts = intervals(outer)
+        return all(any(a <= low and high <= b for a, b in parts) for low, high in intervals(inner))
+    if isinstance(space, Finite) and () in inner.clauses:
+        inner = Open.union(space, space.labels)
+    return all(
+        any(within(space, clause, other) for other in outer.clauses) or _is_empty(space, clause)
+        for clause in inner.clauses
+    )
+
+
+def within(space: Space[Any, Any], inner: Clause, outer: Clause) -> bool:
+    return all(any(space.includes(big, small) for small in inner) or space.is_everything(big) for big in outer)
+
+
+def apart(first: Open[Any, Any], second: Open[Any, Any]) -> bool:
+    """True only if no point lies in both."""
+    disjoint = first.space.disjoint
+    return all(
+        any(disjoint(a, b) for a in mine for b in theirs) for mine in first.clauses for theirs in second.clauses
+    )
+
+
+def _is_empty(space: Space[Any, Any], clause: Clause) -> bool:
+    return any(space.disjoint(a, b) for a, b in combinations_with_replacement(clause, 2))
+
+
+def is_everything(open_set: Open[Any, Any]) -> bool:
+    return covers(open_set, Open(open_set.space, ((),)))
+
+
+def is_nothing(open_set: Open[Any, Any]) -> bool:
+    return all(_is_empty(open_set.space, clause) for clause in open_set.clauses)

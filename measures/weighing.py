@@ -1,0 +1,53 @@
+"""Lower bounds on masses in short steps, so that a budget can end between them."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from measures.moments.sources import Work
+from measures.valuation import Valuation
+from spaces.opens import Open
+from tte.budget import TURN
+
+Result = TypeVar("Result")
+
+MOST_EFFORT = 1 << 20
+_PARTIAL_EFFORT = 64
+
+
+class Stepwise(Valuation):
+    """A base for valuations whose `lower_mass` may take long, such as one that waits for a name."""
+
+    is_partial = False
+    """Whether it stands for every measure in an open set, so that more effort tells no more."""
+
+    @abstractmethod
+    def weigh(self, open_set: Open[Any, Any], effort: int, /) -> Work[Fraction]:
+        """`lower_mass`, with pauses."""
+
+    def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
+        return finish(self.weigh(open_set, effort))
+
+
+def weigh(valuation: Valuation, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+    if isinstance(valuation, Stepwise):
+        return (yield from valuation.weigh(open_set, effort))
+    return valuation.lower_mass(open_set, effort)
+
+
+def efforts_for(valuation: Valuation) -> Iterator[int]:
+    """Doubling efforts, for as long as they can tell more."""
+    if isinstance(valuation, Stepwise) and valuation.is_partial:
+        return iter((_PARTIAL_EFFORT,))
+    return (1 << level for level in range(3, MOST_EFFORT.bit_length()))
+
+
+def finish(work: Work[Result]) -> Result:
+    while True:
+        try:
+            with TURN:
+                next(work)
+        except StopIteration as finished:
+            result: Result = finished.value
+            return result
