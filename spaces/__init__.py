@@ -1,11 +1,13 @@
 """Computable topological spaces and exact reals, with no probability."""
 
+from spaces.cauchy import limit, rapid_cauchy
 from spaces.discrete import BITS, INTEGERS, NATURALS, STRINGS, finite
 from spaces.events import Event, Region, above, below, between
 from spaces.exact.elementary import (
     acos,
     asin,
     atan,
+    compare,
     cos,
     cosh,
     e,
@@ -28,58 +30,77 @@ from spaces.exact.elementary import (
     tanh,
 )
 from spaces.exact.number import Number, Numeric, Real, real
+from spaces.function_spaces import MapsInto, curry, evaluate, functions, open_sets, uncurry
 from spaces.inference import KnowsItsSpace
-from spaces.one_sided import LowerReal
-from spaces.opens import Open
+from spaces.one_sided import LOWER_REALS, UPPER_REALS, LowerReal, UpperReal, squeeze
+from spaces.opens import Open, OpenSet
 from spaces.products import CANTOR, Cylinder, LazySequence, product, sequences
 from spaces.real_line import REALS, OpenInterval
+from spaces.sierpinski import SIERPINSKI
+from spaces.splitting import Splittable
 
 __all__ = [
     "BITS",
     "CANTOR",
     "INTEGERS",
+    "LOWER_REALS",
     "NATURALS",
     "REALS",
+    "SIERPINSKI",
     "STRINGS",
+    "UPPER_REALS",
     "Cylinder",
     "Event",
     "KnowsItsSpace",
     "LazySequence",
     "LowerReal",
+    "MapsInto",
     "Number",
     "Numeric",
     "Open",
     "OpenInterval",
+    "OpenSet",
     "Real",
     "Region",
+    "Splittable",
+    "UpperReal",
     "above",
     "acos",
     "asin",
     "atan",
     "below",
     "between",
+    "compare",
     "cos",
     "cosh",
+    "curry",
     "e",
     "erf",
     "erfc",
+    "evaluate",
     "exp",
     "expm1",
     "finite",
+    "functions",
     "less",
+    "limit",
     "log",
     "log1p",
     "log_gamma",
     "maximum",
     "minimum",
+    "open_sets",
     "pi",
     "product",
+    "rapid_cauchy",
     "real",
     "root",
     "sequences",
     "sin",
     "sinh",
     "sqrt",
+    "squeeze",
     "tan",
     "tanh",
+    "uncurry",
 ]

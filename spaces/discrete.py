@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, dropwhile, islice
+from operator import not_
 from typing import Any, TypeVar
 
 from attrs import frozen
@@ -12,7 +13,7 @@ from spaces.events import Among, Predicate, as_predicate, complement
 from spaces.opens import Open
 from spaces.values import canonical
 from tte.codes import decode_integer, decode_list, encode_integer, encode_list
-from tte.errors import BadInput
+from tte.errors import BadInput, InvalidName
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space
@@ -21,6 +22,7 @@ __all__ = ["BITS", "INTEGERS", "NATURALS", "STRINGS", "finite"]
 
 Label = TypeVar("Label", bound=Hashable)
 
+_CODES_CHECKED = 16
 _LETTERS = 0x110000  # all of Unicode
 
 
@@ -46,6 +48,18 @@ class Discrete(Space[Label, Label]):
     def rebuild(self, facts: Facts[Label]) -> Label:
         return facts.first()
 
+    def point(self, name: Iterable[int]) -> Label:
+        """A label is a plain value, so its name is read now: to the first fact, and a little way on for a clash."""
+        facts = Facts.from_name(name, self.decode)
+        label = self.rebuild(facts)
+        for other in chain.from_iterable(islice(dropwhile(not_, facts), _CODES_CHECKED)):
+            if other != label:
+                raise InvalidName(f"the name contradicts itself: it says both {label!r} and {other!r}")
+        return label
+
+    def split(self, element: Label | None, depth: int) -> Iterable[Label]:
+        return self.points() if element is None else (element,)
+
     def event_of(self, open_set: Open[Label, Label]) -> Predicate[Label]:
         if () in open_set.clauses:
             return complement(as_predicate(set()))
@@ -69,6 +83,9 @@ class Finite(Discrete[Label]):
 
     def is_everything(self, element: Label) -> bool:
         return len(self.labels) == 1
+
+    def split(self, element: Label | None, depth: int) -> Iterable[Label]:
+        return self.labels if element is None else (element,)
 
     def decode(self, code: int) -> Label:
         return self.labels[(code - 1) % len(self.labels)]

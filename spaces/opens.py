@@ -1,6 +1,6 @@
 """Lemma 1's open sets: finite unions of finite intersections of subbasis elements."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from operator import and_, or_
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
@@ -12,9 +12,10 @@ from tte.codes import decode_list, encode_list
 from tte.semidecision import Semidecision
 from tte.space import Space
 
-__all__ = ["Open"]
+__all__ = ["Open", "OpenSet"]
 
 Point = TypeVar("Point")
+Other = TypeVar("Other")
 Element = TypeVar("Element")
 
 
@@ -51,6 +52,30 @@ class Open(Generic[Point, Element]):
     def as_event(self) -> Predicate[Point] | None:
         """The same set as a `Region` or a set of values, on spaces that have such events."""
         return self.space.event_of(self) if isinstance(self.space, HasEvents) else None
+
+
+@frozen(eq=False)
+class OpenSet(Generic[Point]):
+    """Any open set, known by its test of membership. Open sets have no complements, and only finite intersections.
+
+    A finite `Open` becomes one as `OpenSet(finite_open.contains)`.
+    """
+
+    contains: Callable[[Point], Semidecision]
+
+    @staticmethod
+    def union(member: "Callable[[int], OpenSet[Point]]") -> "OpenSet[Point]":
+        """Of member(0), member(1), …"""
+        return OpenSet(lambda point: Semidecision.exists(lambda n: member(n).contains(point)))
+
+    def __or__(self, other: "OpenSet[Point]") -> "OpenSet[Point]":
+        return OpenSet(lambda point: self.contains(point) | other.contains(point))
+
+    def __and__(self, other: "OpenSet[Point]") -> "OpenSet[Point]":
+        return OpenSet(lambda point: self.contains(point) & other.contains(point))
+
+    def preimage(self, function: Callable[[Other], Point]) -> "OpenSet[Other]":
+        return OpenSet(lambda point: self.contains(function(point)))
 
 
 @runtime_checkable

@@ -1,7 +1,7 @@
 """Finite and countable products (Example 1): ℝⁿ, ℝ^∞ and Cantor space. Their subbasis is the cylinders."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import count, zip_longest
 from operator import index as as_index
 from typing import Any, Generic, TypeVar, overload
@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, overload
 from attrs import frozen
 
 from spaces.discrete import BITS
+from spaces.splitting import split
 from spaces.values import canonical
 from tte.budget import attempt
 from tte.codes import decode_list, encode_list
@@ -129,6 +130,13 @@ class _Cylinders(Space[Point, Cylinder]):
 
         return map(Cylinder, zip_longest(*(sides(index, effort) for index, effort in enumerate(efforts))))
 
+    def _split_along(self, index: int, depth: int, element: Cylinder | None) -> Iterable[Cylinder]:
+        whole = element or Cylinder(())
+        before, after = tuple(map(whole.side, range(index))), whole.sides[index + 1 :]
+        sides = split(self.factor(index), whole.side(index), depth)
+        pieces = (Cylinder((*before, side, *after)) for side in sides)
+        return list(pieces) if isinstance(sides, Sized) else pieces
+
     def _coordinates(self, facts: Facts[Cylinder]) -> Callable[[int], Any]:
         """Rebuilds any one coordinate. Whichever is read, a clash in the others that comes by is noticed."""
         latest: dict[int, Any] = {}
@@ -163,6 +171,12 @@ class Product(_Cylinders[Point]):
     def rebuild(self, facts: Facts[Cylinder]) -> Any:
         return tuple(map(self._coordinates(facts), range(len(self.factors))))
 
+    def split(self, element: Cylinder | None, depth: int) -> Iterable[Cylinder | None]:
+        if not self.factors:
+            return (element,)
+        turn, index = divmod(depth, len(self.factors))
+        return self._split_along(index, turn, element)
+
 
 @frozen
 class Sequences(_Cylinders[LazySequence[Term]]):
@@ -182,6 +196,11 @@ class Sequences(_Cylinders[LazySequence[Term]]):
 
     def rebuild(self, facts: Facts[Cylinder]) -> LazySequence[Term]:
         return LazySequence(self._coordinates(facts), self.base)
+
+    def split(self, element: Cylinder | None, depth: int) -> Iterable[Cylinder]:
+        """Each coordinate gets a turn infinitely often: the i-th at the depths 2ᵏ(2i + 1) - 1."""
+        turn = ((depth + 1) & -(depth + 1)).bit_length() - 1
+        return self._split_along((depth + 1) >> (turn + 1), turn, element)
 
 
 @overload

@@ -1,7 +1,7 @@
 """The real line (Examples 1 and 2). Its subbasis is the open intervals whose ends are rational or infinite."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +14,7 @@ from spaces.exact.number import Real, real, streamed
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
 from spaces.opens import Open, as_region
+from tte.budget import seconds_left
 from tte.codes import decode_rational, encode_rational, pair, unpair
 from tte.errors import InvalidName
 from tte.names import Facts
@@ -63,7 +64,11 @@ class RealLine(Space[Real, OpenInterval]):
         )
 
     def describe(self, point: Real, effort: int) -> Iterator[OpenInterval]:
-        known, grid = real(point).at(effort), 1 << effort
+        known = real(point).at(effort)
+        width = known.width
+        if width and isinstance(width, Fraction):  # no finer than what is known, so that codes stay short
+            effort = min(effort, 4 + max(0, width.denominator.bit_length() - width.numerator.bit_length()))
+        grid = 1 << effort
         yield OpenInterval(
             known.lo if isinstance(known.lo, float) else Fraction(math.ceil(known.lo * grid) - 1, grid),
             known.hi if isinstance(known.hi, float) else Fraction(math.floor(known.hi * grid) + 1, grid),
@@ -82,10 +87,22 @@ class RealLine(Space[Real, OpenInterval]):
                     raise InvalidName(f"the name contradicts itself: by code {position}, no number fits every fact")
                 if (low, high) != before:
                     yield at_precision(START_PRECISION + max(map(_bits, (low, high))), Interval.between, low, high)
-                elif position % 64 == 0:
+                elif position % 64 == 0 or seconds_left() <= 0:
                     yield at_precision(START_PRECISION + position, Interval.between, low, high)
 
         return streamed(read)
+
+    def split(self, element: OpenInterval | None, depth: int) -> Iterable[OpenInterval]:
+        """Overlapping halves, where half of a half-line is a stretch about as long as its distance from zero."""
+        low, high = (-math.inf, math.inf) if element is None else (element.low, element.high)
+        if isinstance(low, float) and isinstance(high, float):
+            middle, overlap = Fraction(0), Fraction(1, 16)
+        elif isinstance(low, float) or isinstance(high, float):
+            end, outward = (Fraction(high), -1) if isinstance(low, float) else (Fraction(low), 1)
+            middle, overlap = end + outward * (2 + abs(end)), Fraction(1, 16)
+        else:
+            middle, overlap = (low + high) / 2, (high - low) / 64
+        return OpenInterval(low, middle + overlap), OpenInterval(middle - overlap, high)
 
     def event_of(self, open_set: Open[Real, OpenInterval]) -> Region:
         return as_region(

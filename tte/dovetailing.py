@@ -9,6 +9,9 @@ __all__ = ["dovetail"]
 
 Item = TypeVar("Item")
 
+MAX_EFFORT = 1 << 20
+"""Where a search that doubles its effort gives up: one more attempt could exhaust memory."""
+
 
 def dovetail(streams: Iterable[Iterable[Item]]) -> Iterator[Item]:
     """Every item of every stream, though there may be infinitely many of both.
@@ -35,8 +38,11 @@ def dovetail(streams: Iterable[Iterable[Item]]) -> Iterator[Item]:
 
 def each_forever() -> Iterator[int]:
     """1, 1, 2, 1, 3, 2, 4, …: every positive integer infinitely often, and a new one every second turn."""
-    for turn in count(1):
-        yield (turn // (turn & -turn) + 1) // 2
+    return map(nth_of_each_forever, count(1))
+
+
+def nth_of_each_forever(turn: int) -> int:
+    return (turn // (turn & -turn) + 1) // 2
 
 
 def efforts() -> Iterator[int]:

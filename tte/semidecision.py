@@ -7,12 +7,10 @@ from typing import NoReturn
 from attrs import frozen
 
 from tte.budget import DEFAULT_SECONDS, Budget
-from tte.dovetailing import efforts
+from tte.dovetailing import MAX_EFFORT, efforts
 from tte.errors import Undecided
 
 __all__ = ["Semidecision"]
-
-_MAX_EFFORT = 1 << 20
 
 
 @frozen(eq=False)
@@ -43,6 +41,11 @@ class Semidecision:
         listed = tuple(parts)
         return Semidecision(lambda effort: any(part.holds_at(effort) for part in listed))
 
+    @staticmethod
+    def exists(part: "Callable[[int], Semidecision]") -> "Semidecision":
+        """One of part(0), part(1), … holds."""
+        return Semidecision(lambda effort: any(part(n).holds_at(effort // (n + 1)) for n in range(effort)))
+
     def __and__(self, other: "Semidecision") -> "Semidecision":
         return Semidecision.all((self, other))
 
@@ -53,8 +56,8 @@ class Semidecision:
         """Return True once confirmed, or raise `Undecided`. Each step doubles the effort, up to 2²⁰."""
 
         def still_open(effort: int) -> bool:
-            if effort > _MAX_EFFORT:
-                raise Undecided(f"not confirmed at effort {_MAX_EFFORT}, the most that is tried; it may be false")
+            if effort > MAX_EFFORT:
+                raise Undecided(f"not confirmed at effort {MAX_EFFORT}, the most that is tried; it may be false")
             return not self.holds_at(effort)
 
         budget = Budget(seconds, steps)

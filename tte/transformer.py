@@ -1,12 +1,15 @@
 """Computable functions (Definition 4): programs that turn a name of x into a name of f(x)."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 from typing import Generic, TypeVar
 
 from attrs import frozen
 from more_itertools import countable
 
-from tte.names import Facts, Name
+from tte.budget import attempt
+from tte.dovetailing import efforts
+from tte.names import NO_NEWS, Facts, Name
 from tte.space import Space
 from tte.streams import Resumable
 
@@ -19,6 +22,8 @@ InputElement = TypeVar("InputElement")
 OutputElement = TypeVar("OutputElement")
 Source = TypeVar("Source")
 Target = TypeVar("Target")
+
+_FIRST_EFFORT = 256
 
 
 @frozen(eq=False)
@@ -35,7 +40,14 @@ class Transformer(Generic[Input, Output]):
 
         def run(name: Name) -> Name:
             facts = Facts.from_name(name, source.decode)
-            return Resumable(lambda: target.name(function(source.rebuild(facts))))
+
+            def codes() -> Name:
+                for effort in efforts():  # a discrete value must be waited for; meanwhile there is no news
+                    if result := attempt(_FIRST_EFFORT * effort, lambda: [function(source.rebuild(facts))]):
+                        yield from target.name(result[0])
+                    yield from repeat(NO_NEWS, effort)
+
+            return Resumable(codes)
 
         return Transformer(run)
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from itertools import islice
 from typing import Protocol, TypeVar
 
 from spaces.exact.evaluators import leaf_interval
 from spaces.exact.graph import Node, in_order
-from spaces.exact.intervals import Interval
+from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.primitives import Primitive
 from spaces.exact.refining import refine
-from tte.budget import budget_was_chosen, decision_budget
+from tte.budget import budget_was_chosen, decision_budget, steps_for
 from tte.errors import BadInput, Undecided
 
 Result = TypeVar("Result")
@@ -82,6 +83,18 @@ def is_positive(margin: Node) -> bool:
             f"cannot tell two numbers apart: they may be equal, as their difference lies in {known.enclosure()}. "
             "Compare with a tolerance, or allow more with `with budget(...)`"
         )
+    return known.lo > 0
+
+
+def shows_positive(margin: Node, effort: int) -> bool:
+    """Whether a bounded amount of work, about `effort` bits, proves it."""
+    if margin.rational is not None:
+        return margin.rational > 0
+    if not _shows_sign(known := rough_bounds(margin)):
+        wanted = power_of_two(-min(effort, MAX_PRECISION))
+        for known in islice(refine(margin, lambda _: wanted), steps_for(effort)):
+            if _shows_sign(known) or known.width <= wanted:
+                break
     return known.lo > 0
 
 

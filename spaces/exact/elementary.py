@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import reduce
 
 from spaces.exact import transcendental as operations
-from spaces.exact.deciding import is_positive
+from spaces.exact.deciding import is_positive, shows_positive
 from spaces.exact.number import Number, Real, apply, real
 from spaces.exact.primitives import MAXIMUM, MINIMUM, Primitive
+from tte.budget import DEFAULT_SECONDS
 from tte.errors import BadInput
 from tte.semidecision import Semidecision
 
@@ -14,6 +15,7 @@ __all__ = [
     "acos",
     "asin",
     "atan",
+    "compare",
     "cos",
     "cosh",
     "e",
@@ -89,4 +91,21 @@ def maximum(first: Number, *others: Number) -> Real:
 def less(x: Number, y: Number) -> Semidecision:
     """x < y, which is confirmed if true, and stays open otherwise."""
     margin = real(y) - real(x)
-    return Semidecision(lambda effort: is_positive(margin) if margin.has_variables else margin.at(effort).lo > 0)
+    return Semidecision(lambda effort: is_positive(margin) if margin.has_variables else shows_positive(margin, effort))
+
+
+def compare(
+    x: Number, y: Number, tolerance: Number, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None
+) -> int:
+    """-1 only if x < y, 1 only if x > y, and 0 only if |x - y| ≤ tolerance. Unlike `<`, it ends on equal numbers too.
+
+    >>> compare(sqrt(2) ** 2, 2, 1e-30), compare(pi, 3, 0.01)
+    (0, 1)
+    """
+    if not real(tolerance) > 0:
+        raise BadInput(f"the tolerance must be positive, not {tolerance!r}")
+    gap = (real(x) - real(y)) / real(tolerance)
+    if gap.has_variables:
+        return 1 if gap > 1 else -1 if gap < -1 else 0
+    known = maximum(-2, minimum(gap, 2)).enclose(1, seconds=seconds, steps=steps)  # clamped, so a wide gap is quick
+    return 1 if known.lo > 0 else -1 if known.hi < 0 else 0

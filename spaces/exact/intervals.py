@@ -84,6 +84,7 @@ class Interval(NamedTuple):
 
 
 WHOLE_LINE, NONNEGATIVE, UNIT = Interval(MINUS_INFINITY, INFINITY), Interval(ZERO, INFINITY), Interval(ZERO, ONE)
+SIGNED_UNIT = Interval(-ONE, ONE)
 
 
 def exponent_of(number: arb) -> int:

@@ -7,11 +7,21 @@ from typing import Any
 from flint import acb, arb, arb_series, fmpq, fmpz
 
 from spaces.exact import intervals
-from spaces.exact.intervals import INFINITY, NAN, NONNEGATIVE, ONE, WHOLE_LINE, ZERO, Interval, down, monotone, up
+from spaces.exact.intervals import (
+    INFINITY,
+    NAN,
+    NONNEGATIVE,
+    ONE,
+    SIGNED_UNIT,
+    WHOLE_LINE,
+    ZERO,
+    Interval,
+    down,
+    monotone,
+    up,
+)
 from spaces.exact.primitives import NAN_BOX, NotSmooth, Primitive
 from tte.errors import DomainError
-
-_SIGNED_UNIT = Interval(-ONE, ONE)
 
 
 def analytic(
@@ -70,8 +80,8 @@ PI = Primitive("pi", arb.pi, lambda: Interval.around(arb.pi()), acb.pi, lambda: 
 EXP = _increasing("exp", NONNEGATIVE, 1)
 EXPM1 = _increasing("expm1", Interval(-ONE, INFINITY), 0, series=lambda x: x.exp() - 1)
 SINH = _increasing("sinh", WHOLE_LINE, 0, series=lambda x: (x.exp() - (-x).exp()) / 2)
-TANH = _increasing("tanh", _SIGNED_UNIT, 0, series=lambda x: 1 - 2 * ((2 * x).exp() + 1).inv())
-ERF = _increasing("erf", _SIGNED_UNIT, 0)
+TANH = _increasing("tanh", SIGNED_UNIT, 0, series=lambda x: 1 - 2 * ((2 * x).exp() + 1).inv())
+ERF = _increasing("erf", SIGNED_UNIT, 0)
 ERFC = analytic(
     "erfc", _method("erfc"), monotone("erfc", arb.erfc, image=Interval(ZERO, arb(2)), increasing=False), values={0: 1}
 )
@@ -102,7 +112,7 @@ ASIN, ACOS = (
     analytic(
         name,
         _method(name),
-        monotone(name, _method(name), domain=_SIGNED_UNIT, increasing=name == "asin"),
+        monotone(name, _method(name), domain=SIGNED_UNIT, increasing=name == "asin"),
         smooth_at=lambda x: abs(x) < 1,
         values={zero_at: 0},
     )
@@ -149,8 +159,8 @@ def _may_pass(x: Interval, quarter_turn: int, period: int) -> bool:
 def _wave(name: str, crest: int, at_zero: int) -> Primitive:
     def on_interval(x: Interval) -> Interval:
         if not x.is_bounded:
-            return _SIGNED_UNIT
-        lo, hi = Interval.around(getattr(x.lo, name)()).hull(Interval.around(getattr(x.hi, name)())).meet(_SIGNED_UNIT)
+            return SIGNED_UNIT
+        lo, hi = Interval.around(getattr(x.lo, name)()).hull(Interval.around(getattr(x.hi, name)())).meet(SIGNED_UNIT)
         return Interval(-ONE if _may_pass(x, crest + 2, 4) else lo, ONE if _may_pass(x, crest, 4) else hi)
 
     return analytic(name, _method(name), on_interval, values={0: at_zero})
