@@ -43,6 +43,7 @@ class Primitive:
     series: Callable[..., arb_series] = no_series
     exact: Callable[..., fmpq | None] = lambda *operands: None
     exponent: int | None = None  # set on whole powers, which algebra can see through
+    degree: int | None = None  # set on roots
 
     def __repr__(self) -> str:
         return self.name

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from attrs import evolve
 from flint import acb, arb, arb_series, fmpq, fmpz
 
 from spaces.exact import intervals
@@ -132,7 +133,7 @@ def nth_root(degree: int) -> Primitive:
         root = fmpq(fmpz(x.p).root(degree), fmpz(x.q).root(degree))
         return root if root**degree == x else None
 
-    return analytic(
+    primitive = analytic(
         name,
         function,
         monotone(name, function, domain=NONNEGATIVE, image=NONNEGATIVE) if degree == 2 else _root_interval(degree),
@@ -141,6 +142,7 @@ def nth_root(degree: int) -> Primitive:
         series=None if degree == 2 else lambda x: (x.log() / degree).exp(),
         values=exactly,
     )
+    return evolve(primitive, degree=degree)
 
 
 def _root_interval(degree: int) -> Callable[[Interval], Interval]:
