@@ -66,6 +66,8 @@ class Region:
         return Region(self.cuts, tuple(not piece for piece in self.pieces))
 
     def __or__(self, other: "Region") -> "Region":
+        if not isinstance(other, Region):
+            return NotImplemented
         cuts: list[Real] = []
         pieces = [self.pieces[0] or other.pieces[0]]
         i = j = 0
@@ -82,7 +84,7 @@ class Region:
         return Region(tuple(cuts), tuple(pieces))
 
     def __and__(self, other: "Region") -> "Region":
-        return ~(~self | ~other)
+        return ~(~self | ~other) if isinstance(other, Region) else NotImplemented
 
     def spans(self) -> Iterator[Span]:
         """The connected parts, from left to right."""

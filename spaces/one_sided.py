@@ -4,7 +4,7 @@ Only monotone operations are computable on them, so the others are left out. Neg
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
 
@@ -36,7 +36,6 @@ class _OneSided:
     __slots__ = ("_best", "_effort", "_query")
     __array_ufunc__ = None
     no_bound: ClassVar[float]
-    tightest: ClassVar[Callable[..., Bound]]
 
     def __init__(self, at: Callable[[int], Bound]) -> None:
         self._query = at
@@ -51,13 +50,17 @@ class _OneSided:
         number = real(value)  # type: ignore[arg-type]
         return cls(lambda effort: number.at(effort).lo if cls.no_bound < 0 else number.at(effort).hi)
 
+    @classmethod
+    def tightest(cls, bounds: Iterable[Bound]) -> Bound:
+        return max(bounds) if cls.no_bound < 0 else min(bounds)
+
     def at(self, effort: int) -> Bound:
         """The best bound so far, after a bounded amount of further work."""
         bound = self._query(effort)
         if bound != self.no_bound:
             if not isinstance(bound, (Fraction, int)):
                 raise BadInput(f"a bound must be a Fraction, or {self.no_bound} for none, not {bound!r}")
-            self._best = self.tightest(self._best, Fraction(bound))
+            self._best = self.tightest((self._best, Fraction(bound)))
         return self._best
 
     def bounds(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Enclosure:
@@ -128,7 +131,7 @@ class LowerReal(_OneSided):
     """
 
     __slots__ = ()
-    no_bound, tightest = -math.inf, staticmethod(max)
+    no_bound = -math.inf
 
     @staticmethod
     def supremum(term: "Callable[[int], LowerReal | Number]") -> "LowerReal":
@@ -153,7 +156,7 @@ class UpperReal(_OneSided):
     """The infimum of `at(effort)`: a `Fraction`, or inf while nothing is known. No lower bound is ever known."""
 
     __slots__ = ()
-    no_bound, tightest = math.inf, staticmethod(min)
+    no_bound = math.inf
 
     @staticmethod
     def infimum(term: "Callable[[int], UpperReal | Number]") -> "UpperReal":
@@ -202,7 +205,7 @@ class OneSidedLine(Space[Side, Bound], Generic[Side]):
         return self.side.no_bound if code == 1 else decode_rational(code - 2)
 
     def includes(self, outer: Bound, inner: Bound) -> bool:
-        return self.side.tightest(outer, inner) == inner
+        return self.side.tightest((outer, inner)) == inner
 
     def is_everything(self, element: Bound) -> bool:
         return isinstance(element, float)
@@ -217,7 +220,7 @@ class OneSidedLine(Space[Side, Bound], Generic[Side]):
             yield bound + Fraction(-1 if self.side.no_bound < 0 else 1, 1 << effort)
 
     def rebuild(self, facts: Facts[Bound]) -> Side:
-        return self.side(lambda effort: self.side.tightest(facts.up_to(effort), default=self.side.no_bound))
+        return self.side(lambda effort: self.side.tightest([self.side.no_bound, *facts.up_to(effort)]))
 
 
 LOWER_REALS, UPPER_REALS = OneSidedLine(LowerReal), OneSidedLine(UpperReal)

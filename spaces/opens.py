@@ -6,6 +6,7 @@ from operator import and_, or_
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from attrs import frozen
+from more_itertools import chunked
 
 from spaces.events import EVERYWHERE, NOWHERE, Predicate, Region
 from tte.codes import decode_list, encode_list
@@ -90,4 +91,7 @@ class HasEvents(Protocol):
 
 
 def as_region(clauses: Iterable[Iterable[Region]]) -> Region:
-    return reduce(or_, (reduce(and_, clause, EVERYWHERE) for clause in clauses), NOWHERE)
+    regions = [reduce(and_, clause, EVERYWHERE) for clause in clauses] or [NOWHERE]
+    while len(regions) > 1:  # in pairs, since each union takes time in proportion to its size
+        regions = [reduce(or_, couple) for couple in chunked(regions, 2)]
+    return regions[0]

@@ -3,8 +3,10 @@
 import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
+from numbers import Integral
 
 from attrs import frozen
+from flint import fmpz
 
 __all__ = ["Enclosure"]
 
@@ -34,7 +36,15 @@ class Enclosure:
         """Whether all of `value` lies inside. A float stands for the decimal that it prints as."""
         if isinstance(value, Enclosure):
             return self.lo <= value.lo and value.hi <= self.hi
-        exact = Fraction(str(value)) if isinstance(value, float) else Fraction(value)
+        if isinstance(value, float) and not math.isfinite(value):
+            return False
+        exact = (
+            value
+            if isinstance(value, Fraction)
+            else int(value)
+            if isinstance(value, Integral)
+            else Fraction(str(value))
+        )
         return self.lo <= exact <= self.hi
 
     def __repr__(self) -> str:
@@ -53,10 +63,10 @@ def _log2(number: Fraction) -> int:
 def _rounded(number: Fraction | float, digits: int, rounding: str) -> str:
     if isinstance(number, float) or not number:
         return str(number)
-    # Scale in integers first: converting a long integer to Decimal takes quadratic time.
+    # Scale in flint's integers first: Python's, and their conversion to Decimal, take quadratic time.
     shift = digits + 3 - math.floor(_log2(number) * math.log10(2))
-    top, bottom = number.numerator * 10 ** max(shift, 0), number.denominator * 10 ** max(-shift, 0)
+    top, bottom = number.numerator * fmpz(10) ** max(shift, 0), number.denominator * fmpz(10) ** max(-shift, 0)
     scaled = top // bottom if rounding == ROUND_FLOOR else -(-top // bottom)
     context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
-    decimal = Decimal(scaled).scaleb(-shift, context).normalize(context)
+    decimal = Decimal(int(scaled)).scaleb(-shift, context).normalize(context)
     return f"{decimal:f}" if -5 <= decimal.adjusted() < 16 else f"{decimal:e}"

@@ -2,21 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice
 
 from flint import arb, fmpq, fmpz
 
 from spaces.exact.deciding import require_value
+from spaces.exact.evaluators import shallow_ball
 from spaces.exact.graph import HAS_SOURCE, Node
-from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, power_of_two
+from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, exponent_of, power_of_two
 from spaces.exact.literals import Scalar, read_rational, to_fraction
-from spaces.exact.precision import MAX_PRECISION
+from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.refining import Goal, likely_cause, refine
+from spaces.exact.sources import Source
 from tte.budget import DEFAULT_SECONDS, Budget, steps_for
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, LimitExceeded, TTEError
 
 _AMPLE_BITS = 3400  # a thousand digits
+_GLANCE_PRECISION = 512
+_UNREACHABLE = power_of_two(-MAX_PRECISION - 1)
 
 
 class Refinable(Node):
@@ -37,15 +42,30 @@ class Refinable(Node):
         if width is None and relative is None:
             raise BadInput("say how tight the bounds must be: enclose(width=...) or enclose(relative=...)")
         budget = Budget(seconds, steps)
-        allowed = _allowance(_tolerance("width", width), _tolerance("relative", relative))
-        known = self._pursue(allowed, budget, lambda known: known.is_bounded and known.width <= allowed(known))
-        best = self._enclosure(known)
-        if self.rational is not None or (known.is_bounded and known.width <= allowed(known)):
-            if self.rational is not None or known.fits_fractions() or (width and best.width <= _fraction(width)):
+        (absolute, bits), (share, more_bits) = _tolerance("width", width), _tolerance("relative", relative)
+        allowed = _allowance(absolute, share)
+
+        def is_enough(known: Interval) -> bool:
+            return known.is_bounded and known.width <= allowed(known)
+
+        def is_out_of_reach(known: Interval) -> bool:
+            """The arithmetic is sure to need more precision than there is, unless it turns out exact."""
+            least = max(known.lo, known.hi.neg(exact=True))
+            return not self.traits & HAS_SOURCE and allowed(known) < least * _UNREACHABLE
+
+        known = self._glance(max(bits, more_bits))
+        if self.rational is not None:
+            return self._enclosure(known)
+        if not (reached := is_enough(known)):
+            known = self._pursue(allowed, budget, lambda known: is_enough(known) or is_out_of_reach(known))
+            reached = is_enough(known)
+        best = known.enclosure()
+        if reached:
+            if not _may_be_clamped(best) or known.fits_fractions() or (width and best.width <= _fraction(width)):
                 return best
             raise LimitExceeded(f"the bounds need an exponent past the limit of 2 to the power ±{MAX_EXPONENT}")
         asked = f"width {_brief(width)}" if relative is None else f"relative width {_brief(relative)}"
-        cause = likely_cause(self)
+        cause = f"precision is limited to {MAX_PRECISION} bits" if is_out_of_reach(known) else likely_cause(self)
         if width is None and 0 in best:
             cause += "; if the number is exactly zero, only `width=` can be met"
         raise BudgetExhausted(f"{asked} was not reached within {budget}; the best bounds are {best}: {cause}", best)
@@ -66,7 +86,7 @@ class Refinable(Node):
             def is_halved(bounds: Interval, half: arb | None = half) -> bool:
                 return bounds.is_bounded and (half is None or bounds.width <= half)
 
-            known = self._pursue(lambda _: None, budget, is_halved)
+            known = self._pursue(lambda _, half=half: half, budget, is_halved)  # type: ignore[misc]
             current = self._enclosure(known)
             if not is_halved(known):
                 raise BudgetExhausted(f"{current} did not halve within {budget}: {likely_cause(self)}", current)
@@ -74,13 +94,12 @@ class Refinable(Node):
 
     def at(self, effort: int) -> Enclosure:
         """Bounds after a bounded amount of work, which tend to the number as effort grows: about `effort` bits."""
-        require_value(self, "bound")
-        if self.rational is None:
-            wanted = power_of_two(-min(effort, MAX_PRECISION))
+        known, wanted = self._glance(effort), power_of_two(-min(effort, MAX_PRECISION))
+        if self.rational is None and not known.width <= wanted:
             for known in islice(refine(self, lambda _: wanted), steps_for(effort)):
                 if known.width <= wanted:
                     break
-        return self._enclosure(self.known or WHOLE_LINE)
+        return self._enclosure(known)
 
     def digits(self, places: int, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> str:
         """The number with this many places after the point, off by less than one in the last."""
@@ -98,7 +117,9 @@ class Refinable(Node):
         known = self._within_bits(60, Budget(seconds, steps), floor=1100)
         if not known.is_bounded:
             raise BudgetExhausted(f"no finite bounds were found: {likely_cause(self)}", known.enclosure())
-        return float(known.lo + (known.hi - known.lo) / 2)
+        if self.rational is not None:
+            return at_precision(2 * START_PRECISION, lambda: float(arb(self.rational)))
+        return at_precision(2 * START_PRECISION, lambda: float((known.lo + known.hi) / 2))
 
     def __repr__(self) -> str:
         if self.has_variables:
@@ -120,13 +141,31 @@ class Refinable(Node):
                 tiny if known.lo <= 0 <= known.hi else relative * known.magnitude
             )
 
-        return self._pursue(lambda _: None, budget, is_ample)
+        known = self._glance(bits)
+        return known if self.rational is not None or is_ample(known) else self._pursue(lambda _: None, budget, is_ample)
 
-    def _pursue(self, goal: Goal, budget: Budget, is_enough: Callable[[Interval], bool]) -> Interval:
+    def _glance(self, bits: int) -> Interval:
+        """The fast lane for a small graph and a modest accuracy: one evaluation, too quick to need a budget."""
         require_value(self, "bound")
         if self.rational is not None:
             return Interval.around(self.rational)
+        if isinstance(self.operation, Source):
+            return self.operation.bounds()
+        precision = max(bits + 16, START_PRECISION)
+        if precision > _GLANCE_PRECISION or (precision <= self.precision and not self.traits & HAS_SOURCE):
+            return WHOLE_LINE if self.traits & HAS_SOURCE else self.known or WHOLE_LINE
+        return at_precision(precision, self._learn_from_ball, precision)
 
+    def _learn_from_ball(self, precision: int) -> Interval:
+        ball = shallow_ball(self)
+        if not ball.is_finite():
+            return WHOLE_LINE
+        known = Interval(ball.lower(), ball.upper())
+        known = self.known = known.meet(self.known) if self.known else known
+        self.precision = max(precision, self.precision)
+        return known
+
+    def _pursue(self, goal: Goal, budget: Budget, is_enough: Callable[[Interval], bool]) -> Interval:
         def steps() -> Iterator[None]:
             stream = refine(self, goal)
             if not is_enough(next(stream)):  # what is already known costs no step, so that asking again gains
@@ -153,16 +192,33 @@ def _brief(value: Scalar | str | None) -> str:
     return str(value) if isinstance(value, float) else arb(read_rational(value)).str(3, radius=False)
 
 
-def _tolerance(name: str, value: Scalar | str | None) -> arb:
+def _may_be_clamped(bounds: Enclosure) -> bool:
+    """A quick test that clears nearly all bounds."""
+    lo, hi = bounds.lo, bounds.hi
+    if isinstance(lo, float) or isinstance(hi, float):
+        return True
+    return max(lo.denominator, hi.denominator).bit_length() > MAX_EXPONENT
+
+
+def _tolerance(name: str, value: Scalar | str | None) -> tuple[arb, int]:
+    """Rounded down, and its number of binary places."""
     if value is None:
-        return ZERO
+        return ZERO, 0
+    return _common_tolerance(name, value) if type(value) is float else _read_tolerance(name, value)
+
+
+def _read_tolerance(name: str, value: Scalar | str) -> tuple[arb, int]:
     try:
         tolerance = read_rational(value)
     except BadInput:
         tolerance = fmpq(0)
     if tolerance <= 0:
         raise BadInput(f"{name} must be a positive number, not {value!r}")
-    return down(arb(tolerance))
+    rounded = at_precision(START_PRECISION, lambda: down(arb(tolerance)))
+    return rounded, -exponent_of(rounded)
+
+
+_common_tolerance = lru_cache(maxsize=64)(_read_tolerance)
 
 
 def _allowance(width: arb, relative: arb) -> Callable[[Interval], arb]:

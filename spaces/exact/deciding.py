@@ -5,12 +5,12 @@ from contextvars import ContextVar
 from itertools import islice
 from typing import Protocol, TypeVar
 
-from spaces.exact.evaluators import leaf_interval
+from spaces.exact.evaluators import SHALLOW, leaf_interval
 from spaces.exact.graph import Node, in_order
-from spaces.exact.intervals import Interval, power_of_two
+from spaces.exact.intervals import ZERO, Interval, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
-from spaces.exact.primitives import Primitive
 from spaces.exact.refining import refine
+from spaces.exact.sources import Source
 from tte.budget import budget_was_chosen, decision_budget, steps_for
 from tte.errors import BadInput, Undecided
 
@@ -99,19 +99,27 @@ def shows_positive(margin: Node, effort: int) -> bool:
 
 
 def _shows_sign(known: Interval) -> bool:
-    return known.lo > 0 or known.hi <= 0
+    return known.lo > ZERO or known.hi <= ZERO
 
 
 def rough_bounds(root: Node) -> Interval:
     """Bounds without refining, kept on every node on the way: a loop that compares at each turn stays linear."""
+    if isinstance(root.operation, Source):
+        return root.operation.bounds()
+    return root.known or at_precision(START_PRECISION, _fill_in, root, SHALLOW)
 
-    def fill_in() -> Interval:
-        for node in in_order([root], lambda node: node.known is not None):
-            if not isinstance(node.operation, Primitive):
-                node.known = leaf_interval(node).meet(node.known) if node.known else leaf_interval(node)
-            elif node.known is None:
-                node.known = node.operation.interval(*(operand.known for operand in node.operands))
-        assert root.known is not None
-        return root.known
 
-    return at_precision(START_PRECISION, fill_in)
+def _fill_in(node: Node, depth: int) -> Interval:
+    operation = node.operation
+    if isinstance(operation, Source):
+        return operation.bounds()
+    if node.known is None:
+        if operation is None:
+            node.known = leaf_interval(node)
+        elif depth:
+            node.known = operation.interval(*[_fill_in(operand, depth - 1) for operand in node.operands])
+        else:
+            for below in in_order([node], lambda other: other.known is not None):
+                known = _fill_in(below, 1)
+            return known
+    return node.known

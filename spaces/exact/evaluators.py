@@ -6,13 +6,16 @@ from typing import Any, TypeVar
 from flint import acb, arb, arb_series
 
 from spaces.exact.graph import Node, in_order, shape_of
-from spaces.exact.intervals import Interval
+from spaces.exact.intervals import NAN, Interval
 from spaces.exact.precision import with_terms, working_precision
 from spaces.exact.primitives import NotSmooth, Primitive
 from spaces.exact.sources import Source
 from tte.errors import BadInput
 
 Value = TypeVar("Value")
+
+SHALLOW = 6
+"""How deep the fast lanes for small graphs may recurse."""
 
 _UNARY, _OTHER_ARITY = -1, -2
 
@@ -128,6 +131,22 @@ class Program:
         except NotSmooth:
             return None
         return outputs if all(term.is_finite() for output in outputs for term in output) else None
+
+
+def shallow_ball(node: Node, depth: int = SHALLOW) -> arb:
+    """A small graph on balls, without the cost of a `Program`. Not finite if the graph goes deeper."""
+    if node.rational is not None:
+        return arb(node.rational)
+    operation, operands = node.operation, node.operands
+    if not isinstance(operation, Primitive):
+        return _leaf_ball(node)
+    if not depth:
+        return NAN
+    if len(operands) == 2:
+        return operation.ball(shallow_ball(operands[0], depth - 1), shallow_ball(operands[1], depth - 1))
+    if len(operands) == 1:
+        return operation.ball(shallow_ball(operands[0], depth - 1))
+    return operation.ball(*[shallow_ball(operand, depth - 1) for operand in operands])
 
 
 def leaf_interval(leaf: Node) -> Interval:

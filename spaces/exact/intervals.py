@@ -70,7 +70,8 @@ class Interval(NamedTuple):
 
     def meet(self, other: "Interval") -> "Interval":
         """The intersection, which has lo > hi if it is empty."""
-        return Interval(max(self.lo, other.lo), min(self.hi, other.hi))
+        (lo, hi), (other_lo, other_hi) = self, other
+        return Interval(other_lo if other_lo > lo else lo, other_hi if other_hi < hi else hi)
 
     def hull(self, other: "Interval") -> "Interval":
         return Interval(min(self.lo, other.lo), max(self.hi, other.hi))
@@ -100,7 +101,8 @@ def power_of_two(exponent: int) -> arb:
 def _fraction(end: arb, outward: int) -> Fraction | float:
     if not end.is_finite():
         return outward * math.inf
-    mantissa, exponent = map(int, end.man_exp())
+    top, shift = end.man_exp()
+    mantissa, exponent = int(top), int(shift)
     size, sign = exponent + mantissa.bit_length(), 1 if mantissa > 0 else -1
     if size > MAX_EXPONENT:
         return outward * math.inf if sign == outward else Fraction(sign << MAX_EXPONENT)

@@ -1,7 +1,9 @@
 """Exact real numbers: lazy expression graphs, with rationals as the fast path."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -9,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from spaces.exact.answers import Refinable
-from spaces.exact.deciding import is_positive, require_value
+from spaces.exact.deciding import is_positive, require_value, rough_bounds
 from spaces.exact.graph import HAS_SOURCE, HAS_VARIABLE, Node, in_order, shape_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.literals import SCALAR_TYPES, Scalar, read_rational, to_fraction
@@ -94,6 +96,8 @@ class Real(Refinable):
         return apply(ABS, self)
 
     def __pow__(self, exponent: Numeric) -> "Real":
+        if not isinstance(exponent, (Real, str, *SCALAR_TYPES)):
+            return NotImplemented
         power = real(exponent)
         if power.rational is None or power.rational.q > _MAX_ROOT_DEGREE:
             return apply(POWER, self, power)
@@ -105,6 +109,9 @@ class Real(Refinable):
         return magnitude if top > 0 else 1 / magnitude
 
     def __rpow__(self, base: Numeric) -> "Real":
+        caller = sys._getframe(1)
+        if caller.f_code is Fraction.__pow__.__code__:  # which, in most versions of Python, rounds itself to a float
+            base = caller.f_locals[caller.f_code.co_varnames[0]]
         return real(base) ** self
 
     def __lt__(self, other: Numeric) -> bool:
@@ -163,6 +170,23 @@ class Real(Refinable):
     def __mod__(self, other: Numeric) -> "Real":
         return self - real(other) * (self // other)
 
+    def __rfloordiv__(self, other: Numeric) -> int:
+        return real(other) // self
+
+    def __rmod__(self, other: Numeric) -> "Real":
+        return real(other) % self
+
+    def __copy__(self) -> "Real":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Real":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.rational is None:
+            raise TypeError("only a rational Real can be pickled; send x.enclose(width=...), or rebuild x over there")
+        return real, (self.rational,)
+
     if not TYPE_CHECKING:  # with either of these in sight, a type checker would accept math.exp(x)
 
         def __index__(self):
@@ -179,15 +203,25 @@ class Real(Refinable):
             )
 
 
+def _comparand(value: Any) -> Real | float:
+    """A float is infinite."""
+    if isinstance(value, str):
+        raise TypeError(f"cannot compare a Real with the string {value!r}; use real({value!r})")
+    return float(value) if isinstance(value, (float, np.floating)) and math.isinf(value) else real(value)
+
+
 def _exceeds(x: object, y: object) -> bool:
-    for sign, side in ((1, x), (-1, y)):
-        if isinstance(side, (float, np.floating)) and math.isinf(side):
-            return bool(sign * side > 0)
-        if isinstance(side, str):
-            raise TypeError(f"cannot compare a Real with the string {side!r}; use real({side!r})")
-    a, b = real(x), real(y)  # type: ignore[arg-type]
+    a, b = x if type(x) is Real else _comparand(x), y if type(y) is Real else _comparand(y)
+    if isinstance(a, float):
+        return a > 0
+    if isinstance(b, float):
+        return b < 0
     if a.rational is not None and b.rational is not None:
         return a.rational > b.rational
+    if not (a.traits | b.traits) & HAS_VARIABLE:
+        left, right = rough_bounds(a), rough_bounds(b)
+        if left.lo > right.hi or left.hi <= right.lo:
+            return left.lo > right.hi
     if a is b or (a.operation is b.operation and shape_of(a) is shape_of(b)):
         return False
     return is_positive(a - b)

@@ -110,7 +110,7 @@ def _by_squaring(x: Any, exponent: int) -> Any:
 
 @lru_cache(maxsize=4096)
 def whole_power(exponent: int) -> Primitive:
-    """x to a fixed whole power of at least 2."""
+    """x to a fixed positive whole power."""
 
     def on_interval(x: Interval) -> Interval:
         if exponent % 2 == 0:
@@ -131,6 +131,9 @@ def whole_power(exponent: int) -> Primitive:
 
 
 def _power_interval(x: Interval, y: Interval) -> Interval:
+    if y.lo == y.hi and y.lo.is_integer() and 0 < abs(y.lo) < 1 << 32:
+        size = whole_power(abs(int(y.lo.unique_fmpz() or 0))).interval(x)
+        return size if y.lo > 0 else intervals.reciprocal(size)
     if x.lo < 0 and (not y.is_bounded or y.ball().contains_integer()):
         return _power_of_any_sign(x, y)
     base = intervals.within("a power with a fractional exponent", x, NONNEGATIVE)
@@ -160,4 +163,5 @@ POWER = Primitive(
     _power_interval,
     lambda x, y: (y * x.log(analytic=True)).exp(),
     _power_series,
+    lambda x, y: whole_power(int(y.p)).exact(x) if y.q == 1 and y > 0 else None,
 )

@@ -8,7 +8,7 @@ from flint import arb
 
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node
-from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.intervals import ONE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.sources import Source
 from tte.budget import seconds_left
@@ -26,49 +26,66 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     """
     program = Program([node])
     precision = node.precision or START_PRECISION
-    known = node.known if node.known and not program.sources else _evaluate(node, program, precision)
+    known = node.known if node.known and node.precision and not program.sources else _evaluate(node, program, precision)
     yield known
-    pace, patience, took = 2, 16, 0.0
-    while known.lo != known.hi:
-        before = known
-        shrink = _shrink_needed(known, goal(known), pace)
-        working = [source for source in program.sources if not source.is_spent]
-        if precision >= max_precision and (not working or known.width < power_of_two(-max_precision)):
+    pace, patience = 2, 16
+    while known.lo != known.hi and (working := [source for source in program.sources if not source.is_spent]):
+        if precision >= max_precision and known.width < power_of_two(-max_precision):
             return
-        wanted = precision + 32 - exponent_of(shrink)
-        if working:
-            precision = min(wanted, max(2 * precision, _QUICK_PRECISION), max_precision)
-            steps = 0
-            for steps, _ in enumerate(_work(working, shrink, goal(known)), 1):
-                yield (known := _evaluate(node, program, precision))
-                if steps == patience:  # plan again, so that a source that stalls cannot starve the others
-                    patience *= 2
-                    break
-            pace = min(2 * pace, max_precision) if steps == 1 else 2
-        else:
-            while precision >= _QUICK_PRECISION and 5 * took > seconds_left():
-                time.sleep(0.01)  # the next evaluation could not be interrupted, and would not end in time
-                yield known
-            precision = min(max(2 * precision, min(wanted, _QUICK_PRECISION)), max_precision)
-            started = time.perf_counter()
-            known = _evaluate(node, program, precision)
-            took = min(1, 8 / (1 + len(program))) * (time.perf_counter() - started)  # of the longest call, roughly
+        wanted = goal(known)
+        shrink = _shrink_needed(known, wanted, pace)
+        precision = _next_precision(precision, precision + 32 - exponent_of(shrink), max_precision)
+        steps, evaluated_on = 0, None
+        for steps, _ in enumerate(_work(working, shrink, wanted), 1):
+            if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
+                known, evaluated_on = _evaluate(node, program, precision), inputs
             yield known
-            if _is_held_back_by(program.sources, precision) and not 2 * known.width < before.width:
-                return
+            if steps == patience:  # plan again, so that a source that stalls cannot starve the others
+                patience *= 2
+                break
+        pace = min(2 * pace, max_precision) if steps == 1 else 2
+    yield from _raise_precision(node, program, known, goal, max_precision)
+
+
+def _raise_precision(node: Node, program: Program, known: Interval, goal: Goal, most: int) -> Iterator[Interval]:
+    """Go straight to the precision that the goal seems to need; where that fails, double it."""
+    precision, took, trusts_goal = node.precision, 0.0, True
+    while known.lo != known.hi and precision < most:
+        before, wanted = known, goal(known)
+        if trusts_goal and wanted is not None and known.is_bounded:
+            least, trusts_goal = 0, False
+        else:
+            least = 2 * precision
+        needed = precision + 32 - exponent_of(_shrink_needed(known, wanted, 2))
+        if _is_held_back_by(program.sources, precision):
+            needed, least = 0, 2 * precision
+        while precision >= _QUICK_PRECISION and 5 * took > seconds_left():
+            time.sleep(0.01)  # the next evaluation could not be interrupted, and would not end in time
+            yield known
+        precision = _next_precision(precision, max(needed, least), most)
+        started = time.perf_counter()
+        known = _evaluate(node, program, precision)
+        took = min(1, 8 / (1 + len(program))) * (time.perf_counter() - started)  # of the longest call, roughly
+        yield known
+        if _is_held_back_by(program.sources, precision) and not 2 * known.width < before.width:
+            return
+
+
+def _next_precision(precision: int, needed: int, most: int) -> int:
+    return min(needed, max(2 * precision, _QUICK_PRECISION), most)
 
 
 def _evaluate(node: Node, program: Program, precision: int) -> Interval:
     def evaluate() -> Interval:
-        if not program.sources:
-            (ball,) = program.on_balls()
-            if ball.is_finite():
-                return Interval.around(ball)
-        return program.on_intervals()[0]
+        known = None
+        if not program.sources and (ball := program.on_balls()[0]).is_finite():
+            known = Interval.around(ball)
+        known = known or program.on_intervals()[0]
+        known = node.known = known.meet(node.known) if node.known else known
+        node.precision = precision
+        return known
 
-    known = node.known = at_precision(precision, evaluate).meet(node.known or WHOLE_LINE)
-    node.precision = precision
-    return known
+    return at_precision(precision, evaluate)
 
 
 def _shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
@@ -93,6 +110,8 @@ def _work(sources: list[Source], shrink: arb, wanted: arb | None) -> Iterator[No
         for source, aim in aims:
             source.step(aim)
             source.is_spent |= source.known.lo == source.known.hi
+            if len(aims) > 1 and seconds_left() <= 0:
+                yield
         yield
         aims = [(source, aim) for source, aim in aims if not source.is_spent and source.known.width > aim]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from operator import methodcaller
 from typing import Any
 
 from attrs import evolve
@@ -60,7 +61,7 @@ def analytic(
 
 
 def _method(name: str) -> Callable[[Any], Any]:
-    return lambda x: getattr(x, name)()
+    return methodcaller(name)
 
 
 def _increasing(name: str, image: Interval, at_zero: int, **details: Any) -> Primitive:
@@ -133,20 +134,16 @@ def nth_root(degree: int) -> Primitive:
         root = fmpq(fmpz(x.p).root(degree), fmpz(x.q).root(degree))
         return root if root**degree == x else None
 
-    primitive = analytic(
+    root = analytic(
         name,
         function,
-        monotone(name, function, domain=NONNEGATIVE, image=NONNEGATIVE) if degree == 2 else _root_interval(degree),
+        monotone(name, lambda x: x if x.is_zero() else function(x), domain=NONNEGATIVE, image=NONNEGATIVE),
         smooth_at=_is_positive,
         holomorphic_on=_avoids_negative_axis,
         series=None if degree == 2 else lambda x: (x.log() / degree).exp(),
         values=exactly,
     )
-    return evolve(primitive, degree=degree)
-
-
-def _root_interval(degree: int) -> Callable[[Interval], Interval]:
-    return monotone("root", lambda x: x if x.is_zero() else x.root(degree), domain=NONNEGATIVE, image=NONNEGATIVE)
+    return evolve(root, degree=degree)
 
 
 SQRT = nth_root(2)
