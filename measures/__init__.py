@@ -4,6 +4,7 @@ from measures.cells import Cell, HasCells
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, normal, student_t, uniform
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
+from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
 from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
@@ -53,11 +54,13 @@ __all__ = [
     "exponential",
     "gamma",
     "geometric",
+    "iid",
     "mixture",
     "negative_binomial",
     "normal",
     "poisson",
     "probability_measures",
+    "product",
     "student_t",
     "uniform",
 ]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-from measures.families.location_scale import LocationScale
 from measures.families.parameters import Condition, positive, whole
 from measures.families.standard import (
     CAUCHY,
@@ -16,6 +15,7 @@ from measures.families.standard import (
     StandardGamma,
     StandardStudent,
 )
+from measures.families.truncated import Truncatable
 from measures.measure import Measure
 from spaces import Number, Real, real
 
@@ -23,7 +23,7 @@ __all__ = ["beta", "cauchy", "exponential", "gamma", "normal", "student_t", "uni
 
 
 @frozen(eq=False, slots=False)
-class Uniform(LocationScale):
+class Uniform(Truncatable):
     low: Real
     high: Real
 
@@ -44,7 +44,7 @@ class Uniform(LocationScale):
 
 
 @frozen(eq=False, slots=False)
-class Normal(LocationScale):
+class Normal(Truncatable):
     mean: Real
     sd: Real
 
@@ -61,7 +61,7 @@ class Normal(LocationScale):
 
 
 @frozen(eq=False, slots=False)
-class StudentT(LocationScale):
+class StudentT(Truncatable):
     """With df = 1, the Cauchy distribution."""
 
     df: Real
@@ -81,7 +81,7 @@ class StudentT(LocationScale):
 
 
 @frozen(eq=False, slots=False)
-class Gamma(LocationScale):
+class Gamma(Truncatable):
     """With shape 1, the exponential distribution."""
 
     shape: Real
@@ -106,7 +106,7 @@ class Gamma(LocationScale):
 
 
 @frozen(eq=False, slots=False)
-class Beta(LocationScale):
+class Beta(Truncatable):
     a: Real
     b: Real
 

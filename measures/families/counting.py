@@ -149,7 +149,7 @@ class Binomial(CountingFamily):
         if count > self.n:
             return _ONE, _ZERO
         a, b = real(count), real(self.n - count + 1)
-        return special.beta_cdf(b, a, 1 - self.p), special.beta_cdf(a, b, self.p)
+        return special.beta_survival(a, b, self.p), special.beta_cdf(a, b, self.p)
 
     def factorial_moment(self, order: int) -> Real:
         return math.perm(self.n, order) * power(self.p, order)
@@ -185,7 +185,7 @@ class NegativeBinomial(CountingFamily):
     def _sides(self, count: int) -> tuple[Real, Real]:
         if whole(self.n) == 1:
             return 1 - (tail := (1 - self.p) ** count), tail
-        return special.beta_cdf(self.n, real(count), self.p), special.beta_cdf(real(count), self.n, 1 - self.p)
+        return special.beta_cdf(self.n, real(count), self.p), special.beta_survival(self.n, real(count), self.p)
 
     def factorial_moment(self, order: int) -> Real:
         return rising(self.n, order) * power((1 - self.p) / self.p, order)

@@ -10,7 +10,7 @@ from measures.families.parameters import Family, is_zero
 from measures.families.standard import Standard
 from measures.tape import Tape
 from measures.valuation import Likelihood
-from spaces import REALS, Real, Region, real
+from spaces import REALS, Real, Region, maximum, minimum, real
 from spaces.events import Among, Predicate
 from spaces.exact.deciding import rough_bounds
 from spaces.values import is_number
@@ -58,11 +58,16 @@ class LocationScale(Family):
         offset = self.standardise(x) - self.standard.bulk[0]
         return not offset.has_variables and rough_bounds(offset).lo > 0
 
+    def _clamped(self, x: Real) -> Real:
+        low, high = self.standard.support
+        z = self.standardise(x) if low is None else maximum(self.standardise(x), low)
+        return z if high is None else minimum(z, high)
+
     def mass_below(self, x: Real | None) -> Real:
-        return _ZERO if x is None else self.standard.cdf(self.standardise(x))
+        return _ZERO if x is None else self.standard.cdf(self._clamped(x))
 
     def mass_above(self, x: Real | None) -> Real:
-        return _ZERO if x is None else self.standard.survival(self.standardise(x))
+        return _ZERO if x is None else self.standard.survival(self._clamped(x))
 
     def mass_between(self, low: Real | None, high: Real | None) -> Real:
         if high is None:
@@ -97,11 +102,12 @@ class LocationScale(Family):
 
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()
-        low, high = self.support
-        if not is_number(observation) or (low is not None and low > observation):
-            return Likelihood(_ZERO, 1)
-        return Likelihood(_ZERO if high is not None and high < observation else self.density(real(observation)), 1)
+        return Likelihood(self.density(real(observation)) if lies_within(observation, *self.support) else _ZERO, 1)
 
     def sample(self, tape: Tape) -> Real:
         self.check_variables()
         return self.place(tape.number(self.standard))
+
+
+def lies_within(value: Any, low: Real | None, high: Real | None) -> bool:
+    return is_number(value) and (low is None or low <= value) and (high is None or high >= value)

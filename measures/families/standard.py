@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from attrs import frozen
 
 from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, minimum, pi, real, sinh, sqrt, tan
+from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sinh, sqrt, tan
 from spaces.exact import special
 from tte import BadInput
 
@@ -15,7 +15,7 @@ _ROOT_TWO, _ROOT_TWO_PI = sqrt(2), sqrt(2 * pi)
 
 
 class Standard(ABC):
-    """`Continuous`, with what a family needs beside. Its distribution functions hold on the whole line."""
+    """`Continuous`, with what a family needs beside."""
 
     @property
     def support(self) -> tuple[Real | None, Real | None]:
@@ -78,10 +78,10 @@ class StandardUniform(Standard):
         return _ONE
 
     def cdf(self, x: Real) -> Real:
-        return minimum(maximum(x, 0), 1)
+        return x
 
     def survival(self, x: Real) -> Real:
-        return 1 - self.cdf(x)
+        return 1 - x
 
     def quantile(self, level: Real) -> Real:
         return level
@@ -130,16 +130,16 @@ class StandardGamma(Standard):
         return power(x, self.shape - 1) * exp(-x) / gamma_function(self.shape)
 
     def cdf(self, x: Real) -> Real:
-        return special.gamma_cdf(self.shape, maximum(x, 0))
+        return special.gamma_cdf(self.shape, x)
 
     def survival(self, x: Real) -> Real:
-        return special.gamma_survival(self.shape, maximum(x, 0))
+        return special.gamma_survival(self.shape, x)
 
     def quantile(self, level: Real) -> Real:
-        return special.gamma_quantile(self.shape, level)
+        return exp(special.log_gamma_quantile(self.shape, level))
 
     def upper_quantile(self, level: Real) -> Real:
-        return special.gamma_upper_quantile(self.shape, level)
+        return exp(special.log_gamma_upper_quantile(self.shape, level))
 
     def moment(self, order: int) -> Real:
         return rising(self.shape, order)
@@ -152,10 +152,10 @@ class StandardExponential(StandardGamma):
     """Shape 1, where the distribution functions are elementary."""
 
     def cdf(self, x: Real) -> Real:
-        return -expm1(-maximum(x, 0))
+        return -expm1(-x)
 
     def survival(self, x: Real) -> Real:
-        return exp(-maximum(x, 0))
+        return exp(-x)
 
     def quantile(self, level: Real) -> Real:
         return -log1p(-level)
@@ -182,16 +182,16 @@ class StandardBeta(Standard):
         return power(x, self.a - 1) * power(1 - x, self.b - 1) * beta_reciprocal(self.a, self.b)
 
     def cdf(self, x: Real) -> Real:
-        return special.beta_cdf(self.a, self.b, UNIFORM.cdf(x))
+        return special.beta_cdf(self.a, self.b, x)
 
     def survival(self, x: Real) -> Real:
-        return special.beta_cdf(self.b, self.a, UNIFORM.survival(x))
+        return special.beta_survival(self.a, self.b, x)
 
     def quantile(self, level: Real) -> Real:
-        return special.beta_quantile(self.a, self.b, level)
+        return 1 / (1 + exp(-special.logit_beta_quantile(self.a, self.b, level)))
 
     def upper_quantile(self, level: Real) -> Real:
-        return 1 - special.beta_quantile(self.b, self.a, level)
+        return 1 / (1 + exp(special.logit_beta_quantile(self.b, self.a, level)))
 
     def moment(self, order: int) -> Real:
         return rising(self.a, order) / rising(self.a + self.b, order)
@@ -213,11 +213,11 @@ class StandardStudent(Symmetric):
         return beta_reciprocal(self.df / 2, _HALF) / sqrt(self.df) / (1 + x**2 / self.df) ** ((self.df + 1) / 2)
 
     def cdf(self, x: Real) -> Real:
-        """(1 + T / √(df + T²)) / 2 has the law Beta(df/2, df/2)."""
-        return special.beta_cdf(self.df / 2, self.df / 2, (1 + x / sqrt(self.df + x**2)) / 2)
+        """2 asinh(T / √df) is the logit of a Beta(df/2, df/2) variable."""
+        return special.logit_beta_cdf(self.df / 2, self.df / 2, 2 * special.asinh(x / sqrt(self.df)))
 
     def quantile(self, level: Real) -> Real:
-        return sqrt(self.df) * sinh(special.beta_logit_quantile(self.df / 2, self.df / 2, level) / 2)
+        return sqrt(self.df) * sinh(special.logit_beta_quantile(self.df / 2, self.df / 2, level) / 2)
 
     def moment(self, order: int) -> Real | None:
         if self.df <= order:
