@@ -1,40 +1,199 @@
-"""What can be had from a valuation's one method, and so from nothing but a name."""
+"""What can be had from a valuation's one method, and so from nothing but a name (footnote 7).
 
+Run a function on a partial point, and it gives bounds that hold on a whole cell. If f ≥ L everywhere, and its lower
+bound rises by Δ(c) from the parent of the cell c to c itself, then f ≥ L + Σ Δ(c)·1_c. So E f ≥ L + Σ Δ(c)·μ(c), in
+which lower bounds on the masses suffice. Upper bounds come from −f.
+"""
+
+import math
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+from typing import Any, TypeAlias
 
-from measures.tape import Tape
+from attrs import frozen
+
+from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, whole
+from measures.inversion import sample as sample
+from measures.joint_masses import Verdicts, mass_between, weigh_conditions
+from measures.mass_facts import intervals
+from measures.moments.sources import Work
 from measures.valuation import Valuation
-from spaces import Numeric, Real
+from measures.weak_topology import WeakTopology
+from measures.weighing import Stepwise, efforts_for, finish, share_of, weigh
+from spaces.discrete import WholeNumbers
 from spaces.events import Predicate, complement
-from spaces.exact.intervals import UNIT, Interval
-from spaces.exact.number import streamed
-from spaces.exact.precision import at_precision
+from spaces.exact.elementary import maximum, minimum
+from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
+from spaces.exact.number import Numeric, Real, real, somewhere_in, streamed
+from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
-from spaces.opens import HasEvents
-from tte.dovetailing import efforts
+from spaces.one_sided import LowerReal
+from spaces.opens import HasEvents, Open
+from spaces.real_line import REALS
+from tte.budget import attempt
+from tte.enclosure import Enclosure
+from tte.errors import DomainError, InvalidName, TTEError
+from tte.names import Facts
+from tte.space import Space
+
+Integrand: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
+
+_UNKNOWN, _PROBABILITY = Enclosure(-math.inf, math.inf), Enclosure(Fraction(0), Fraction(1))
 
 
 def probability(valuation: Valuation, event: Predicate[Any]) -> Real:
     """Between the mass of the event's interior and that of its closure."""
 
     def bounds(aim: Aim) -> Bounds:
-        aim.cause = "the event's boundary may have mass, or the measure's name has not told more yet"
-        space = valuation.space
-        for effort in efforts():
-            if not isinstance(space, HasEvents):
-                raise NotImplementedError
-            sides = (space.interior(side, effort) for side in (event, complement(event)))
-            inside, outside = (valuation.lower_mass(side, effort) if side else 0 for side in sides)
-            yield at_precision(64 + aim.bits, Interval.between, inside, 1 - outside)
+        aim.cause = "the event's boundary may have mass, and a measure that is known by its name converges slowly"
+        for effort in efforts_for(valuation):
+            yield _interval((yield from _probability(valuation, event, effort)), effort)
 
     return streamed(bounds, UNIT)
 
 
+def _probability(valuation: Valuation, event: Predicate[Any], effort: int) -> Work[Enclosure]:
+    space = valuation.space
+    if isinstance(space, HasEvents) and (inside := space.interior(event, effort)) is not None:
+        outside = space.interior(complement(event), effort) or Open(space, ())
+        lower = yield from weigh(valuation, inside, effort)
+        return Enclosure(lower, 1 - (yield from weigh(valuation, outside, effort)))
+    if isinstance(space, WeakTopology):
+        verdicts = Verdicts(space, event, effort)
+        yield from verdicts.search()
+        if not verdicts.needs_more_than_masses:
+            lower = yield from weigh_conditions(valuation, verdicts.conditions(True), effort)
+            return Enclosure(lower, 1 - (yield from weigh_conditions(valuation, verdicts.conditions(False), effort)))
+    return (yield from _Sum(valuation, lambda point: int(bool(event(point))), effort).within(_PROBABILITY))
+
+
 def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Real:
-    raise NotImplementedError
+    """Converges for a bounded function that is continuous almost everywhere."""
+
+    def bounds(aim: Aim) -> Bounds:
+        for effort in efforts_for(valuation):
+            total = _Sum(valuation, function, effort)
+            extent = yield from total.extent()
+            aim.cause = (
+                "a measure that is known by its name converges slowly"
+                if extent.is_bounded
+                else "a name does not bound the tails, and no bound on the function was found: "
+                "clamp it with `minimum` and `maximum`"
+            )
+            yield _interval((yield from total.within(extent)), effort)
+
+    return streamed(bounds)
 
 
-def sample(valuation: Valuation, tape: Tape) -> Any:
-    """Lemma 3."""
-    raise NotImplementedError
+def lower_expectation(valuation: Valuation, function: Integrand) -> LowerReal:
+    """Converges for a lower semicontinuous function that is bounded below."""
+
+    def at(effort: int) -> Work[Fraction | float]:
+        total = _Sum(valuation, function, effort)
+        extent = yield from total.extent()
+        return (yield from total.within(Enclosure(extent.lo, math.inf))).lo
+
+    return LowerReal(lambda effort: finish(at(effort)))
+
+
+def _interval(bounds: Enclosure, effort: int) -> Interval:
+    return at_precision(START_PRECISION + effort, Interval.between, bounds.lo, bounds.hi)
+
+
+class _Sum:
+    """One pass over the cells, at one effort."""
+
+    def __init__(self, valuation: Valuation, function: Integrand, effort: int) -> None:
+        self._valuation, self._space, self._function, self._effort = valuation, valuation.space, function, effort
+        self._visited = 0
+        self._raised = self._lowered = Fraction(0)
+
+    def extent(self) -> Work[Enclosure]:
+        """Bounds on the function everywhere."""
+        if isinstance(self._space, WholeNumbers):  # too many cells, but they are all real numbers
+            anywhere = somewhere_in(WHOLE_LINE if self._space.signed else NONNEGATIVE)
+            with suppress(TypeError, TTEError):
+                return self._on(lambda: anywhere)
+        return (yield from self._cover(whole(self._space, SHIFT, -MARGIN), self._effort))
+
+    def _cover(self, cell: Cell, most: int) -> Work[Enclosure]:
+        """Grown cells leave no point out."""
+        known = _UNKNOWN
+        with suppress(DomainError, InvalidName):  # the function need not be defined where there is no mass
+            known = self._on_cell(cell)
+        yield
+        parts = [] if known.is_bounded else list(islice(parts_of(cell), most + 1))
+        if not 0 < len(parts) <= most:
+            return known
+        found = []
+        for part in parts:
+            found.append((yield from self._cover(part, most // max(len(parts), 2))))
+        return _meet(known, Enclosure(min(each.lo for each in found), max(each.hi for each in found)))
+
+    def within(self, extent: Enclosure) -> Work[Enclosure]:
+        """Bounds on the integral, given bounds on the function."""
+        if extent != _UNKNOWN:
+            level = self._effort.bit_length()
+            # Now and then the grid moves, in case it has run through an atom.
+            root = whole(self._space, SHIFT + (Fraction(1, level**3) if level % 4 == 0 else 0), MARGIN / self._effort)
+            yield from heaviest_first(root, Visit(Fraction(1), 1, extent), self._visit, self._effort // 2 + 2)
+        return Enclosure(extent.lo + self._raised, extent.hi - self._lowered)
+
+    def _visit(self, cell: Cell, before: Enclosure) -> Work[Visit]:
+        self._visited += 1
+        mass = yield from weigh(self._valuation, cell.as_open(self._space), share_of(self._effort, self._visited))
+        known = _meet(before, self._on_cell(cell)) if mass else before
+        # A side that has no bound everywhere gets none on a cell either, for it could not be used.
+        known = Enclosure(*(old if isinstance(old, float) else new for old, new in _ends(before, known)))
+        rises = [0 if isinstance(old, float) else abs(Fraction(new) - old) for old, new in _ends(before, known)]
+        self._raised += mass * rises[0]
+        self._lowered += mass * rises[1]
+        if self._visited % 16 == 0:
+            yield
+        doubt = min(known.width, 1 << 64) if known.is_bounded else 1
+        return Visit(mass, float(doubt), known)
+
+    def _on_cell(self, cell: Cell) -> Enclosure:
+        return self._on(lambda: self._space.rebuild(Facts.partial(cell.elements)))
+
+    def _on(self, point: Callable[[], Any]) -> Enclosure:
+        def bounds() -> Enclosure:
+            value, effort = self._function(point()), share_of(self._effort, self._effort)
+            if isinstance(value, LowerReal):
+                return Enclosure(value.at(effort), math.inf)
+            return real(value).at(effort)
+
+        return attempt(self._effort, bounds) or _UNKNOWN
+
+
+def _meet(first: Enclosure, second: Enclosure) -> Enclosure:
+    return Enclosure(max(first.lo, second.lo), min(first.hi, second.hi))
+
+
+def _ends(old: Enclosure, new: Enclosure) -> tuple[tuple[Fraction | float, Fraction | float], ...]:
+    return (old.lo, new.lo), (old.hi, new.hi)
+
+
+@frozen(eq=False)
+class MassLaw(Stepwise):
+    """The law of ν(event), from nothing but the law of ν."""
+
+    mixing: Valuation
+    event: Predicate[Any]
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return REALS
+
+    @property
+    def is_partial(self) -> bool:  # type: ignore[override]
+        return isinstance(self.mixing, Stepwise) and self.mixing.is_partial
+
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+        conditions = [mass_between(self.event, low, high) for low, high in intervals(open_set) if low < 1 and high > 0]
+        return weigh_conditions(self.mixing, conditions, effort)
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real:
+        return expectation(self, lambda mass: function(minimum(maximum(mass, 0), 1)))

@@ -135,18 +135,17 @@ def heaviest_first(
     order = count()
     waiting: list[tuple[float, int, peekable[Cell], Visit, int]] = []
 
-    def wait(cells: "peekable[Cell]", parent: Visit, taken: int) -> None:
-        if parent.mass > 0 and parent.doubt > 0:  # the divisor keeps infinitely many siblings from starving the rest
-            heapq.heappush(waiting, (-parent.doubt * parent.mass / (1 + taken / 16), next(order), cells, parent, taken))
+    def wait(cells: "peekable[Cell]", parent: Visit, age: int) -> None:
+        """Age counts depth and elder siblings. Without it, an atom or an endless row would take every visit."""
+        if parent.mass > 0 and parent.doubt > 0 and cells:
+            heapq.heappush(waiting, (-parent.doubt * parent.mass / age, next(order), cells, parent, age))
 
-    wait(peekable(parts_of(root)), found, 0)
+    wait(peekable(parts_of(root)), found, 1)
     while waiting and most > 0:
-        _, _, siblings, parent, taken = heapq.heappop(waiting)
+        _, _, siblings, parent, age = heapq.heappop(waiting)
         unseen = parent.mass
         for cell in islice(siblings, 2):
             found = yield from visit(cell, parent.state)
             unseen, most = unseen - found.mass, most - 1
-            if cell.parts:
-                wait(peekable(parts_of(cell)), found, 0)
-        if siblings:
-            wait(siblings, parent._replace(mass=unseen), taken + 2)
+            wait(peekable(parts_of(cell)), found, age + 1)
+        wait(siblings, parent._replace(mass=unseen), age + 1)

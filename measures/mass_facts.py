@@ -9,8 +9,9 @@ from attrs import frozen
 
 from measures.cells import Clause
 from spaces.discrete import Finite
-from spaces.opens import Open
+from spaces.opens import HasEvents, Open
 from spaces.real_line import OpenInterval, RealLine
+from tte.errors import BadInput
 from tte.space import Space
 
 __all__ = ["MassAbove"]
@@ -83,3 +84,13 @@ def is_everything(open_set: Open[Any, Any]) -> bool:
 
 def is_nothing(open_set: Open[Any, Any]) -> bool:
     return all(_is_empty(open_set.space, clause) for clause in open_set.clauses)
+
+
+def carried(open_set: Open[Any, Any], space: Space[Any, Any], effort: int) -> Open[Any, Any]:
+    """As effort grows, the same points in another space: a measure on bits may be asked about an interval."""
+    if open_set.space == space:
+        return open_set
+    event = open_set.as_event()
+    if event is None or not isinstance(space, HasEvents) or (inside := space.interior(event, effort)) is None:
+        raise BadInput(f"a measure on {space!r} cannot weigh an open set of {open_set.space!r}")
+    return inside

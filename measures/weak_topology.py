@@ -12,10 +12,10 @@ from attrs import field, frozen
 
 from measures.cells import Cell, Clause, Visit, has_cells, heaviest_first, interleaved, parts_of, whole
 from measures.ledgers import ledger_for
-from measures.mass_facts import MassAbove, apart, covers, is_everything, is_nothing
+from measures.mass_facts import MassAbove, apart, carried, covers, is_everything, is_nothing
 from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
-from measures.weighing import Stepwise, weigh
+from measures.weighing import Stepwise, share_of, weigh
 from spaces.opens import Open
 from spaces.real_line import OpenInterval
 from tte.budget import TURN
@@ -116,6 +116,7 @@ class Named(Stepwise):
         while self._read < _CODES_PER_EFFORT * effort and self._read_one():
             if self._read % _CODES_PER_STEP == 0:
                 yield
+        open_set = carried(open_set, self._space, effort)
         with TURN:
             if self._answers is None:
                 self._check()
@@ -164,20 +165,20 @@ class _Description:
                 if element is not None:
                     yield from self._tell((element,))
         if has_cells(self._space):
-            yield from heaviest_first(whole(self._space), Visit(Fraction(1), 1, 0), self._visit, self._effort)
+            yield from heaviest_first(whole(self._space), Visit(Fraction(1), 1, None), self._visit, self._effort)
         else:
             for element in islice(self._space.subbasis(), self._effort):
                 yield from self._tell((element,))
 
-    def _visit(self, cell: Cell, depth: int) -> Generator[MassAbove | None, None, Visit]:
+    def _visit(self, cell: Cell, _: None) -> Generator[MassAbove | None, None, Visit]:
         mass = yield from self._tell(cell.elements)
         for element in _sides(cell.elements) if mass else ():
             yield from self._tell((element,))
-        return Visit(mass, 1 / (2 + depth), depth + 1)  # or an atom would take every visit
+        return Visit(mass, 1, None)
 
     def _tell(self, clause: Clause) -> Generator[MassAbove | None, None, Fraction]:
         if clause not in self._told:
-            effort = max(self._effort // (1 + len(self._told)), 16 + 4 * self._effort.bit_length())
+            effort = share_of(self._effort, 1 + len(self._told))
             open_set = Open(self._space, (clause,))
             mass = self._told[clause] = yield from weigh(self._valuation, open_set, effort)
             yield MassAbove(open_set, Fraction(math.ceil(mass * (1 << effort)) - 1, 1 << effort)) if mass > 0 else None

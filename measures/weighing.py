@@ -1,5 +1,6 @@
 """Lower bounds on masses in short steps, so that a budget can end between them."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
@@ -41,6 +42,11 @@ def efforts_for(valuation: Valuation) -> Iterator[int]:
     if isinstance(valuation, Stepwise) and valuation.is_partial:
         return iter((_PARTIAL_EFFORT,))
     return (1 << level for level in range(3, MOST_EFFORT.bit_length()))
+
+
+def share_of(effort: int, rank: int) -> int:
+    """The effort for the rank-th of about `effort` queries: the first gets it all, and every one a growing part."""
+    return max(effort // rank, 16 + 2 * math.isqrt(effort))
 
 
 def finish(work: Work[Result]) -> Result:

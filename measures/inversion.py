@@ -1,0 +1,182 @@
+"""Lemma 3: a sample from nothing but lower bounds on masses, by inverting a distribution function at a uniform level.
+
+The sample is a point whose name is written as it is read. It depends on the tape alone, not on when facts arrive.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import count, islice
+from typing import Any
+
+from measures.cells import MARGIN, SHIFT, Cell, Clause, parts_of, whole
+from measures.moments.sources import Work
+from measures.tape import Tape
+from measures.valuation import Valuation
+from measures.weighing import efforts_for, weigh
+from spaces.one_sided import OneSidedLine
+from spaces.opens import Open
+from spaces.real_line import OpenInterval, RealLine
+from spaces.sierpinski import Sierpinski
+from tte.names import Facts
+from tte.streams import Replay
+
+News = Iterator[Clause | None]
+
+_SHALLOW = 24  # down to this depth, and up to the next effort, the margin of the usual grid is fine enough
+_MODEST_EFFORT = 1 << 12
+
+
+def sample(valuation: Valuation, tape: Tape) -> Any:
+    space, source = valuation.space, tape.split()
+    if isinstance(space, RealLine):
+        tell = _on_the_line
+    elif isinstance(space, (OneSidedLine, Sierpinski)):
+        tell = _on_one_side
+    else:
+        whole(space)  # refuse now, if it has no cells
+        tell = _through_cells
+    told = Replay(lambda: tell(valuation, source))
+
+    def at(position: int) -> Clause | None:
+        try:
+            return told[position] or ()
+        except IndexError:
+            return None
+
+    return space.rebuild(Facts(at))
+
+
+class _Uniform:
+    """Example 3: a number in [low, high], which each bit halves."""
+
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
+        self.low, self.high, self.bits = Fraction(0), Fraction(1), 0
+
+    @property
+    def width(self) -> Fraction:
+        return self.high - self.low
+
+    def read(self) -> None:
+        middle = (self.low + self.high) / 2
+        self.low, self.high = (middle, self.high) if self._tape.bit() else (self.low, middle)
+        self.bits += 1
+
+
+def _on_the_line(valuation: Valuation, tape: Tape) -> News:
+    """x < t once μ(−∞, t) exceeds the level, and x > t once μ(t, ∞) exceeds 1 less it.
+
+    For two cuts s < t, one of x > s and x < t is confirmed in the end, even if there is an atom at either.
+    """
+    level, low, high = _Uniform(tape.part(0)), -math.inf, math.inf
+    for effort in efforts_for(valuation):
+        while True:
+            left, right = _cuts(low, high)
+            under = yield from _weigh(valuation, (OpenInterval(-math.inf, right),), effort)
+            over = yield from _weigh(valuation, (OpenInterval(left, math.inf),), effort)
+            while level.high > under and level.low < 1 - over and level.width > 1 - over - under:
+                level.read()
+            if level.high <= under:
+                high = right
+            if level.low >= 1 - over:
+                low = left
+            if high != right and low != left:
+                break
+            yield (OpenInterval(low, high),)
+        yield None
+
+
+def _cuts(low: Fraction | float, high: Fraction | float) -> tuple[Fraction, Fraction]:
+    if isinstance(low, Fraction) and isinstance(high, Fraction):
+        return (5 * low + 3 * high) / 8, (3 * low + 5 * high) / 8
+    if isinstance(low, Fraction):
+        return low + 1 + abs(low), low + 2 + 2 * abs(low)
+    if isinstance(high, Fraction):
+        return high - 2 - 2 * abs(high), high - 1 - abs(high)
+    return Fraction(-1), Fraction(1)
+
+
+def _on_one_side(valuation: Valuation, tape: Tape) -> News:
+    """Where the open sets are nested, the sample lies in just those whose mass exceeds the level."""
+    space, level = valuation.space, _Uniform(tape.part(0))
+    for stage in count(1):
+        level.read()
+        effort = 8 * stage * stage
+        if not isinstance(space, OneSidedLine):
+            if (yield from _weigh(valuation, (True,), effort)) >= level.high:
+                yield (True,)
+                return
+        else:
+            inside = Fraction(1 << stage) * (-1 if space.side.no_bound < 0 else 1)
+            outside = -inside
+            for _ in range(2 * stage):
+                middle = (inside + outside) / 2
+                if (yield from _weigh(valuation, (middle,), effort)) >= level.high:
+                    inside = middle
+                    yield (inside,)
+                else:
+                    outside = middle
+        yield None
+
+
+def _through_cells(valuation: Valuation, tape: Tape) -> News:
+    """Lay the cells along [0, 1] in order, each as long as its mass, and follow those that hold the level.
+
+    The shift is drawn from within a margin of the usual one. So its bits are seldom needed, and names list the masses
+    of nearly the right cells.
+    """
+    level, jitter = _Uniform(tape.part(0)), _Uniform(tape.part(1))
+    told = 0
+    for effort in efforts_for(valuation):
+        while True:
+            while jitter.bits < max(2 * (told - _SHALLOW), 8 * (effort // _MODEST_EFFORT).bit_length()):
+                jitter.read()
+            shift, margin = SHIFT + MARGIN * (jitter.low + jitter.high - 1), MARGIN * jitter.width
+            inner, outer = whole(valuation.space, shift, margin), whole(valuation.space, shift, -margin)
+            before = after = Fraction(0)
+            for depth in range(1, _SHALLOW + jitter.bits + 2):
+                if inner.parts is None:
+                    return
+                parts, masses = yield from _weigh_parts(valuation, inner, 1 - before - after, effort)
+                if (index := _choose(level, before, masses, after)) is None:
+                    break
+                before, after = before + sum(masses[:index]), after + sum(masses[index + 1 :])
+                inner, outer = parts[index], next(islice(parts_of(outer), index, None))
+                if depth > told:
+                    told = depth
+                    yield outer.elements  # grown, so that it holds the true cell whatever the rest of the shift is
+            if index is None:
+                break
+        yield None
+
+
+def _weigh_parts(valuation: Valuation, cell: Cell, room: Fraction, effort: int) -> Work[tuple[list[Cell], list[Fraction]]]:
+    parts: list[Cell] = []
+    masses: list[Fraction] = []
+    for part in islice(parts_of(cell), max(effort // 4, 2)):
+        parts.append(part)
+        masses.append((yield from _weigh(valuation, part.elements, effort)))
+        if not (room := room - masses[-1]):
+            break
+        if len(parts) % 64 == 0:
+            yield
+    return parts, masses
+
+
+def _choose(level: _Uniform, before: Fraction, masses: list[Fraction], after: Fraction) -> int | None:
+    """The part that certainly holds the level. Bits are read only while they, not the masses, are what is missing."""
+    slack = 1 - before - sum(masses) - after
+    while True:
+        start = before
+        for index, mass in enumerate(masses):
+            if start + slack <= level.low and level.high <= start + mass:
+                return index
+            start += mass
+        if level.width <= slack:
+            return None
+        level.read()
+
+
+def _weigh(valuation: Valuation, clause: Clause, effort: int) -> Work[Fraction]:
+    return weigh(valuation, Open(valuation.space, (clause,)), effort)
