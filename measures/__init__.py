@@ -1,6 +1,7 @@
 """Computable probability measures, samplers and predictive rules."""
 
 from measures.cells import Cell, HasCells
+from measures.exchangeable.words import NotExchangeable
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, normal, student_t, uniform
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
@@ -39,6 +40,7 @@ __all__ = [
     "Likelihood",
     "MassAbove",
     "Measure",
+    "NotExchangeable",
     "Rejected",
     "Rule",
     "Samples",

@@ -12,11 +12,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeAlias
 
-from attrs import frozen
-
 from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, whole
 from measures.inversion import sample as sample
-from measures.joint_masses import Verdicts, mass_between, weigh_conditions
+from measures.joint_masses import Conditions, Verdicts, mass_between, weigh_conditions
 from measures.mass_facts import intervals
 from measures.moments.sources import Work
 from measures.valuation import Valuation
@@ -176,12 +174,11 @@ def _ends(old: Enclosure, new: Enclosure) -> tuple[tuple[Fraction | float, Fract
     return (old.lo, new.lo), (old.hi, new.hi)
 
 
-@frozen(eq=False)
 class MassLaw(Stepwise):
     """The law of ν(event), from nothing but the law of ν."""
 
-    mixing: Valuation
-    event: Predicate[Any]
+    def __init__(self, mixing: Valuation, event: Predicate[Any]) -> None:
+        self.mixing, self.event = mixing, event
 
     @property
     def space(self) -> Space[Any, Any]:
@@ -192,8 +189,10 @@ class MassLaw(Stepwise):
         return isinstance(self.mixing, Stepwise) and self.mixing.is_partial
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
-        conditions = [mass_between(self.event, low, high) for low, high in intervals(open_set) if low < 1 and high > 0]
-        return weigh_conditions(self.mixing, conditions, effort)
+        return weigh_conditions(self.mixing, self.conditions(open_set), effort)
+
+    def conditions(self, masses: Open[Any, Any]) -> Conditions:
+        return [mass_between(self.event, low, high) for low, high in intervals(masses) if low < 1 and high > 0]
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
         return expectation(self, lambda mass: function(minimum(maximum(mass, 0), 1)))

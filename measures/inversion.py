@@ -69,7 +69,9 @@ def _on_the_line(valuation: Valuation, tape: Tape) -> News:
 
     For two cuts s < t, one of x > s and x < t is confirmed in the end, even if there is an atom at either.
     """
-    level, low, high = _Uniform(tape.part(0)), -math.inf, math.inf
+    level = _Uniform(tape.part(0))
+    low: Fraction | float = -math.inf
+    high: Fraction | float = math.inf
     for effort in efforts_for(valuation):
         while True:
             left, right = _cuts(low, high)
@@ -151,13 +153,15 @@ def _through_cells(valuation: Valuation, tape: Tape) -> News:
         yield None
 
 
-def _weigh_parts(valuation: Valuation, cell: Cell, room: Fraction, effort: int) -> Work[tuple[list[Cell], list[Fraction]]]:
+def _weigh_parts(
+    valuation: Valuation, cell: Cell, room: Fraction, effort: int
+) -> Work[tuple[list[Cell], list[Fraction]]]:
     parts: list[Cell] = []
     masses: list[Fraction] = []
-    for part in islice(parts_of(cell), max(effort // 4, 2)):
+    for part in islice(parts_of(cell), 4 * effort):
         parts.append(part)
         masses.append((yield from _weigh(valuation, part.elements, effort)))
-        if not (room := room - masses[-1]):
+        if (room := room - masses[-1]) * effort**2 < 1 and len(parts) > 1:
             break
         if len(parts) % 64 == 0:
             yield

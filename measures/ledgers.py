@@ -149,8 +149,8 @@ class _Line(Ledger):
 
     def _inside(self, low: _End, high: _End) -> Packing:
         listed, left, right = self._tables()
-        if isinstance(low, float) or isinstance(high, float):
-            return left.up_to(high) if isinstance(low, float) else right.up_to(-low)
+        if low == -math.inf or high == math.inf:
+            return left.up_to(high) if low == -math.inf else right.up_to(-low)
         start, stop = (bisect_right(listed, end, key=_right_end) for end in (low, high))
         return _Chains(entry for entry in listed[start:stop] if entry[1] >= low).up_to(high)
 

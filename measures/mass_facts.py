@@ -69,9 +69,7 @@ def within(space: Space[Any, Any], inner: Clause, outer: Clause) -> bool:
 def apart(first: Open[Any, Any], second: Open[Any, Any]) -> bool:
     """True only if no point lies in both."""
     disjoint = first.space.disjoint
-    return all(
-        any(disjoint(a, b) for a in mine for b in theirs) for mine in first.clauses for theirs in second.clauses
-    )
+    return all(any(disjoint(a, b) for a in mine for b in theirs) for mine in first.clauses for theirs in second.clauses)
 
 
 def _is_empty(space: Space[Any, Any], clause: Clause) -> bool:

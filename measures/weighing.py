@@ -4,12 +4,17 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import Any, TypeVar
 
 from measures.moments.sources import Work
 from measures.valuation import Valuation
+from spaces.exact.intervals import WHOLE_LINE, Interval, power_of_two
+from spaces.exact.number import Real
+from spaces.exact.precision import START_PRECISION, at_precision
+from spaces.exact.refining import refine
 from spaces.opens import Open
-from tte.budget import TURN
+from tte.budget import TURN, steps_for
 
 Result = TypeVar("Result")
 
@@ -47,6 +52,19 @@ def efforts_for(valuation: Valuation) -> Iterator[int]:
 def share_of(effort: int, rank: int) -> int:
     """The effort for the rank-th of about `effort` queries: the first gets it all, and every one a growing part."""
     return max(effort // rank, 16 + 2 * math.isqrt(effort))
+
+
+def narrow(number: Real, bits: int, effort: int) -> Work[Interval]:
+    """Refine to about this many bits after the point, within the steps that the effort buys."""
+    wanted = power_of_two(-bits)
+    if number.rational is not None:
+        return at_precision(START_PRECISION + bits, Interval.around, number.rational)
+    known = WHOLE_LINE
+    for known in islice(refine(number, lambda _: wanted), steps_for(effort)):
+        if known.width <= wanted:
+            break
+        yield
+    return known
 
 
 def finish(work: Work[Result]) -> Result:

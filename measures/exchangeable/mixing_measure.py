@@ -1,0 +1,207 @@
+"""Theorem 3: the mixing measure of an exchangeable sequence, from nothing but the law of the sequence.
+
+An open set of measures is a union of boxes, each of which confines a few masses ν(A) to intervals. The law of one
+mass comes from its moments, and a box from mixed moments. Both need the words from above as well as from below, which a
+name gives only if no boundary has mass. Behind them runs the argument from frequencies, which needs nothing.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
+from functools import reduce
+from itertools import combinations, count
+from operator import or_
+from typing import Any, TypeAlias
+
+from flint import arb
+
+from measures.by_name import MassLaw
+from measures.exchangeable.classes import classes_of
+from measures.exchangeable.frequencies import by_frequencies
+from measures.exchangeable.mixed_moments import Side, by_mixed_moments
+from measures.exchangeable.words import WordMoments, Words
+from measures.joint_masses import Conditions, Exceeds, event_key
+from measures.measure import probability_measures
+from measures.moments.sources import Work
+from measures.moments.unit_law import UnitLaw
+from measures.summaries import expectation, moment, probability
+from measures.valuation import Valuation
+from measures.weighing import Stepwise, narrow
+from spaces.discrete import Finite
+from spaces.events import Among, Predicate, Region, as_predicate, between, complement
+from spaces.exact.intervals import ONE, UNIT, ZERO, Interval
+from spaces.exact.number import Numeric, Real, streamed
+from spaces.exact.precision import START_PRECISION, at_precision, steps_at
+from spaces.exact.refining import likely_cause, refine
+from spaces.exact.sources import Aim, Bounds
+from spaces.opens import HasEvents, Open
+from spaces.real_line import REALS
+from tte.enclosure import Enclosure
+from tte.errors import BadInput
+from tte.space import Space
+
+Box: TypeAlias = dict[Hashable, Side]
+
+_BELOW_ALL, _ABOVE_ALL = Fraction(-1), Fraction(2)
+_MOST_OVERLAID = 3  # boxes, since inclusion and exclusion has a term for each subset of them
+
+
+class DeFinetti(Stepwise):
+    """`mass_law`, if given, is a quicker way to the law of a single mass. It may decline with None."""
+
+    def __init__(
+        self, sequence_law: Valuation, mass_law: Callable[[Predicate[Any]], Valuation | None] | None = None
+    ) -> None:
+        self._words, self._given_law = Words(sequence_law), mass_law
+        if not isinstance(self._words.space, HasEvents):
+            raise BadInput(f"Theorem 3 is for real or discrete terms, not for terms in {self._words.space!r}")
+        self._laws: dict[Hashable, Valuation] = {}
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return probability_measures(self._words.space)
+
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+        conditions = [
+            [Exceeds(fact.open_set.as_event(), fact.bound) for fact in clause if fact.bound >= 0]
+            for clause in open_set.clauses
+        ]
+        return self.weigh_conditions(conditions, effort)
+
+    def weigh_conditions(self, conditions: Conditions, effort: int) -> Work[Fraction]:
+        boxes = [box for box in self._boxes(conditions) if all(side.low < side.high for side in box.values())]
+        if not boxes or not all(boxes):
+            return Fraction(bool(boxes))
+        known = yield from steps_at(START_PRECISION, self._union(boxes, effort))
+        if _frequencies_may_help(bounds := known.enclosure(), effort):
+            return max(Fraction(bounds.lo), (yield from self.by_frequencies(conditions, effort)))
+        return Fraction(bounds.lo)
+
+    def by_frequencies(self, conditions: Conditions, effort: int) -> Work[Fraction]:
+        return by_frequencies(self._words, conditions, effort // 4)
+
+    def mass_law(self, event: Predicate[Any]) -> Valuation:
+        event = self._plain(event)
+        return _DirectedMass(self, event, self._by_moments(event))
+
+    def _by_moments(self, event: Predicate[Any]) -> Valuation:
+        if (key := event_key(event)) not in self._laws:
+            given = self._given_law(event) if self._given_law else None
+            self._laws[key] = given or UnitLaw(WordMoments(self._words, event))
+        return self._laws[key]
+
+    def _boxes(self, conditions: Conditions) -> list[Box]:
+        """A set and its complement share an axis."""
+        axes: dict[Hashable, Predicate[Any]] = {}
+        boxes = []
+        for clause in conditions:
+            sides = []
+            for event, bound in clause:
+                event, other = self._plain(event), self._plain(complement(event))
+                if event_key(other) in axes or (event_key(other) in self._laws and event_key(event) not in axes):
+                    sides.append(Side(other, _BELOW_ALL, 1 - bound))
+                else:
+                    sides.append(Side(event, bound, _ABOVE_ALL))
+                axes[event_key(sides[-1].event)] = sides[-1].event
+            boxes.append(_box(sides))
+        return [box for box in boxes if all(side.low < 1 and side.high > 0 for side in box.values())]
+
+    def _plain(self, event: Predicate[Any]) -> Predicate[Any]:
+        space = self._words.space
+        return as_predicate(set(filter(event, space.labels))) if isinstance(space, Finite) else event
+
+    def _union(self, boxes: Sequence[Box], effort: int) -> Work[Interval]:
+        """The upper end only steers the work."""
+        if len({key for box in boxes for key in box}) == 1:
+            return (yield from self._one_mass([side for box in boxes for side in box.values()], effort))
+        events = {key: side.event for box in boxes for key, side in box.items()}
+        classes = classes_of(self._words.space, list(events.values()))
+        yield from self._words.check_order([part.event for part in classes[:8]], effort)
+        singles = []
+        for box in boxes[: effort.bit_length() ** 2]:
+            singles.append(((yield from self._all_sides(box, effort)), box))
+        singles.sort(key=lambda single: -single[0].lo)
+        best = total = ZERO
+        for size, (known, box) in enumerate(singles[:_MOST_OVERLAID]):  # add one box at a time
+            total += known.lo
+            for number in range(1, size + 1):
+                for others in combinations((other for _, other in singles[:size]), number):
+                    overlap = _box([side for each in (box, *others) for side in each.values()])
+                    known = yield from self._all_sides(overlap, effort)
+                    total += -known.hi if number % 2 else known.lo
+            best = max(best, Interval.around(total).lo)
+        return Interval(best, ONE if len(boxes) > 1 else singles[0][0].hi)
+
+    def _all_sides(self, box: Box, effort: int) -> Work[Interval]:
+        if any(side.low >= side.high for side in box.values()):
+            return Interval(ZERO, ZERO)
+        missing, most = arb(0), ONE
+        for side in box.values():
+            known = yield from self._one_mass([side], effort)
+            missing, most = missing + (1 - known.lo), min(most, known.hi)
+        known = Interval(Interval.around(1 - missing).lo, most).meet(UNIT)
+        if len(box) > 1:
+            known = known.meet((yield from by_mixed_moments(self._words, list(box.values()), effort)))
+        return known
+
+    def _one_mass(self, sides: Sequence[Side], effort: int) -> Work[Interval]:
+        region = reduce(or_, (between(side.low, side.high) for side in sides))
+        mass = probability(self._by_moments(sides[0].event), region)
+        return (yield from narrow(mass, effort.bit_length() - 1, effort)).meet(UNIT)
+
+    def __repr__(self) -> str:
+        return "the mixing measure of an exchangeable sequence"
+
+
+def _box(sides: Sequence[Side]) -> Box:
+    box: Box = {}
+    for event, low, high in sides:
+        known = box.get(key := event_key(event), Side(event, low, high))
+        box[key] = Side(event, max(low, known.low), min(high, known.high))
+    return box
+
+
+def _frequencies_may_help(bounds: Enclosure, effort: int) -> bool:
+    """With k draws they resolve about 1/√k."""
+    return bounds.width**2 * effort > 16
+
+
+class _DirectedMass(MassLaw):
+    """The law of one mass ν(A): by its moments, with frequencies dovetailed behind them."""
+
+    mixing: DeFinetti
+
+    def __init__(self, mixing: DeFinetti, event: Predicate[Any], by_moments: Valuation) -> None:
+        super().__init__(mixing, event)
+        self._by_moments = by_moments
+
+    def moment(self, power: int) -> Real:
+        return moment(self._by_moments, power)
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real:
+        return expectation(self._by_moments, function)
+
+    def mass(self, event: Predicate[Any]) -> Real | None:
+        if not isinstance(event, Region):
+            return None
+        quick = probability(self._by_moments, event)
+
+        def bounds(aim: Aim) -> Bounds:
+            steps, known = refine(quick, lambda _: aim.width), UNIT
+            for turn in count(1):
+                known = next(steps, known)
+                aim.cause = likely_cause(quick)
+                yield known
+                if turn & (turn - 1) == 0 and _frequencies_may_help(known.enclosure(), turn):
+                    inside = yield from self._by_frequencies(event, turn)
+                    outside = yield from self._by_frequencies(~event, turn)
+                    yield at_precision(START_PRECISION, Interval.between, inside, 1 - outside)
+
+        return streamed(bounds, UNIT) if isinstance(self.event, (Region, Among)) else quick
+
+    def _by_frequencies(self, region: Region, effort: int) -> Work[Fraction]:
+        inside = REALS.interior(region, effort)
+        assert inside is not None
+        return self.mixing.by_frequencies(self.conditions(inside), effort)
+
+    def __repr__(self) -> str:
+        return f"the law of ν({self.event!r}) under {self.mixing!r}"

@@ -1,0 +1,130 @@
+"""Laws of sequences that know their words, and Theorem 3 backwards: draw ν, then draw from it forever."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from flint import arb
+
+import measures.by_name as by_name
+from measures.exchangeable.classes import ANYTHING, classes_of
+from measures.exchangeable.words import Word, lower_end, spelt
+from measures.integration.sampled import Sampled
+from measures.joint_masses import event_key
+from measures.measure import Measure
+from measures.moments.sources import Work
+from measures.tape import Tape
+from measures.valuation import Samples
+from measures.weak_topology import WeakTopology
+from measures.weighing import Stepwise, narrow
+from spaces.events import Predicate
+from spaces.exact.intervals import UNIT
+from spaces.exact.number import Numeric, Real, real
+from spaces.exact.precision import START_PRECISION, steps_at, working_precision
+from spaces.opens import HasEvents, Open
+from spaces.products import Cylinder, LazySequence, sequences
+from tte.errors import BadInput
+from tte.space import Space
+
+
+class WordLaw(Stepwise):
+    """An open set of sequences is a disjoint union of words, so its mass is their sum."""
+
+    @property
+    @abstractmethod
+    def terms_in(self) -> Space[Any, Any]: ...
+
+    @abstractmethod
+    def word(self, word: Word, effort: int, /) -> Work[arb]: ...
+
+    @abstractmethod
+    def sample(self, tape: Tape, /) -> LazySequence[Any]: ...
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return sequences(self.terms_in)
+
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+        if not isinstance(open_set.space.base, HasEvents):  # type: ignore[attr-defined]
+            return Sampled(self.sample, self.space).lower_mass(open_set, effort)
+        return (yield from steps_at(START_PRECISION + effort, self._sum_of_words(open_set, effort)))
+
+    def _sum_of_words(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+        """Split on one term at a time, into the classes that the remaining clauses can tell apart."""
+        base, total = open_set.space.base, arb(0)  # type: ignore[attr-defined]
+        waiting: list[tuple[list[Predicate[Any]], Sequence[tuple[Cylinder, ...]]]] = [([], open_set.clauses)]
+        for turn in range(1, 64 * effort):
+            if not waiting:
+                break
+            prefix, clauses = waiting.pop()
+            if any(all(len(cylinder.sides) <= len(prefix) for cylinder in clause) for clause in clauses):
+                total += (yield from self.word(spelt(prefix), effort)) if prefix else 1
+            elif len(clauses) == 1:
+                waiting.append(([*prefix, _event(base, clauses[0], len(prefix))], clauses))
+            elif clauses:
+                for event, lies_in in classes_of(base, [_event(base, clause, len(prefix)) for clause in clauses]):
+                    waiting.append(
+                        ([*prefix, event], [c for c, inside in zip(clauses, lies_in, strict=True) if inside])
+                    )
+            if turn % 64 == 0:
+                yield
+        return lower_end(total)
+
+
+def _event(base: Space[Any, Any], clause: tuple[Cylinder, ...], index: int) -> Predicate[Any]:
+    sides = tuple(side for cylinder in clause if (side := cylinder.side(index)) is not None)
+    return (Open(base, (sides,)).as_event() if sides else None) or ANYTHING
+
+
+def base_of(mixing: Measure[Any]) -> Space[Any, Any]:
+    """S, for a measure on P(S)."""
+    if not isinstance(mixing, Measure) or not isinstance(space := mixing.space, WeakTopology):
+        raise BadInput(f"expected a measure on measures, such as a posterior, not {mixing!r}")
+    return space.base
+
+
+class ConditionallyIid(WordLaw):
+    """χ(A₁ × … × A_k × …) = ∫ Π ν(A_i) dμ(ν)."""
+
+    def __init__(self, mixing: Measure[Measure[Any]]) -> None:
+        self._mixing = mixing
+        self._moments: dict[Hashable, Real] = {}
+
+    @cached_property
+    def terms_in(self) -> Space[Any, Any]:
+        return base_of(self._mixing)
+
+    def sample(self, tape: Tape) -> LazySequence[Any]:
+        directing, source = tape.draw(self._mixing), tape.split()
+        return LazySequence(lambda index: source.part(index).draw(directing), self.terms_in)
+
+    def word(self, word: Word, effort: int) -> Work[arb]:
+        powers: dict[Hashable, tuple[Predicate[Any], int]] = {}
+        for event, times in word:
+            if event is not ANYTHING:
+                powers[event_key(event)] = event, times + powers.get(event_key(event), (event, 0))[1]
+        if (key := frozenset((key, times) for key, (_, times) in powers.items())) not in self._moments:
+            self._moments[key] = self._moment(list(powers.values()))
+        return (yield from narrow(self._moments[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
+
+    def _moment(self, word: Word) -> Real:
+        if len(word) == 1:
+            ((event, times),) = word
+            return self._mixing.mass_of(event).expectation(lambda mass: mass**times)
+        return self._mixing.expectation(
+            lambda directing: math.prod((directing.probability(event) ** n for event, n in word), start=real(1))
+        )
+
+    # Integrating Lemma 3's sampler is far slower than summing words.
+
+    def mass(self, event: Predicate[Any]) -> Real | None:
+        return None if isinstance(self._mixing.valuation, Samples) else by_name.probability(self, event)
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
+        return None if isinstance(self._mixing.valuation, Samples) else by_name.expectation(self, function)
+
+    def __repr__(self) -> str:
+        return f"independent draws from one draw of {self._mixing!r}"
