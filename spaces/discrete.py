@@ -60,6 +60,9 @@ class Discrete(Space[Label, Label]):
     def split(self, element: Label | None, depth: int) -> Iterable[Label]:
         return self.points() if element is None else (element,)
 
+    def dense_point(self, index: int) -> Label:
+        return self.decode(index + 1)
+
     def event_of(self, open_set: Open[Label, Label]) -> Predicate[Label]:
         if () in open_set.clauses:
             return complement(as_predicate(set()))

@@ -222,5 +222,8 @@ class OneSidedLine(Space[Side, Bound], Generic[Side]):
     def rebuild(self, facts: Facts[Bound]) -> Side:
         return self.side(lambda effort: self.side.tightest([self.side.no_bound, *facts.up_to(effort)]))
 
+    def dense_point(self, index: int) -> Side:
+        return self.side.of(decode_rational(index))
+
 
 LOWER_REALS, UPPER_REALS = OneSidedLine(LowerReal), OneSidedLine(UpperReal)

@@ -16,7 +16,7 @@ from tte.codes import decode_list, encode_list
 from tte.errors import BadInput, InvalidName
 from tte.names import Facts
 from tte.semidecision import Semidecision
-from tte.space import Space, require_space
+from tte.space import Space, dense_point, require_space
 
 __all__ = ["CANTOR", "Cylinder", "LazySequence", "product", "sequences"]
 
@@ -130,6 +130,10 @@ class _Cylinders(Space[Point, Cylinder]):
 
         return map(Cylinder, zip_longest(*(sides(index, effort) for index, effort in enumerate(efforts))))
 
+    def _dense_coordinates(self, index: int) -> Callable[[int], Any]:
+        indices = decode_list(index)
+        return lambda i: dense_point(self.factor(i), indices[i] if i < len(indices) else 0)
+
     def _split_along(self, index: int, depth: int, element: Cylinder | None) -> Iterable[Cylinder]:
         whole = element or Cylinder(())
         before, after = tuple(map(whole.side, range(index))), whole.sides[index + 1 :]
@@ -171,6 +175,9 @@ class Product(_Cylinders[Point]):
     def rebuild(self, facts: Facts[Cylinder]) -> Any:
         return tuple(map(self._coordinates(facts), range(len(self.factors))))
 
+    def dense_point(self, index: int) -> Any:
+        return tuple(map(self._dense_coordinates(index), range(len(self.factors))))
+
     def split(self, element: Cylinder | None, depth: int) -> Iterable[Cylinder | None]:
         if not self.factors:
             return (element,)
@@ -196,6 +203,9 @@ class Sequences(_Cylinders[LazySequence[Term]]):
 
     def rebuild(self, facts: Facts[Cylinder]) -> LazySequence[Term]:
         return LazySequence(self._coordinates(facts), self.base)
+
+    def dense_point(self, index: int) -> LazySequence[Term]:
+        return LazySequence(self._dense_coordinates(index), self.base)
 
     def split(self, element: Cylinder | None, depth: int) -> Iterable[Cylinder]:
         """Each coordinate gets a turn infinitely often: the i-th at the depths 2ᵏ(2i + 1) - 1."""

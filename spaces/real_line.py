@@ -65,13 +65,16 @@ class RealLine(Space[Real, OpenInterval]):
 
     def describe(self, point: Real, effort: int) -> Iterator[OpenInterval]:
         known = real(point).at(effort)
+        far = 1 << (64 + effort)  # an astronomic bound is loosened, so that codes stay short
+        low = -math.inf if known.lo < -far else min(known.lo, Fraction(far))
+        high = math.inf if known.hi > far else max(known.hi, Fraction(-far))
         width = known.width
         if width and isinstance(width, Fraction):  # no finer than what is known, so that codes stay short
             effort = min(effort, 4 + max(0, width.denominator.bit_length() - width.numerator.bit_length()))
         grid = 1 << effort
         yield OpenInterval(
-            known.lo if isinstance(known.lo, float) else Fraction(math.ceil(known.lo * grid) - 1, grid),
-            known.hi if isinstance(known.hi, float) else Fraction(math.floor(known.hi * grid) + 1, grid),
+            low if isinstance(low, float) else Fraction(math.ceil(low * grid) - 1, grid),
+            high if isinstance(high, float) else Fraction(math.floor(high * grid) + 1, grid),
         )
 
     def rebuild(self, facts: Facts[OpenInterval]) -> Real:
@@ -91,6 +94,9 @@ class RealLine(Space[Real, OpenInterval]):
                     yield at_precision(START_PRECISION + position, Interval.between, low, high)
 
         return streamed(read)
+
+    def dense_point(self, index: int) -> Real:
+        return real(decode_rational(index))
 
     def split(self, element: OpenInterval | None, depth: int) -> Iterable[OpenInterval]:
         """Overlapping halves, where half of a half-line is a stretch about as long as its distance from zero."""

@@ -41,5 +41,8 @@ class Sierpinski(Space[Semidecision, bool]):
     def rebuild(self, facts: Facts[bool]) -> Semidecision:
         return Semidecision(lambda effort: any(chain.from_iterable(islice(facts, effort))))
 
+    def dense_point(self, index: int) -> Semidecision:
+        return Semidecision.known(index % 2 == 1)
+
 
 SIERPINSKI = Sierpinski()

@@ -16,7 +16,7 @@ from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, DomainError, InvalidName, LimitExceeded, TTEError, Undecided
 from tte.names import NO_NEWS, Facts, Name
 from tte.semidecision import Semidecision
-from tte.space import Space
+from tte.space import Separable, Space
 from tte.streams import Replay, Resumable
 from tte.transformer import Transformer
 
@@ -33,6 +33,7 @@ __all__ = [
     "Replay",
     "Resumable",
     "Semidecision",
+    "Separable",
     "Space",
     "TTEError",
     "Transformer",

@@ -12,9 +12,10 @@ from tte.names import NO_NEWS, Facts, Name
 from tte.semidecision import Semidecision
 from tte.streams import Resumable
 
-__all__ = ["Space"]
+__all__ = ["Separable", "Space"]
 
 Point = TypeVar("Point")
+Point_co = TypeVar("Point_co", covariant=True)
 Element = TypeVar("Element")
 
 
@@ -76,6 +77,19 @@ class Space(Protocol[Point, Element]):
     def point(self, name: Iterable[int], /) -> Point:
         """Rebuild a point from its name alone, in whatever order and with whatever delays the facts come."""
         return self.rebuild(Facts.from_name(name, self.decode))
+
+
+@runtime_checkable
+class Separable(Protocol[Point_co]):
+    def dense_point(self, index: int, /) -> Point_co:
+        """Points, one for each natural number, of which some lie in every open set that is not empty."""
+
+
+def dense_point(space: Space[Point, Element], index: int) -> Point:
+    if not isinstance(space, Separable):
+        raise BadInput(f"{space!r} cannot list any points of its own: give some, or a `dense_point` method")
+    point: Point = space.dense_point(index)
+    return point
 
 
 def require_space(space: Space[Point, Element]) -> Space[Point, Element]:

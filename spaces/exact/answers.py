@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
+from numbers import Integral
 
 from flint import arb, fmpq, fmpz
 
@@ -68,7 +69,9 @@ class Refinable(Node):
         cause = f"precision is limited to {MAX_PRECISION} bits" if is_out_of_reach(known) else likely_cause(self)
         if width is None and 0 in best:
             cause += "; if the number is exactly zero, only `width=` can be met"
-        raise BudgetExhausted(f"{asked} was not reached within {budget}; the best bounds are {best}: {cause}", best)
+        raise BudgetExhausted(
+            f"{asked} was not reached (the budget was {budget}); the best bounds are {best}: {cause}", best
+        )
 
     def bounds(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Enclosure:
         """The best bounds that the budget buys. Stops early at a thousand digits."""
@@ -103,9 +106,9 @@ class Refinable(Node):
 
     def digits(self, places: int, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> str:
         """The number with this many places after the point, off by less than one in the last."""
-        if not isinstance(places, int) or places < 0:
+        if not isinstance(places, (int, Integral)) or places < 0:
             raise BadInput(f"places must be a whole number that is not negative, not {places!r}")
-        if places > MAX_PRECISION // 4:
+        if (places := int(places)) > MAX_PRECISION // 4:
             raise LimitExceeded(f"{places} places are past the limit of {MAX_PRECISION // 4}")
         enclosure = self.enclose(Fraction(1, 4 << (places * 3322 // 1000 + 1)), seconds=seconds, steps=steps)
         scaled = (read_rational(enclosure.lo) * fmpz(10) ** places + fmpq(1, 2)).floor()
