@@ -57,8 +57,9 @@ def question_key(question: Callable[[Any], object]) -> Hashable:
         return object()
 
 
-def _captured_key(value: object) -> Hashable:
-    return question_key(value) if isinstance(value, (FunctionType, Region)) else (type(value), key_of(value))
+def _captured_key(value: object) -> tuple[object, ...]:
+    key: object = question_key(value) if isinstance(value, (FunctionType, Region)) else key_of(value)
+    return type(value), key
 
 
 def in_canonical_order(tally: Iterable[tuple[Any, int]]) -> list[tuple[Any, int]]:
@@ -140,8 +141,8 @@ class Observed:
             return real(0)
         rationals, sizes = self.table.rationals, self.table.sizes
         if isinstance(event, Region) and rationals and all(cut.rational is not None for cut in event.cuts):
-            searches = (bisect_left, bisect_right)
-            ends = [search(rationals, cut.rational, 0, self.length) for cut in event.cuts for search in searches]
+            cuts: list[Any] = [cut.rational for cut in event.cuts]
+            ends = [search(rationals, cut, 0, self.length) for cut in cuts for search in (bisect_left, bisect_right)]
             pieces = zip([0, *ends], [*ends, self.length], event.pieces, strict=True)
             return real(sum(sizes[end] - sizes[start] for start, end, belongs in pieces if belongs))
         if isinstance(event, Among) and all(isinstance(value, str) for value in event.values):
