@@ -9,6 +9,7 @@ from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
 from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
+from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
 from measures.prediction.history import History
 from measures.prediction.rules import Rule, SolvedRule
 from measures.standard_laws import Continuous, Counting
@@ -50,6 +51,7 @@ __all__ = [
     "bernoulli",
     "beta",
     "binomial",
+    "blackwell_macqueen",
     "categorical",
     "cauchy",
     "dirac",
@@ -61,6 +63,7 @@ __all__ = [
     "negative_binomial",
     "normal",
     "poisson",
+    "polya_urn",
     "probability_measures",
     "product",
     "student_t",

@@ -120,7 +120,7 @@ def blackwell_macqueen(concentration: Number, base: Measure[Value]) -> Urn:
 def polya_urn(ones: Number, zeros: Number, /) -> Urn: ...
 @overload
 def polya_urn(weights: Mapping[Any, Number], /) -> Urn: ...
-def polya_urn(first: Number | Mapping[Any, Number], zeros: Number | None = None, /) -> Urn:
+def polya_urn(first: "Number | Mapping[Any, Number]", zeros: "Number | None" = None, /) -> Urn:
     """An urn that starts with these weights of ones and zeros, or of any labels. Each ball drawn adds one like it.
 
     >>> polya_urn(2, 3)([1, 1, 0]).probability({1})
