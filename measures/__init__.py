@@ -3,7 +3,7 @@
 from measures.cells import Cell, HasCells
 from measures.exchangeable.words import NotExchangeable
 from measures.families.atomic import bernoulli, categorical, dirac
-from measures.families.continuous import beta, cauchy, exponential, gamma, normal, student_t, uniform
+from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
 from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
@@ -59,6 +59,7 @@ __all__ = [
     "gamma",
     "geometric",
     "iid",
+    "lomax",
     "mixture",
     "negative_binomial",
     "normal",

@@ -1,24 +1,35 @@
-"""The source of randomness of a computable random variable (Definition 5): a tape of fair bits."""
+"""The source of randomness of a computable random variable (Definition 5): a tape of fair bits.
 
-import random
+A seeded tape is a hash of its address and a counter. So a part of it costs nothing until it is read, and what it
+holds does not depend on what else was read, or in which order.
+"""
+
+import operator
+import secrets
 from collections.abc import Callable, Sequence
-from itertools import accumulate, count
+from hashlib import blake2b
+from numbers import Integral
 from typing import Protocol, TypeVar
 
 from flint import arb
 
+from measures.levels import Level, Shares
 from measures.standard_laws import Continuous, Counting
-from spaces import Real
-from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
+from spaces import Real, real
+from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import streamed
-from spaces.exact.sources import Bounds
-from tte import TTEError
+from spaces.exact.sources import Aim, Bounds
+from tte import BadInput, TTEError
 
 __all__ = ["Rejected", "Tape"]
 
 Value = TypeVar("Value")
 Value_co = TypeVar("Value_co", covariant=True)
 State = TypeVar("State")
+
+_BLOCK_BITS = 512
+_FIRST_DIGITS = 64  # of a real draw: enough for nearly every comparison, and for a float
+_MAX_ADDRESS = 100
 
 
 class Rejected(TTEError):
@@ -34,19 +45,58 @@ class Step(Protocol[State]):
 
 
 class Tape:
-    """A sampler is a pure function of a tape. A seed fixes every bit, and so the sample."""
+    """A sampler is a pure function of a tape. A seed fixes every bit, and so the sample.
+
+    >>> Tape(seed=1).part(3).bit() == Tape(seed=1).part(3).bit()
+    True
+    """
+
+    _blocks = _buffer = _buffered = _splits = 0
 
     def __init__(self, seed: int | str | None = None) -> None:
-        self._seed = random.SystemRandom().getrandbits(128) if seed is None else seed
-        self._bits = random.Random(str(self._seed))
-        self._splits = count()
+        if isinstance(seed, str):
+            self._address = ascii(seed)
+        elif seed is None or isinstance(seed, (int, Integral)):
+            self._address = hex(secrets.randbits(128) if seed is None else int(seed))
+        else:
+            raise BadInput(f"a seed is a whole number or a string, not {seed!r}")
+        self._meter = [0]
+
+    @property
+    def bits_read(self) -> int:
+        """How many bits have been read from this tape and from all that share its seed by `split` or `part`."""
+        return self._meter[0]
 
     def bit(self) -> int:
-        return self._bits.getrandbits(1)
+        """A fair coin."""
+        if not self._buffered:
+            self._buffer, self._buffered = int.from_bytes(self._next_block()), _BLOCK_BITS
+        self._buffered -= 1
+        self._meter[0] += 1
+        return self._buffer >> self._buffered & 1
+
+    def _bits(self, length: int) -> int:
+        """As that many calls of `bit` would give, first bit highest."""
+        if length > self._buffered:
+            blocks = [self._next_block() for _ in range(-((self._buffered - length) // _BLOCK_BITS))]
+            added = _BLOCK_BITS * len(blocks)
+            unread = self._buffer & ((1 << self._buffered) - 1)
+            self._buffer, self._buffered = unread << added | int.from_bytes(b"".join(blocks)), self._buffered + added
+        self._buffered -= length
+        self._meter[0] += length
+        return self._buffer >> self._buffered & ((1 << length) - 1)
+
+    def _next_block(self) -> bytes:
+        self._blocks += 1
+        return blake2b(f"{self._address}#{self._blocks}".encode()).digest()
 
     def draw(self, measure: Drawable[Value]) -> Value:
         """A value with the given law, independent of all else."""
-        return measure.sample_on(self)
+        try:
+            sample_on = measure.sample_on
+        except AttributeError:
+            raise BadInput(f"a tape draws from a measure, not from {measure!r}") from None
+        return sample_on(self)
 
     def require(self, condition: bool) -> None:
         """Keep only the runs in which the condition holds."""
@@ -62,11 +112,18 @@ class Tape:
 
     def split(self) -> "Tape":
         """An independent tape, which may still be read after the sampler has returned."""
-        return self.part(-1 - next(self._splits))
+        self._splits += 1
+        return self._branch(f"{self._address}+{self._splits}")
 
     def part(self, index: int) -> "Tape":
         """Footnote 5: the index-th of infinitely many independent tapes, from its start, the same at each call."""
-        return Tape(f"{self._seed}/{index}")
+        return self._branch(f"{self._address}/{operator.index(index):x}")
+
+    def _branch(self, address: str) -> "Tape":
+        branch = Tape.__new__(Tape)
+        branch._address = address if len(address) <= _MAX_ADDRESS else blake2b(address.encode()).hexdigest()[:48]
+        branch._meter = self._meter
+        return branch
 
     def lazy(self, bounds: Callable[["Tape"], Bounds], known: Interval = WHOLE_LINE) -> Real:
         """A number whose stream of bounds reads more bits only as more digits are asked for."""
@@ -75,21 +132,36 @@ class Tape:
 
     def choose(self, probabilities: Sequence[Real]) -> int:
         """An index. The probabilities are not negative, and sum to 1."""
-        level = self.lazy(_binary_digits, UNIT)
-        totals = accumulate(probabilities[:-1])
-        return next((index for index, total in enumerate(totals) if level < total), len(probabilities) - 1)
+        shares = probabilities if type(probabilities) is Shares else Shares(map(real, probabilities))
+        cuts, highs, is_rational = shares.table
+        # How many bits an irrational cut takes depends on how well it is known by now. That must not shift the rest.
+        source = self if is_rational else self.split()
+        return Level(source.bit, source._uniform).cell(cuts, highs)
 
     def count(self, law: Counting) -> int:
-        level = self.lazy(_binary_digits, UNIT)
-        return next(k for k in count() if level > law.probability_from(k + 1))
+        """A draw from a law on 0, 1, 2, …"""
+        source = self.split()
+        return Level(source.bit, source._uniform).count(law)
 
     def number(self, law: Continuous) -> Real:
-        return law.quantile(self.lazy(_binary_digits, UNIT))
+        """A draw from a law with a density, by inversion."""
+        return law.quantile(self._uniform())
+
+    def _uniform(self) -> Real:
+        """Example 3, with closed intervals, since a tape may end in all zeros or all ones."""
+        first = self._bits(_FIRST_DIGITS)
+        self._splits += 1
+        address = f"{self._address}+{self._splits}"
+
+        def more_digits(aim: Aim) -> Bounds:
+            tape, digits, length = self._branch(address), first, _FIRST_DIGITS
+            while True:
+                more = max(min(aim.bits - length, 16 * length), 8)
+                digits, length = digits << more | tape._bits(more), length + more
+                yield _dyadic(digits, length)
+
+        return streamed(more_digits, _dyadic(first, _FIRST_DIGITS))
 
 
-def _binary_digits(tape: Tape) -> Bounds:
-    """Example 3, with closed intervals, since a tape may end in all zeros or all ones."""
-    digits = 0
-    for length in count(1):
-        digits = 2 * digits + tape.bit()
-        yield Interval(arb((digits, -length)), arb((digits + 1, -length)))
+def _dyadic(digits: int, length: int) -> Interval:
+    return Interval(arb((digits, -length)), arb((digits + 1, -length)))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from attrs import frozen
 
 from measures.families.parameters import Condition, Family, at_most_one, is_zero, not_negative, positive
+from measures.levels import Shares
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood
@@ -32,9 +33,9 @@ def weight_conditions(weights: Sequence[Real]) -> list[Condition]:
     return [*(not_negative("a weight", weight) for weight in weights), positive("the total weight", total(weights))]
 
 
-def normalised(weights: Sequence[Real]) -> tuple[Real, ...]:
+def normalised(weights: Sequence[Real]) -> Shares:
     whole = total(weights)
-    return tuple(weight / whole for weight in weights) if len(weights) > 1 else (_ONE,)
+    return Shares((weight / whole for weight in weights) if len(weights) > 1 else (_ONE,))
 
 
 class Atomic(Family):
@@ -44,7 +45,7 @@ class Atomic(Family):
 
     @cached_property
     def _probabilities(self) -> Sequence[Real]:
-        return tuple(probability for _, probability in self.atoms())
+        return Shares(probability for _, probability in self.atoms())
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not self._can_run(event):

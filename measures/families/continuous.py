@@ -13,13 +13,14 @@ from measures.families.standard import (
     Standard,
     StandardBeta,
     StandardGamma,
+    StandardLomax,
     StandardStudent,
 )
 from measures.families.truncated import Truncatable
 from measures.measure import Measure
 from spaces import Number, Real, real
 
-__all__ = ["beta", "cauchy", "exponential", "gamma", "normal", "student_t", "uniform"]
+__all__ = ["beta", "cauchy", "exponential", "gamma", "lomax", "normal", "student_t", "uniform"]
 
 
 @frozen(eq=False, slots=False)
@@ -122,6 +123,23 @@ class Beta(Truncatable):
         return positive("the shape a of a beta", self.a), positive("the shape b of a beta", self.b)
 
 
+@frozen(eq=False, slots=False)
+class Lomax(Truncatable):
+    shape: Real
+    scale: Real
+
+    @property
+    def standard(self) -> Standard:
+        return StandardLomax(self.shape)
+
+    @property
+    def placement(self) -> tuple[Real, Real]:
+        return real(0), self.scale
+
+    def conditions(self) -> Iterable[Condition]:
+        return positive("the shape of a Lomax", self.shape), positive("a scale", self.scale)
+
+
 def uniform(low: Number, high: Number) -> Measure[Real]:
     """Flat between low and high."""
     return Uniform(real(low), real(high)).checked()
@@ -155,3 +173,8 @@ def exponential(rate: Number) -> Measure[Real]:
 def beta(a: Number, b: Number) -> Measure[Real]:
     """The density is in proportion to x^(a - 1) (1 - x)^(b - 1), between 0 and 1."""
     return Beta(real(a), real(b)).checked()
+
+
+def lomax(shape: Number, scale: Number) -> Measure[Real]:
+    """An exponential whose rate has the law gamma(shape, scale). P(X > x) is (1 + x / scale)^-shape."""
+    return Lomax(real(shape), real(scale)).checked()

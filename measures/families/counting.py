@@ -2,8 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from attrs import frozen
@@ -14,7 +14,7 @@ from measures.families.parameters import Condition, Family, at_most_one, is_zero
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood
-from spaces import NATURALS, Number, Real, Region, exp, maximum, minimum, real
+from spaces import NATURALS, Number, Real, Region, exp, log_gamma, maximum, minimum, real
 from spaces.events import Predicate, Span
 from spaces.exact import special
 from spaces.exact.deciding import require_value, rough_bounds
@@ -50,11 +50,20 @@ class CountingFamily(Family):
     def factorial_moment(self, order: int, /) -> Real:
         """E X (X - 1) ⋯, with that many factors."""
 
+    @abstractmethod
+    def probability_formula(self, count: Real, /) -> Real:
+        """`probability_of` for a count in the support that may hold variables, at parameters inside their range."""
+
+    @cached_property
+    def _recent_sides(self) -> Callable[[int], tuple[Real, Real]]:
+        """A number keeps its bounds, so successive draws share the work."""
+        return lru_cache(maxsize=1024)(self._sides)
+
     def probability_from(self, count: int) -> Real:
-        return self._sides(count)[1] if count > 0 else _ONE
+        return self._recent_sides(count)[1] if count > 0 else _ONE
 
     def probability_below(self, count: int) -> Real:
-        return self._sides(count)[0] if count > 0 else _ZERO
+        return self._recent_sides(count)[0] if count > 0 else _ZERO
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
@@ -117,6 +126,9 @@ class Poisson(CountingFamily):
     def probability_of(self, count: int) -> Real:
         return power(self.rate, count) * exp(-self.rate) / gamma_function(real(count + 1))
 
+    def probability_formula(self, count: Real) -> Real:
+        return self.rate**count * exp(-self.rate - log_gamma(count + 1))
+
     def _sides(self, count: int) -> tuple[Real, Real]:
         return special.gamma_survival(real(count), self.rate), special.gamma_cdf(real(count), self.rate)
 
@@ -144,6 +156,10 @@ class Binomial(CountingFamily):
             return _ZERO
         ways = beta_reciprocal(real(count + 1), real(self.n - count + 1)) / (self.n + 1)
         return ways * power(self.p, count) * power(1 - self.p, self.n - count)
+
+    def probability_formula(self, count: Real) -> Real:
+        ways = exp(log_gamma(self.n + 1) - log_gamma(count + 1) - log_gamma(self.n - count + 1))
+        return ways * self.p**count * (1 - self.p) ** (self.n - count)
 
     def _sides(self, count: int) -> tuple[Real, Real]:
         if count > self.n:
@@ -181,6 +197,10 @@ class NegativeBinomial(CountingFamily):
     def probability_of(self, count: int) -> Real:
         ways = beta_reciprocal(self.n, real(count)) / count if count else _ONE
         return ways * self.p**self.n * power(1 - self.p, count)
+
+    def probability_formula(self, count: Real) -> Real:
+        ways = exp(log_gamma(self.n + count) - log_gamma(count + 1) - log_gamma(self.n))
+        return ways * self.p**self.n * (1 - self.p) ** count
 
     def _sides(self, count: int) -> tuple[Real, Real]:
         if whole(self.n) == 1:

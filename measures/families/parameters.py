@@ -1,6 +1,7 @@
 """What a family asks of its parameters, as data, since a parameter that holds variables cannot be checked at once."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -71,12 +72,13 @@ class Family(Explicit):
                 raise condition.error()
         return Measure(self)
 
+    @cached_property
+    def _open_conditions(self) -> list[Condition]:
+        return [condition for condition in self.conditions() if condition.margin.has_variables]
+
     def check_variables(self) -> None:
         """Compare the conditions that hold variables. The judge proves them, or follows the bad branch to its error."""
-        conditions = self.__dict__.get("_open_conditions")
-        if conditions is None:
-            conditions = self.__dict__["_open_conditions"] = [c for c in self.conditions() if c.margin.has_variables]
-        for condition in conditions:
+        for condition in self._open_conditions:
             if condition.margin <= 0 if condition.strict else condition.margin < 0:
                 raise condition.error()
 

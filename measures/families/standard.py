@@ -8,6 +8,7 @@ from attrs import frozen
 from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
 from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sinh, sqrt, tan
 from spaces.exact import special
+from spaces.exact.deciding import shows_positive
 from tte import BadInput
 
 _ZERO, _HALF, _ONE = real(0), real("1/2"), real(1)
@@ -227,7 +228,7 @@ class StandardStudent(Symmetric):
         return math.prod((self.df * (k - 1) / (self.df - k) for k in range(2, order + 1, 2)), start=_ONE)
 
     def absolute_moment(self, order: int) -> Real | None:
-        if self.df.has_variables or not self.df.at(64).lo > order:
+        if not _plainly_exceeds(self.df, order):
             return None
         gammas = log_gamma(_HALF * (order + 1)) + log_gamma((self.df - order) / 2) - log_gamma(self.df / 2)
         return sqrt(self.df**order / pi) * exp(gammas)
@@ -250,6 +251,49 @@ class StandardCauchy(StandardStudent):
 
     def _tails(self) -> str:
         return "the tails of the Cauchy distribution, which has no mean,"
+
+
+@frozen(eq=False)
+class StandardLomax(Standard):
+    shape: Real
+
+    @property
+    def support(self) -> tuple[Real, None]:
+        return _ZERO, None
+
+    @property
+    def bulk(self) -> tuple[Real, Real]:
+        return 1 / self.shape, 1 / self.shape
+
+    def density(self, x: Real) -> Real:
+        return self.shape / (1 + x) ** (self.shape + 1)
+
+    def cdf(self, x: Real) -> Real:
+        return -expm1(-self.shape * log1p(x))
+
+    def survival(self, x: Real) -> Real:
+        return (1 + x) ** -self.shape
+
+    def quantile(self, level: Real) -> Real:
+        return expm1(-log1p(-level) / self.shape)
+
+    def upper_quantile(self, level: Real) -> Real:
+        return expm1(-log(level) / self.shape)
+
+    def moment(self, order: int) -> Real:
+        if self.shape <= order:
+            raise BadInput(f"the moment of order {order} is infinite: the shape of this Lomax is only {self.shape}")
+        return math.factorial(order) / rising(self.shape - order, order)
+
+    def absolute_moment(self, order: int) -> Real | None:
+        return self.moment(order) if _plainly_exceeds(self.shape, order) else None
+
+    def mode(self) -> Real:
+        return _ZERO
+
+
+def _plainly_exceeds(parameter: Real, order: int) -> bool:
+    return not parameter.has_variables and shows_positive(parameter - order, 64)
 
 
 UNIFORM, NORMAL = StandardUniform(), StandardNormal()
