@@ -12,6 +12,7 @@ from measures.measure import Measure, probability_measures
 from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
 from measures.prediction.history import History
 from measures.prediction.rules import Rule, SolvedRule
+from measures.purity import Impure
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from measures.valuation import (
@@ -38,6 +39,7 @@ __all__ = [
     "HasMoments",
     "HasQuantiles",
     "History",
+    "Impure",
     "Likelihood",
     "MassAbove",
     "Measure",

@@ -1,31 +1,70 @@
-"""Lemma 2: the law of a sampler's result."""
+"""Lemma 2: the law of a sampler's result, and the laws made from it by mapping and by Equations 1 and 2."""
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
+from measures.integration.continuing import Continuation, Continued
+from measures.integration.drawing import draw
+from measures.integration.expectations import expectation
+from measures.integration.explored import Explored
 from measures.tape import Tape
-from spaces import Numeric, Open, Real
+from measures.valuation import Likelihood
+from spaces import INTEGERS, REALS, Numeric, Open, Real, real
 from spaces.events import Predicate
-from tte import Space
+from spaces.exact.intervals import UNIT
+from spaces.inference import infer_space
+from tte import BadInput, Space
 
 
 class Sampled:
-    def __init__(self, sampler: Callable[[Tape], Any], space: Space[Any, Any] | None = None) -> None:
-        raise NotImplementedError
+    def __init__(self, sampler: Callable[[Tape], Any] | Explored, space: Space[Any, Any] | None = None) -> None:
+        if not isinstance(sampler, Explored) and not callable(sampler):
+            raise BadInput(f"a sampler is a function of a tape, not {sampler!r}")
+        self.explored = sampler if isinstance(sampler, Explored) else Explored(sampler)
+        self.given_space = space
 
-    @property
-    def space(self) -> Space[Any, Any]:
-        raise NotImplementedError
+    def mapped(self, function: Callable[[Any], Any], space: Space[Any, Any] | None = None) -> "Sampled":
+        return Sampled(self.explored.then(Continuation(image=function)), space)
 
-    def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
-        raise NotImplementedError
+    def conditional(self, event: Predicate[Any]) -> "Sampled":
+        """Equation 1."""
+        step = Continuation(likelihood=lambda value: Likelihood(_indicator(event, value), 0))
+        return Sampled(self.explored.then(step), self.given_space)
+
+    def weighed(self, likelihood: Callable[[Any], Likelihood]) -> "Sampled":
+        """Equation 2."""
+        step = Continuation(likelihood=likelihood, ceiling=lambda: self.explored.ceiling(likelihood))
+        return Sampled(self.explored.then(step), self.given_space)
 
     def mass(self, event: Predicate[Any]) -> Real:
-        raise NotImplementedError
+        return expectation(self.explored, lambda value: _indicator(event, value), UNIT)
+
+    def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
+        event = open_set.as_event() or (lambda value: open_set.contains(value).holds_at(effort))
+        return Fraction(max(self.mass(event).at(effort).lo, 0))
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        raise NotImplementedError
+        return expectation(self.explored, lambda value: real(function(value)))
 
     def sample(self, tape: Tape) -> Any:
-        raise NotImplementedError
+        return draw(self.explored, tape)
+
+    @cached_property
+    def space(self) -> Space[Any, Any]:
+        if self.given_space:
+            return self.given_space
+        # Inferred inside the run, since a result may have to read its tape to say.
+        seen: dict[Space[Any, Any], None] = {}
+        probe = Continued(self.explored.exploration, Continuation(lambda value: seen.update({infer_space([value]): None})))
+        probe.advance_until(lambda: bool(seen) and len(probe.stages) > 1)
+        return REALS if set(seen) == {INTEGERS, REALS} else next(iter(seen), None) or infer_space([])
+
+    def __repr__(self) -> str:
+        sampler = self.explored.sampler
+        return f"Sampled({getattr(sampler, '__qualname__', sampler)})"
+
+
+def _indicator(event: Predicate[Any], value: Any) -> Real:
+    return real(1 if event(value) else 0)

@@ -1,0 +1,70 @@
+"""Going on from the results of an exploration: mapping them, and weighing them (Equations 1 and 2)."""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+from attrs import frozen
+
+from measures.integration.exploration import Exploration, seed
+from measures.integration.frontier import Frontier
+from measures.integration.merging import lumped
+from measures.integration.outcomes import Stage, summed
+from measures.integration.paths import SymbolicTape
+from measures.valuation import Likelihood
+from spaces.exact.deciding import rough_bounds
+from spaces.values import canonical
+
+
+@frozen(eq=False)
+class Continuation:
+    """Weigh a result by its `likelihood`, then replace it by its `image`."""
+
+    image: Callable[[Any], Any] = lambda value: value
+    likelihood: Callable[[Any], Likelihood] | None = None
+    ceiling: Callable[[], Likelihood] | None = None
+    """At least the likelihood of any unfinished result, in the least dimension possible."""
+
+    def __call__(self, tape: SymbolicTape, value: Any) -> Any:
+        if self.likelihood:
+            tape.weigh(*self.likelihood(value))
+        return canonical(self.image(value))
+
+
+class Continued(Exploration[int]):
+    """Its carry is the number of the source's stages that it has taken in."""
+
+    def __init__(self, source: Exploration[Any], continuation: Continuation) -> None:
+        super().__init__(0)
+        self._source, self._continuation = source, continuation
+
+    def _next_stage(self, frontier: Frontier, carry: int, quota: int) -> Generator[None, None, tuple[Stage, int]]:
+        source = self._source
+        if carry == len(source.stages) and self._should_advance_source(frontier):
+            yield from source.advance()
+        stages = source.stages
+        for stage in stages[carry:]:
+            for outcome in stage.finished:
+                yield from frontier.explore(seed(outcome, self._continuation), outcome.rank - 4)
+        last = stages[-1]
+        yield from frontier.work(quota, -math.inf if last.is_last else last.rest_rank - 32)
+        rest = lumped([*frontier.rest(), *last.rest])
+        trouble = frontier.trouble or last.trouble
+        if rest and self._continuation.ceiling:
+            ceiling = self._continuation.ceiling()
+            rest = [weight.times(*ceiling) for weight in rest]
+            if not rough_bounds(ceiling.value).is_bounded:
+                trouble = "some runs are unfinished, and no finite bound on their likelihood was found"
+        return Stage(
+            frontier.take_finished(),
+            rest,
+            summed((frontier.rank, last.rest_rank)),
+            last.is_whole and not self._continuation.likelihood,
+            last.is_last and not frontier.can_go_on,
+            trouble,
+        ), len(stages)
+
+    def _should_advance_source(self, frontier: Frontier) -> bool:
+        stages = self._source.stages
+        is_its_turn = len(self.stages) % 4 == 0  # ranks are guesses, so neither side may starve
+        return not stages or is_its_turn or not frontier.can_go_on or stages[-1].rest_rank >= frontier.rank - 2

@@ -1,0 +1,137 @@
+"""From what has finished, and a bound on what has not, to bounds on an expectation.
+
+Let the finished runs have mass Z and contribute a, and let the rest have mass at most R, on which the function lies
+in [lo, hi] with lo ≤ 0 ≤ hi. Then the expectation lies between (a + lo·R) / (Z + R) and (a + hi·R) / (Z + R).
+"""
+
+import math
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from measures.integration.exploration import Exploration
+from measures.integration.merging import lumped
+from measures.integration.outcomes import Stage
+from measures.integration.totals import total
+from measures.integration.weights import Weight
+from spaces import Real, real
+from spaces.exact.intervals import WHOLE_LINE, Interval, exponent_of
+from spaces.exact.number import somewhere_in
+from spaces.exact.primitives import DIVIDE
+from spaces.exact.refining import likely_cause, refine
+from spaces.exact.sources import Aim, Bounds
+from tte import BadInput
+
+_STAGES_PER_ESTIMATE = 3
+
+
+class Tally(NamedTuple):
+    """Masses in the least dimension that has any."""
+
+    finished: Real
+    rest: Real
+    dimension: int
+    is_settled: bool = True
+    """Whether that dimension is known yet."""
+
+    def require_mass(self) -> None:
+        if self.is_complete and self.finished.rational == 0:
+            raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
+
+    @property
+    def is_complete(self) -> bool:
+        return self.rest.rational is not None and not self.rest.rational
+
+
+def finished_weights(stages: Sequence[Stage], dimension: int | None = None) -> list[Weight]:
+    weights = (outcome.weight for stage in stages for outcome in stage.finished)
+    return lumped(weight for weight in weights if dimension is None or weight.dimension == dimension)
+
+
+def tally(stages: Sequence[Stage], dimension: int | None = None) -> Tally:
+    finished, rest = finished_weights(stages, dimension), stages[-1].rest
+    if dimension is None:
+        dimension = min((weight.dimension for weight in finished), default=sys.maxsize)
+    if any(weight.dimension < dimension for weight in rest):  # a mass could yet turn up, and outweigh every density
+        return Tally(somewhere_in(WHOLE_LINE), somewhere_in(WHOLE_LINE), dimension, is_settled=False)
+    masses = (total(weight for weight in weights if weight.dimension == dimension) for weights in (finished, rest))
+    return Tally(next(masses), next(masses), dimension)
+
+
+class Bracket(NamedTuple):
+    """Two numbers that hold the answer between them, and why they might not close in."""
+
+    lower: Real
+    upper: Real
+    cause: str
+
+
+def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str) -> Bracket:
+    """`evidence` is None where it is known to be 1."""
+    if evidence:
+        evidence.require_mass()
+    whole = evidence.finished + evidence.rest if evidence else real(1)
+    if part.is_complete:
+        exact = part.finished / whole
+        return Bracket(exact, exact, "")
+    ends = (somewhere_in(Interval(end, end)) if end.is_finite() else somewhere_in(WHOLE_LINE) for end in values)
+    lower, upper = ((part.finished + end * part.rest) / whole for end in ends)
+    if evidence and not evidence.is_settled:
+        trouble += "; " * bool(trouble) + "the condition may have probability zero, or the likelihood no finite bound"
+    elif not values.is_bounded:
+        trouble = "there is no tail bound: some runs are unfinished, and the function is not bounded on their results"
+    return Bracket(lower, upper, trouble or "some runs of the sampler are unfinished; it may loop forever")
+
+
+def close_in(exploration: Exploration[Any], bracket_now: Callable[[], Bracket], aim: Aim) -> Bounds:
+    """Alternate between refining the integrals and exploring further, whichever holds the bounds apart."""
+    patience = 64
+    aim.cause = "a run of the sampler has not finished; it may loop forever"
+    yield from exploration.advance()
+    while True:
+        is_over = exploration.is_over
+        lower, upper, cause = bracket_now()
+        if lower is upper and is_over:
+            yield from _follow(lower, aim)
+            return
+        aim.cause = cause
+        known = yield from _refine_ends(lower, upper, aim, patience)
+        patience *= 2
+        if not is_over:
+            yield from _explore(exploration, known, aim)
+        elif patience > 1 << 20:
+            return
+
+
+def _follow(number: Real, aim: Aim) -> Bounds:
+    for step, known in enumerate(refine(number, lambda _: aim.width)):
+        if step & (step - 1) == 0:
+            aim.cause = likely_cause(number)
+            if not known.is_bounded and number.operation is DIVIDE:
+                aim.cause += "; the condition may have probability zero, or the likelihood no finite bound"
+        yield known
+
+
+def _refine_ends(lower: Real, upper: Real, aim: Aim, patience: int) -> Generator[Interval, None, Interval]:
+    """Until each end is known better than the gap between them, which only more exploring can close."""
+    streams = [refine(end, lambda _: aim.width / 3) for end in (lower, upper)]
+    low = high = WHOLE_LINE
+    for step in range(patience):
+        news = [next(stream, None) for stream in streams]
+        low, high = news[0] or low, news[1] or high
+        yield Interval(low.lo, high.hi)
+        slack = low.width + high.width
+        if not any(news) or slack <= high.lo - low.hi or (step > 8 and not slack.is_finite()):
+            break
+    return Interval(low.lo, high.hi)
+
+
+def _explore(exploration: Exploration[Any], known: Interval, aim: Aim) -> Iterator[None]:
+    """Until the unfinished mass seems small enough, but for no more than a doubling of the work."""
+    shortfall = exponent_of(known.width) + aim.bits + 1 if known.is_bounded else math.inf
+    goal = exploration.stages[-1].rest_rank - shortfall
+    for _ in islice(iter(lambda: exploration.is_over, True), _STAGES_PER_ESTIMATE):
+        yield from exploration.advance()
+        if exploration.stages[-1].rest_rank <= goal:
+            return

@@ -1,0 +1,145 @@
+"""Exploring all the runs of a sampler, in stages that each do about a quarter as much as all before them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from measures.integration.frontier import MAX_PATHS, Frontier, Setting
+from measures.integration.integral import Draw
+from measures.integration.merging import lumped, merged
+from measures.integration.outcomes import NotPlain, Outcome, Stage, plain_key, summed
+from measures.integration.paths import SymbolicTape
+from measures.integration.runs import Path
+from measures.integration.weights import CERTAIN, Spline
+from measures.tape import Step
+from spaces.exact.number import variable
+from spaces.exact.deciding import current_judge
+from tte import Resumable, Undecided
+from tte.budget import Budget, decision_budget
+
+State = TypeVar("State")
+Carry = TypeVar("Carry")
+
+_FIRST_QUOTA = 16
+_REACH = 10  # in one round of a loop, runs are followed until they are 2^10 times lighter than their state
+
+
+class Progress(NamedTuple, Generic[Carry]):
+    stages: tuple[Stage, ...]
+    frontier: Frontier
+    carry: Carry
+
+
+class Exploration(ABC, Generic[Carry]):
+    def __init__(self, carry: Carry) -> None:
+        outer = current_judge()
+        outer_draws = {**outer.run.outer_draws, **outer.run.weight.draws} if isinstance(outer, SymbolicTape) else {}
+        # Replaced as a whole, so that an interrupt loses one stage and nothing else.
+        self.progress = Progress((), Frontier(Setting(MergingTape, variable(), outer_draws)), carry)
+        self._work = Resumable(self._stages_forever)
+
+    @property
+    def stages(self) -> Sequence[Stage]:
+        return self.progress.stages
+
+    @property
+    def runs(self) -> int:
+        return self.progress.frontier.runs
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.stages) and self.stages[-1].is_last
+
+    def advance(self) -> Iterator[None]:
+        reached = len(self.stages)
+        while len(self.stages) == reached and not self.is_over:
+            yield next(self._work)
+
+    def advance_until(self, is_enough: Callable[[], bool]) -> None:
+        """At least one stage, within the budget of a comparison."""
+
+        def steps() -> Iterator[None]:
+            while not self.is_over and not (self.stages and is_enough()):
+                yield from self.advance()
+
+        if not Budget(decision_budget.get().seconds).drain(steps()):
+            raise Undecided(f"the sampler gave no result within {decision_budget.get().seconds} s")
+
+    def _stages_forever(self) -> Iterator[None]:
+        while True:
+            stages, frontier, carry = self.progress
+            frontier = frontier.copy()
+            stage, carry = yield from self._next_stage(frontier, carry, max(_FIRST_QUOTA, frontier.runs // 4))
+            self.progress = Progress((*stages, stage), frontier, carry)
+            yield
+
+    @abstractmethod
+    def _next_stage(self, frontier: Frontier, carry: Carry, quota: int) -> Generator[None, None, tuple[Stage, Carry]]:
+        """Do about `quota` runs."""
+
+
+def seed(outcome: Outcome, function: Callable[[SymbolicTape, Any], Any]) -> Path:
+    """The path that goes on from an outcome."""
+    return Path(lambda tape: function(tape, tape.value_of(outcome)), {}, outcome.weight, outcome.rank)
+
+
+class Runs(Exploration[None]):
+    """Of a sampler."""
+
+    def __init__(self, sampler: Callable[[SymbolicTape], Any]) -> None:
+        super().__init__(None)
+        self.progress.frontier.push([seed(Outcome(None, CERTAIN, 0), lambda tape, _: sampler(tape))])
+
+    def _next_stage(self, frontier: Frontier, carry: None, quota: int) -> Generator[None, None, tuple[Stage, None]]:
+        yield from frontier.work(quota)
+        finished, rest = frontier.take_finished(), lumped(frontier.rest())
+        return Stage(finished, rest, frontier.rank, frontier.is_whole, not frontier.can_go_on, frontier.trouble), None
+
+
+class Loop(Exploration[list[Outcome]]):
+    """Of `tape.iterate`, round by round, so that equal states meet. Its results are pairs (is done, state)."""
+
+    def __init__(self, step: Step[Any], start: Any, until: Callable[[Any], bool]) -> None:
+        super().__init__([Outcome((False, start), CERTAIN, 0)])
+        self._step, self._until = step, until
+
+    def _turn(self, tape: SymbolicTape, before: tuple[bool, Any]) -> tuple[bool, Any]:
+        state = self._step(tape, before[1])
+        return bool(self._until(state)), state
+
+    def _next_stage(
+        self, frontier: Frontier, carry: list[Outcome], quota: int
+    ) -> Generator[None, None, tuple[Stage, list[Outcome]]]:
+        states, done, goal = carry, [], frontier.runs + quota
+
+        def can_go_on() -> bool:
+            return bool(states or len(frontier)) and len(states) + len(frontier) <= MAX_PATHS
+
+        while frontier.runs < goal and can_go_on():
+            heaviest = max((frontier.top_rank, *(state.rank for state in states)))
+            yield from frontier.work(quota, heaviest - _REACH)
+            for state in states:
+                yield from frontier.explore(seed(state, self._turn), state.rank - _REACH)
+            states = []
+            for outcome in frontier.take_finished():
+                (done if outcome.recording or outcome.value[0] else states).append(outcome)
+            yield
+        rest = lumped([*frontier.rest(), *(state.weight for state in states)])
+        rank = summed((frontier.rank, *(state.rank for state in states)))
+        trouble = f"a loop has more than {MAX_PATHS} states at once" if states and not can_go_on() else frontier.trouble
+        return Stage(merged(done), rest, rank, frontier.is_whole, not can_go_on(), trouble), states
+
+
+class MergingTape(SymbolicTape):
+    def iterate(self, step: Step[State], start: State, *, until: Callable[[State], bool]) -> State:
+        try:
+            plain_key(start, [])
+        except NotPlain:
+            return super().iterate(step, start, until=until)
+        if self.run.is_lazy:  # the step might read a part of this tape, which a nested exploration cannot
+            return super().iterate(step, start, until=until)
+        if until(start):
+            return start
+        state: State
+        is_done, state = self.among(lambda: Loop(step, start, until))
+        return state if is_done else super().iterate(step, state, until=until)

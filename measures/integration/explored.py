@@ -1,0 +1,70 @@
+"""A sampler, the maps and weights that follow it, and what has been found of their runs. Queries share all that."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import Any, TypeVar
+
+from measures.integration.branches import Branch
+from measures.integration.continuing import Continuation, Continued
+from measures.integration.estimates import Bracket, Tally, bracket, close_in, tally
+from measures.integration.exploration import Exploration, Runs
+from measures.integration.unknowns import on_any_result
+from measures.tape import Tape
+from measures.valuation import Likelihood
+from spaces import Real, real
+from spaces.exact.intervals import NONNEGATIVE, UNIT, Interval
+from spaces.exact.number import somewhere_in, streamed
+from spaces.values import canonical
+
+Value = TypeVar("Value")
+
+
+class Explored:
+    def __init__(
+        self, sampler: Callable[[Tape], Any], before: "Explored | None" = None, step: Continuation | None = None
+    ) -> None:
+        self.sampler = sampler
+        self.steps: Sequence[Continuation] = (*before.steps, step) if before and step else ()
+        self.exploration = Continued(before.exploration, step) if before and step else self.explore_afresh()
+        self._runs: Exploration[Any] = before._runs if before else self.exploration
+        self._tallies: dict[int, Tally] = {}
+
+    def then(self, step: Continuation) -> "Explored":
+        return Explored(self.sampler, self, step)
+
+    def explore_afresh(self) -> Exploration[Any]:
+        """With variables of its own, as each of several draws from one law needs."""
+        runs: Exploration[Any] = Runs(lambda tape: canonical(self.sampler(tape)))
+        return reduce(Continued, self.steps, runs)
+
+    def tally_after(self, stages: int) -> Tally:
+        if stages not in self._tallies:
+            self._tallies[stages] = tally(self.exploration.stages[:stages])
+        return self._tallies[stages]
+
+    @cached_property
+    def evidence(self) -> Real:
+        """The mass of all the runs, as weighed: the denominator of Equations 1 and 2."""
+
+        def bracket_now() -> Bracket:
+            stages = self.exploration.stages
+            return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
+
+        return streamed(lambda aim: close_in(self.exploration, bracket_now, aim), NONNEGATIVE)
+
+    def on_any_result(self, function: Callable[[Any], Value]) -> list[Branch[Value]] | None:
+        def after_the_maps(value: Any) -> Value:
+            return function(reduce(lambda value, step: step.image(value), self.steps, value))
+
+        return on_any_result(after_the_maps, [outcome.value for stage in self._runs.stages for outcome in stage.finished])
+
+    def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Likelihood:
+        """A bound on the likelihood of an unfinished result. Failing all else, a mass is at most 1."""
+        cases = [case for case in self.on_any_result(likelihood) or () if case.value.value.rational != 0]
+        if not cases:
+            return Likelihood(real(1), 0)
+        least = min(case.value.dimension for case in cases)
+        top = max(case.range_of(case.value.value).hi for case in cases if case.value.dimension == least)
+        if least == 0 and not top < 1:
+            return Likelihood(real(1), 0)
+        return Likelihood(somewhere_in(Interval(top, top) if top.is_finite() else NONNEGATIVE), least)

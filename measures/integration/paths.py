@@ -1,0 +1,206 @@
+"""The tape on which a sampler runs for all bits at once: a draw is a variable, and a comparison forks the run."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from measures.integration.integral import Draw, Guard
+from measures.integration.outcomes import Outcome, Staged, plain_key, rank_of
+from measures.integration.runs import Option, Run
+from measures.integration.signs import sure_sign
+from measures.integration.weights import CERTAIN, Weight, extent
+from measures.standard_laws import Continuous, Counting
+from measures.tape import Rejected, Tape
+from spaces import Real, real
+from spaces.exact.deciding import judged_by
+from spaces.exact.graph import HAS_SOURCE, Node, shape_of
+from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.number import as_real, streamed, variable
+from spaces.exact.sources import Aim, Bounds
+
+_HALF = real(0.5)
+_COUNTS_AT_ONCE = 8
+
+
+class _Counts(NamedTuple):
+    """A count in this range, which is still to be narrowed. `rank` is that of the path before the draw."""
+
+    start: int
+    stop: int | None
+    rank: float
+
+
+class _Later(NamedTuple):
+    """An outcome of this stage or a later one."""
+
+    source: Staged
+    stage: int
+    rank: float
+
+
+class SymbolicTape(Tape):
+    """Also the judge of the comparisons that its run makes."""
+
+    def __init__(self, run: Run, namespace: Hashable) -> None:
+        self.run, self._namespace = run, namespace
+        self.position = self._splits_made = 0
+        self._signs: dict[Hashable, bool] = {}
+
+    def _next_address(self) -> Hashable:
+        self.position += 1
+        return self._namespace, self.position
+
+    def bit(self) -> int:
+        run, address = self.run, self._next_address()
+        answer: int | None = run.recall(address, "bit")
+        if answer is None:
+            weight = run.weight.times(_HALF)
+            answer = run.fork(address, "bit", [Option(0, weight, run.rank - 1), Option(1, weight, run.rank - 1)])
+        return answer
+
+    def choose(self, probabilities: Sequence[Real]) -> int:
+        run, address = self.run, self._next_address()
+        question = tuple([p.rational if p.rational is not None else _fingerprint(p) for p in probabilities])
+        answer: int | None = run.recall(address, question)
+        if answer is None:
+            options = [self._option(index, p, run.rank) for index, p in enumerate(probabilities) if _may_happen(p)]
+            answer = run.fork(address, question, options)
+        return answer
+
+    def _option(self, answer: int, probability: Real, rank: float) -> Option:
+        return Option(answer, self.run.weight.times(probability), rank + rank_of(probability))
+
+    def count(self, law: Counting) -> int:
+        run, address, question = self.run, self._next_address(), _fingerprint(law.probability_of(0))
+        answer = run.recall(address, question)
+        if answer is None:
+            answer = _Counts(0, None, run.rank)
+        while isinstance(answer, _Counts):
+            answer = run.fork(address, question, list(self._narrowed(law, *answer)))
+        return int(answer)
+
+    def _narrowed(self, law: Counting, start: int, stop: int | None, rank: float) -> Iterator[Option]:
+        """Single counts from a short range, and two halves from a long one, so that a far centre is found quickly."""
+        middle = 2 * start + _COUNTS_AT_ONCE if stop is None else (start + stop) // 2
+        for low, high in ((start, middle), (middle, stop)):
+            if high is not None and high - low <= _COUNTS_AT_ONCE:
+                for k in range(low, high):
+                    if _may_happen(probability := law.probability_of(k)):
+                        # With a random parameter the masses are unknown, and small counts must still come first.
+                        yield self._option(k, probability, rank - k * probability.has_variables)
+            elif _may_happen(mass := law.probability_from(low)):
+                mass = mass if high is None else mass - law.probability_from(high)
+                guess = rank + rank_of(mass) - low * mass.has_variables
+                yield Option(_Counts(low, high, rank), self.run.weight, guess, [CERTAIN.times(mass)])
+
+    def number(self, law: Continuous) -> Real:
+        run, address = self.run, self._next_address()
+        answer: Real | None = run.recall(address, type(law))
+        if answer is None:
+            draw = Draw(variable(), law, *law.support)
+            answer = run.fork(address, type(law), [Option(draw.variable, run.weight.with_draw(draw), run.rank)])
+        return answer
+
+    def require(self, condition: bool) -> None:
+        if not condition:
+            raise self.run.stop(Rejected("this run broke a `require`"))
+
+    def weigh(self, factor: Real, dimension: int = 0) -> None:
+        run, address = self.run, self._next_address()
+        run.is_whole = False
+        if run.recall(address, "weigh") is None:
+            is_zero = factor.rational is not None and not factor.rational
+            run.fork(address, "weigh", [] if is_zero else [Option(True, run.weight.times(factor, dimension), run.rank)])
+
+    def split(self) -> Tape:
+        self._splits_made += 1
+        return self.part(-self._splits_made)
+
+    def part(self, index: int) -> "SymbolicTape":
+        self.run.is_lazy = True
+        return type(self)(self.run, (self._namespace, index, "part"))
+
+    def lazy(self, bounds: Callable[[Tape], Bounds], known: Interval = WHOLE_LINE) -> Real:
+        source = self.split()
+
+        def skipping_replayed_steps(aim: Aim) -> Bounds:
+            tape = source.part(0)
+            assert isinstance(tape, SymbolicTape)
+            position = 0
+            for news in bounds(tape):
+                if tape.position == position or (tape._namespace, tape.position + 1) not in self.run.answers:
+                    yield news
+                position = tape.position
+
+        return streamed(skipping_replayed_steps, known)
+
+    def among(self, start: Callable[[], Staged], rescaled: Callable[[Weight], Weight | None] | None = None) -> Any:
+        """A value from a nested exploration. `rescaled` normalises its weights, and so hides its rejections."""
+        run, address = self.run, self._next_address()
+        answer = run.recall(address, "among")
+        if answer is None:
+            answer = run.fork(address, "among", [Option(_Later(start(), 0, run.rank), run.weight, run.rank, [CERTAIN])])
+        while isinstance(answer, _Later):
+            source, index, rank = answer
+            if index == len(source.stages):
+                raise run.pause(source)  # which also freezes this frame, whose variables the nested program may read
+            stage, scale = source.stages[index], rescaled or (lambda weight: weight)
+            run.is_whole &= stage.is_whole or rescaled is not None
+            options = [
+                Option(outcome, weight, rank + outcome.rank)
+                for outcome in stage.finished
+                if (scaled := scale(outcome.weight)) and (weight := run.weight.joined(scaled))
+            ]
+            if stage.rest:
+                rest = [scaled for weight in stage.rest if (scaled := scale(weight))]
+                later = _Later(source, index + 1, rank)
+                options.append(Option(later, run.weight, rank + stage.rest_rank, rest))
+            answer = run.fork(address, "among", options)
+        return self.value_of(answer)
+
+    def value_of(self, outcome: Outcome) -> Any:
+        """For an outcome whose weight the run already carries."""
+        if outcome.recording is None:
+            return outcome.value
+        program, namespace, answers = outcome.recording
+        self.run.answers.update(answers)
+        tape = type(self)(self.run, namespace)
+        return judged_by(tape, lambda: program(tape))
+
+    def is_positive(self, margin: Node) -> bool:
+        run, shape = self.run, shape_of(margin)
+        verdict = self._signs.get(shape)
+        if verdict is None:
+            address, question = self._next_address(), _fingerprint(margin)
+            verdict = run.recall(address, question)
+            if verdict is None:
+                verdict = run.fork(address, question, self._sides(as_real(margin)))
+            self._signs[shape] = verdict
+        return verdict
+
+    def _sides(self, margin: Real) -> list[Option]:
+        run, weight = self.run, self.run.weight
+        sides = weight.split(margin)
+        if sides is None:
+            verdict = weight.verdict_on(margin)
+            verdict = sure_sign(margin, self._extent) if verdict is None else verdict
+            if verdict is not None:
+                return [Option(verdict, weight, run.rank)]
+            sides = weight.with_guard(Guard(margin, True)), weight.with_guard(Guard(-margin, False))
+        rank = run.rank - all(sides)
+        return [Option(verdict, side, rank) for verdict, side in zip((True, False), sides, strict=True) if side]
+
+    def _extent(self, node: Node) -> Interval | None:
+        draw = self.run.weight.draws.get(id(node)) or self.run.outer_draws.get(id(node))
+        return extent(draw) if draw else None
+
+    def notice(self, error: Exception) -> None:
+        self.run.stop(error)
+
+
+def _may_happen(probability: Real) -> bool:
+    return probability.rational is None or probability.rational > 0
+
+
+def _fingerprint(number: Node) -> Hashable:
+    """The same on every run of a pure sampler. A stream of bounds is made anew each time, so it has none."""
+    return None if number.traits & HAS_SOURCE else plain_key(number)

@@ -1,0 +1,88 @@
+"""Comparisons that need no fork, since they come out the same way for almost every value of the draws."""
+
+from collections.abc import Callable
+
+from flint import fmpq_mpoly
+
+from spaces import Real, real
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.evaluators import Program
+from spaces.exact.graph import Node, in_order, variables_of
+from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.number import as_real
+from spaces.exact.polynomials import Algebra, as_rational_functions
+from spaces.exact.precision import START_PRECISION, at_precision
+from spaces.exact.primitives import ABS, DIVIDE, MULTIPLY, NEGATE, POWER
+from spaces.exact.transcendental import ERFC, EXP, SQRT
+from tte import DomainError
+
+Box = Callable[[Node], Interval | None]
+"""The range of each variable, or None for one of which nothing is known."""
+
+_MOST_TERMS = 64
+
+
+def range_of(number: Real, box: Box) -> Interval:
+    """Bounds on a number while each of its variables stays in its side of the box."""
+    variables = variables_of([number])
+    program = Program([number], variables, share=True)
+    try:
+        return at_precision(START_PRECISION, program.on_intervals, *(box(x) or WHOLE_LINE for x in variables))[0]
+    except DomainError:  # the path may be impossible, so leave the complaint to whoever integrates it
+        return WHOLE_LINE
+
+
+def sure_sign(margin: Real, box: Box) -> bool | None:
+    """Whether margin > 0, if that is the same almost everywhere in the box. A variable with a range has a density."""
+    verdict = _by_range(margin, box)
+    if verdict is None and (algebra := as_rational_functions([margin])):
+        # Cancelling shows what intervals cannot, such as exp(x) / (1 + exp(x)) < 1.
+        top, bottom = algebra.ratios[0]
+        if len(top) + len(bottom) <= _MOST_TERMS:
+            return _by_range(_expression(top, algebra) * _expression(bottom, algebra), box)
+    return verdict
+
+
+def _by_range(margin: Real, box: Box) -> bool | None:
+    lo, hi = range_of(margin, box)
+    if hi <= 0:
+        return False
+    return True if lo > 0 or (lo >= 0 and all(map(box, variables_of([margin]))) and _is_rarely_zero(margin)) else None
+
+
+def _is_rarely_zero(root: Node) -> bool:
+    """True only if the zeros have no mass."""
+
+    def keeps_zeros(node: Node) -> bool:
+        operation = node.operation
+        return operation in (MULTIPLY, DIVIDE, NEGATE, ABS, SQRT) or getattr(operation, "exponent", None) is not None
+
+    def is_factor(node: Node) -> bool:
+        return not node.has_variables or not keeps_zeros(node)
+
+    return all(map(_factor_is_rarely_zero, filter(is_factor, in_order([root], is_factor))))
+
+
+def _factor_is_rarely_zero(node: Node) -> bool:
+    if node.is_variable or node.operation is EXP or node.operation is ERFC:
+        return True
+    if node.operation is POWER:
+        return node.operands[0].is_variable
+    if not node.has_variables:
+        lo, hi = rough_bounds(node)
+        return lo > 0 or hi < 0
+    lo, hi = range_of(as_real(node), lambda _: WHOLE_LINE)
+    if lo > 0 or hi < 0:
+        return True
+    algebra = as_rational_functions([as_real(node)])
+    return bool(algebra and all(g.is_variable for g in algebra.generators) and not algebra.ratios[0].top.is_zero())
+
+
+def _expression(polynomial: fmpq_mpoly, algebra: Algebra) -> Real:
+    result = real(0)
+    for powers, coefficient in polynomial.terms():
+        term = real(coefficient)
+        for generator, power in zip(algebra.generators, powers, strict=False):
+            term = term * generator ** int(power) if power else term
+        result += term
+    return result
