@@ -1,11 +1,222 @@
-"""The value of an integral: quadrature where it applies, with bisection behind it."""
+"""The value of an integral: a sum of parts with bounds on each, of which the widest are improved first."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import islice
+from typing import TypeAlias
 
+from attrs import evolve, frozen
+from flint import arb
+from more_itertools import constrained_batches, last, partition
+
+from measures.integration.cubature.cells import NOTHING, Cell
+from measures.integration.cubature.improving import Demand, Outcome, improve, outcomes_of
+from measures.integration.cubature.pieces import Piece
+from measures.integration.cubature.simplify import Product, as_piece, simplify
 from measures.integration.integral import Integral
-from spaces import Real
+from spaces.exact import intervals
+from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.number import Real, real, streamed
+from spaces.exact.precision import at_precision
+from spaces.exact.refining import likely_cause, refine
+from spaces.exact.sources import Aim, Bounds, Source
+
+MAX_PARTS = 100_000
+MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
+MAX_BITS = 1 << 13
+
+_STEP_COST = 8000  # about 50 ms, in the units of `_cost`
+
+_NO_BOUND = (
+    "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
+    "so the integral (a mean, or the evidence) may not exist"
+)
 
 
 def integrate(integrals: Sequence[Integral]) -> Real:
     """The sum of the integrals, lazily: no work is done until it is refined."""
-    raise NotImplementedError
+    if not integrals:
+        return real(0)
+    return streamed(_Sum(lambda: (product for x in integrals for product in simplify([as_piece(x)]))).bounds)
+
+
+@frozen(eq=False)
+class _Separated:
+    """A product of integrals over independent groups of draws."""
+
+    value: Real
+    bounds: Interval = WHOLE_LINE
+    is_final: bool = False
+
+
+_Part: TypeAlias = Cell | _Separated
+
+
+def _as_part(outcome: Outcome) -> _Part:
+    def alone(piece: Piece) -> Real:
+        return streamed(_Sum(lambda: iter([[piece]])).bounds)
+
+    return outcome if isinstance(outcome, Cell) else _Separated(math.prod(map(alone, outcome), start=real(1)))
+
+
+@frozen
+class _State:
+    parts: list[_Part]  # the widest first
+    settled: Interval = NOTHING  # the sum of the parts that will not be improved
+    cause: str = ""  # of the widest of those
+
+
+class _Sum:
+    """The state lives here, and is replaced whole, so that an interrupt loses one round of work at most."""
+
+    def __init__(self, products: Callable[[], Iterator[Product]]) -> None:
+        self._products = products
+        self._state: _State | None = None
+
+    def bounds(self, aim: Aim) -> Bounds:
+        if self._state is None:
+            parts: list[_Part] = []
+            for count, product in enumerate(self._products(), 1):
+                parts += map(_as_part, outcomes_of([product]))
+                if count % 32 == 0:
+                    yield None
+            self._state = _arranged(_State([]), parts)
+        spent, precision, lead = _STEP_COST, 128, 16
+        while True:
+            state = self._state
+            total, demand = at_precision(precision, _survey, state, aim.width)
+            precision = 128 + 2 * demand.known_bits
+            is_over = _is_over(state, demand)
+            if is_over or spent >= _STEP_COST or total.width <= min(aim.width, demand.mass / 64):
+                aim.cause = _cause(state, demand)
+                yield total
+                if is_over:
+                    return
+                spent, demand = 0, evolve(demand, aim=aim.width)
+            chosen, kept = _choose(state.parts, demand, total)
+            lead += 4 * any(isinstance(part, Cell) and part.is_waiting for part in chosen)
+            for _ in _refine_constants(chosen, demand.known_bits + lead):
+                spent += _STEP_COST // 2
+                yield None
+            for batch in constrained_batches(chosen, _STEP_COST, get_len=_cost, strict=False):
+                if spent >= 2 * _STEP_COST:
+                    spent = _STEP_COST
+                    yield None
+                kept += map(_as_part, improve((part for part in batch if isinstance(part, Cell)), demand))
+                kept += [_refined(part, demand) for part in batch if isinstance(part, _Separated)]
+                spent += sum(map(_cost, batch))
+            self._state = at_precision(precision, _arranged, state, kept)
+
+
+def _weight(part: _Part) -> float:
+    """The binary logarithm of its width."""
+    width = part.bounds.width
+    return -math.inf if width.is_zero() else exponent_of(width) if width.is_finite() else math.inf
+
+
+def _cost(part: _Part) -> int:
+    if isinstance(part, _Separated):
+        return _STEP_COST // 2
+    return int((60 + part.region.weighted.cost) * 4 ** max(len(part.box) - 1, 0))
+
+
+def _arranged(state: _State, parts: list[_Part]) -> _State:
+    """In order, and without those that are finished, hopeless, or too many to keep."""
+    parts = sorted(parts, key=_weight, reverse=True)
+    crowded = len(parts) > MAX_UNBOUNDED_PARTS and not parts[MAX_UNBOUNDED_PARTS].bounds.is_bounded
+
+    def is_done(part: _Part) -> bool:
+        if isinstance(part, Cell) and not part.bounds.is_bounded and (crowded or part.depth > MAX_UNBOUNDED_DEPTH):
+            return True
+        return part.is_final or part.bounds.lo == part.bounds.hi
+
+    active, done = map(list, partition(is_done, parts))
+    cause = _cause_in(done[0]) if done and done[0].bounds.width > state.settled.width else state.cause
+    if len(active) > MAX_PARTS:
+        active, done = active[: MAX_PARTS // 2], done + active[MAX_PARTS // 2 :]
+        cause = f"{cause or _cause_in(active[0])}, and no more than {MAX_PARTS} boxes are kept"
+    return _State(active, reduce(intervals.add, (part.bounds for part in done), state.settled), cause)
+
+
+def _survey(state: _State, aim: arb) -> tuple[Interval, Demand]:
+    total, mass, width = state.settled, ZERO, ZERO
+    if total.is_bounded:
+        mass = intervals.absolute(total).lo
+    for part in state.parts:
+        lo, hi = bounds = part.bounds
+        total = intervals.add(total, bounds)
+        if bounds.is_bounded:
+            mass, width = mass + (lo if lo > 0 else -hi if hi < 0 else ZERO), width + (hi - lo)
+    return total, Demand(aim, mass.mid(), width.mid())
+
+
+def _is_over(state: _State, demand: Demand) -> bool:
+    """Whether further work could make no real difference."""
+    lo, hi = state.settled
+    if not state.parts or not (lo.is_finite() or hi.is_finite()):
+        return True
+    if not state.parts[0].bounds.is_bounded:
+        return False
+    if not state.settled.is_bounded:
+        return demand.known_bits > 30 or not demand.mass > 0
+    return demand.known_bits > MAX_BITS or demand.width * 1024 < state.settled.width
+
+
+def _choose(parts: list[_Part], demand: Demand, total: Interval) -> tuple[list[_Part], list[_Part]]:
+    """The widest parts, and with them any others that would have to be improved in any case; and the rest."""
+    widest = parts[0].bounds.width
+    if widest.is_finite():
+        size = total.magnitude if total.is_bounded else demand.mass + demand.width
+        least = min(widest / 4, max(demand.aim, size * power_of_two(-40)))
+        count = sum(part.bounds.width > least for part in parts[: max(8, len(parts) // 4)])
+    else:
+        count = sum(not part.bounds.is_bounded for part in parts)
+    return parts[:count], parts[count:]
+
+
+def _refine_constants(parts: list[_Part], bits: int) -> Iterator[None]:
+    """A few steps for each constant that is known to fewer bits than this, so that one that stalls holds nothing up."""
+    constants = {id(x): x for part in parts if isinstance(part, Cell) for x in part.region.sources}
+
+    def wanted(known: Interval) -> arb:
+        return ((known.magnitude if known.is_bounded else ONE) * power_of_two(-bits)).mid()
+
+    for constant in constants.values():
+        source = constant.operation
+        assert isinstance(source, Source)
+        if not source.is_spent and source.known.width > wanted(source.known):
+            for known in islice(refine(constant, wanted), 1, 9):
+                yield
+                if known.width <= wanted(known):
+                    break
+
+
+def _refined(part: _Separated, demand: Demand) -> _Separated:
+    bounds = part.bounds
+    wanted = demand.aim / 4
+    if bounds.is_bounded:
+        wanted = min(max(wanted, bounds.width * power_of_two(-max(64, demand.known_bits))), bounds.width / 4)
+    steps = [*islice(refine(part.value, lambda _: wanted.mid()), 2)]
+    return _Separated(part.value, last(steps), is_final=len(steps) < 2)
+
+
+def _cause(state: _State, demand: Demand) -> str:
+    if demand.known_bits > MAX_BITS:
+        return f"integrals are limited to {MAX_BITS} bits"
+    is_active = state.parts and state.parts[0].bounds.width > state.settled.width
+    return _cause_in(state.parts[0]) if is_active else state.cause
+
+
+def _cause_in(part: _Part) -> str:
+    if isinstance(part, _Separated):
+        return likely_cause(part.value)
+    if not part.bounds.is_bounded:
+        return _NO_BOUND
+    if part.is_waiting or (part.is_final and part.region.sources):
+        return "; ".join(dict.fromkeys(map(likely_cause, part.region.sources)))
+    if part.undecided:
+        return "a comparison could not be solved for a draw, so its boundary is found by bisection, or may carry mass"
+    if not part.is_finite:
+        return "the tail of the integrand is heavy"
+    return f"an integral in {len(part.box)} dimensions needs a larger budget" if len(part.box) > 1 else ""

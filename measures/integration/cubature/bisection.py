@@ -1,0 +1,75 @@
+"""Cutting a cell. This alone makes the bounds converge, wherever the integrand is continuous and the guards decidable."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from attrs import evolve
+from flint import arb, fmpq
+
+from measures.integration.cubature.cells import Cell, estimated
+from measures.integration.cubature.pieces import Axis, Side
+from measures.integration.cubature.quadrature import centre_and_radius, real_box
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.intervals import ZERO, exponent_of
+from spaces.exact.number import Real
+
+_BULK = 8  # in units of a law's scale, either side of its centre
+
+
+def cut(cell: Cell, place: int, points: Sequence[fmpq] = ()) -> list[Cell]:
+    """Across one axis, at the given points or in the usual place."""
+    side = cell.box[place]
+    ends = [side.low, *(points or _usual_cuts(cell.region.piece.axes[place], side)), side.high]
+    boxes = ((*cell.box[:place], Side(*pair), *cell.box[place + 1 :]) for pair in pairwise(ends))
+    child = evolve(cell, depth=cell.depth + 1, is_expanded=False, is_waiting=False)
+    return [part for box in boxes for part in estimated(evolve(child, box=box))]
+
+
+def bisect(cell: Cell) -> list[Cell]:
+    """Across the axis that leaves the least doubt in cells that quadrature cannot take, or else each axis in turn."""
+    for place, side in enumerate(cell.box):
+        if side == (None, None) or len(cell.box) == 1:
+            return cut(cell, place)
+    turn = cell.depth % len(cell.box)
+    if not cell.bounds.is_bounded and cell.depth % 8 == 7:  # the cause may need several cuts before any gain shows
+        return cut(cell, cell.depth // 8 % len(cell.box))
+    options = [cut(cell, (turn + k) % len(cell.box)) for k in range(len(cell.box))]
+    doubts = [*map(_doubt, options)]
+    best = min(range(len(options)), key=lambda k: doubts[k] if cell.bounds.is_bounded else doubts[k][:1])
+    gains = not cell.bounds.is_bounded or doubts[best][1] < 0.9 * cell.bounds.width
+    return options[best if gains else 0]
+
+
+def _doubt(cells: list[Cell]) -> tuple[int, arb]:
+    """How many are unbounded, and the width of the others that are not smooth."""
+    rough = [cell.bounds.width for cell in cells if cell.bounds.is_bounded and not is_smooth(cell)]
+    return sum(not cell.bounds.is_bounded for cell in cells), sum(rough, ZERO).mid()
+
+
+def is_smooth(cell: Cell) -> bool:
+    if not cell.is_finite or any(boundary.places for boundary in cell.undecided):
+        return False
+    return all(size.is_finite() for size in cell.region.weighted.size_on(real_box(cell.box)))
+
+
+def _usual_cuts(axis: Axis, side: Side) -> list[fmpq]:
+    """A finite side is halved. An infinite one is cut at the edge of the law's bulk, then ever farther out."""
+    if side.is_bounded:
+        return [centre_and_radius(side)[0]]
+    centre, scale = (fmpq(0), fmpq(1)) if axis.law is None else _bulk(*axis.law.bulk)
+    reach = _BULK * scale
+    if side.low is not None:
+        return [centre + max(reach, 3 * (side.low - centre))]
+    if side.high is not None:
+        return [centre - max(reach, 3 * (centre - side.high))]
+    return [centre - reach, centre + reach]
+
+
+def _bulk(centre: Real, scale: Real) -> tuple[fmpq, fmpq]:
+    """Short rationals near these: a power of two, and a multiple of it."""
+    if not (centre.has_variables or scale.has_variables):
+        middle, spread = rough_bounds(centre).ball().mid(), rough_bounds(scale).ball().mid()
+        if all(x.is_finite() and abs(exponent_of(x)) < 4096 for x in (middle, spread)):
+            unit = fmpq(2) ** (exponent_of(spread) - 1)
+            return (middle.fmpq() / unit).floor() * unit, unit
+    return fmpq(0), fmpq(1)

@@ -1,0 +1,144 @@
+"""A cell is one box of a piece, with bounds on its share of the integral that need no smoothness."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+from attrs import evolve, frozen
+from flint import fmpq
+
+from measures.integration.cubature.boundaries import Boundary
+from measures.integration.cubature.factors import Factor, Kind, merged
+from measures.integration.cubature.integrand import Integrand
+from measures.integration.cubature.peaks import LogDerivatives
+from measures.integration.cubature.pieces import Piece, Side
+from measures.integration.cubature.quadrature import centre_and_radius, volume
+from measures.integration.cubature.simplify import kinks_of
+from measures.integration.cubature.tails import power_law_bounds, probability
+from spaces.exact import intervals
+from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, power_of_two
+from spaces.exact.number import Real
+from spaces.exact.precision import at_precision
+from tte.errors import DomainError
+
+NOTHING = Interval(ZERO, ZERO)
+_SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
+_COSTLY = 2000  # operations in one evaluation
+
+
+class Region:
+    """A piece, compiled as far as its cells turn out to need."""
+
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
+        self.boundaries = tuple(Boundary(guard, piece) for guard in piece.guards)
+        self.weighted = self._compile([*piece.factors, *(factor for axis in piece.axes for factor in axis.density)])
+
+    def _compile(self, factors: Sequence[Factor]) -> Integrand:
+        def unrooted(factor: Factor) -> Factor:
+            is_whole = factor.kind is Kind.ROOTED and not factor.columns and factor.weights[0].q == 1
+            if is_whole and self.piece.range_of(factor.expression).lo >= 0:
+                return evolve(factor, kind=Kind.WHOLE)
+            return factor
+
+        return Integrand(self.piece.variables, [*map(unrooted, merged(factors))])
+
+    @cached_property
+    def unweighted(self) -> Integrand:
+        """Without the densities."""
+        return self._compile(self.piece.factors)
+
+    @cached_property
+    def derivatives(self) -> LogDerivatives | None:
+        return LogDerivatives(self.weighted) if any(self.weighted.sharp) else None
+
+    @cached_property
+    def has_kinks(self) -> bool:
+        return bool(kinks_of(self.piece))
+
+    @cached_property
+    def sources(self) -> list[Real]:
+        """The constants in it that have to be refined."""
+        return [*self.weighted.sources, *(x for edge in self.boundaries for x in edge.margin.constants.sources)]
+
+
+@frozen(eq=False)
+class Cell:
+    region: Region
+    box: tuple[Side, ...]
+    undecided: tuple[Boundary, ...]  # the other guards hold throughout
+    bounds: Interval = WHOLE_LINE
+    depth: int = 0
+    extra_bits: int = 0  # against rounding error
+    is_expanded: bool = False  # whether Taylor's theorem has had its say on the bounds
+    is_waiting: bool = False  # for a constant to be known better
+    is_final: bool = False
+
+    @property
+    def is_finite(self) -> bool:
+        return all(side.is_bounded for side in self.box)
+
+    def precision(self, bits: int = 64) -> int:
+        """For this relative accuracy, in a box that may be narrow and far from the origin."""
+        position = 0
+        for side in self.box:
+            if side.is_bounded:
+                centre, radius = centre_and_radius(side)
+                position = max(position, _size(centre / radius))
+        return 64 * math.ceil((bits + 48 + position + self.extra_bits) / 64)
+
+
+def _size(x: fmpq) -> int:
+    return int(x.p.bit_length() - x.q.bit_length())
+
+
+def whole_cell(piece: Piece) -> list[Cell]:
+    region = Region(piece)
+    return estimated(Cell(region, piece.box, region.boundaries))
+
+
+def estimated(cell: Cell) -> list[Cell]:
+    """With its guards and bounds worked out afresh. Empty if a guard fails throughout."""
+    return at_precision(cell.precision(), _estimated, cell)
+
+
+def _estimated(cell: Cell) -> list[Cell]:
+    undecided: list[Boundary] = []
+    errors: list[DomainError] = []
+    for boundary in cell.undecided:
+        try:
+            holds = boundary.verdict(cell.box)
+        except DomainError as error:
+            errors.append(error)
+            holds = None
+        if holds is False:
+            return []
+        if holds is None:
+            undecided.append(boundary)
+    if errors and len(errors) == len(undecided):
+        raise errors[0]
+    try:
+        bounds = _bounds(cell)
+    except DomainError:
+        if not undecided:
+            raise
+        bounds = WHOLE_LINE if cell.depth < _SEARCH_DEPTH else NOTHING  # either the guards fail here, or all is void
+    return [evolve(cell, undecided=tuple(undecided), bounds=bounds.hull(NOTHING) if undecided else bounds)]
+
+
+def _bounds(cell: Cell) -> Interval:
+    region, sides = cell.region, [side.interval() for side in cell.box]
+    if cell.is_finite:
+        values = region.weighted.range_on(sides)
+        if values.is_bounded:
+            if cell.box and values.width <= values.magnitude * power_of_two(-32):
+                # It will hardly be looked at again, and may be defined on its edge alone, as √x is on [-1, 0].
+                region.weighted.range_on([Interval.around(centre_and_radius(side)[0]) for side in cell.box])
+            return intervals.multiply(values, Interval.around(volume(cell.box)))
+    if not cell.box:
+        return WHOLE_LINE
+    bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
+    if bounds.is_bounded and region.weighted.cost > _COSTLY:
+        return bounds
+    power_law = power_law_bounds(region.weighted, cell.box, region.piece.box)
+    return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

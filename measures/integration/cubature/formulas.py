@@ -1,0 +1,130 @@
+"""Expressions evaluated at every row of a table at once, on one box or on a whole grid of points."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import repeat
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from flint import acb, arb
+from numpy.typing import NDArray
+
+from measures.integration.cubature.factors import is_constant
+from spaces.exact.evaluators import Program
+from spaces.exact.graph import Node, in_order
+from spaces.exact.intervals import Interval, power_of_two
+from spaces.exact.number import Real, as_real
+from spaces.exact.precision import at_precision, working_precision
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.sources import Source
+from spaces.exact.transcendental import EXP
+
+Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
+Grid: TypeAlias = NDArray[np.object_]
+"""Balls, indexed by row and then by the node on each axis. A dimension that does not matter has length one."""
+
+_MAX_CANCELLED_BITS = 4096
+
+
+class Constants:
+    """Numbers without variables, at the working precision, as far as their sources are known. It never refines those."""
+
+    def __init__(self, numbers: Sequence[Real]) -> None:
+        self.numbers = numbers
+        self._program = Program([x for x in numbers if x.rational is None])
+        self.sources = [as_real(leaf) for leaf in self._program.leaves if isinstance(leaf.operation, Source)]
+        self._cache: tuple[list[Interval], dict[tuple[Arithmetic, int], list[Any]]] = [], {}
+
+    def values(self, arithmetic: Arithmetic) -> list[Any]:
+        state = [source.known for source in self._program.sources]
+        if state != self._cache[0] or len(self._cache[1]) > 12:
+            self._cache = state, {}
+        key, cache = (arithmetic, working_precision()), self._cache[1]
+        if key not in cache:
+            cache[key] = self._evaluate(arithmetic)
+        return cache[key]
+
+    def _evaluate(self, arithmetic: Arithmetic) -> list[Any]:
+        if arithmetic == "box":
+            return [*map(acb, self.values("ball"))]
+        if arithmetic == "ball":
+            pairs = zip(self.numbers, self.values("interval"), strict=True)
+            return [bounds.ball() if x.rational is None else arb(x.rational) for x, bounds in pairs]
+        irrational = iter(self._irrational() if len(self._program) or self.sources else ())
+        return [next(irrational) if x.rational is None else Interval.around(x.rational) for x in self.numbers]
+
+    def _irrational(self) -> list[Interval]:
+        """With enough further bits to make up for cancellation, as in the mass of a far tail."""
+        extra, slack = 64, power_of_two(16 - working_precision())
+        while True:
+            found = at_precision(working_precision() + extra, self._program.on_intervals)
+            if extra >= _MAX_CANCELLED_BITS or self.sources:
+                return found
+            if all(x.is_bounded and x.width <= slack * x.magnitude for x in found):
+                return found
+            extra *= 4
+
+
+Table: TypeAlias = Sequence[tuple[Real, Constants]]
+"""For each column, its variable and its values."""
+
+
+class Formulas:
+    """Several expressions in some variables and columns. Each result is a list, by row, or of one if no column is in it."""
+
+    def __init__(self, outputs: Sequence[Real], variables: Sequence[Real], table: Table = ()) -> None:
+        fixed: list[Node] = [node for node in in_order(outputs, is_constant) if not node.has_variables]
+        self.constants = Constants([*map(as_real, fixed)])
+        self.columns = [values for _, values in table]
+        self.program = Program(outputs, [*variables, *(name for name, _ in table), *fixed])
+        self._operations: dict[Arithmetic, list[Callable[..., Any]]] = {}
+
+    def on(self, arithmetic: Arithmetic, inputs: Sequence[Any]) -> list[list[Any]]:
+        if arithmetic not in self._operations:
+            self._operations[arithmetic] = self.by_row([getattr(step, arithmetic) for step in self.program.primitives])
+        columns = [column.values(arithmetic) for column in self.columns]
+        return self.run(self._operations[arithmetic], [*inputs, *columns, *self.constants.values(arithmetic)])
+
+    def by_row(self, operations: list[Callable[..., Any]]) -> list[Callable[..., Any]]:
+        return [*map(_by_row, operations)] if self.columns else operations
+
+    def run(self, operations: list[Callable[..., Any]], values: list[Any]) -> list[list[Any]]:
+        """From the values of the variables, the columns and the constants."""
+        return [x if type(x) is list else [x] for x in self.program.run(operations, values)]
+
+    def on_grid(self, nodes: Sequence[Grid]) -> list[Grid]:
+        """Broadcasting computes a subexpression of one variable once for each node of that axis, not for each point."""
+        shape = (-1,) + (1,) * len(nodes)
+        columns = [as_grid(column.values("ball"), shape) for column in self.columns]
+        constants = as_grid(self.constants.values("ball"), (len(self.constants.numbers), 1, *shape[1:]))
+        return self.program.run([*map(on_grids, self.program.primitives)], [*nodes, *columns, *constants])
+
+
+def as_grid(balls: Sequence[object], shape: Sequence[int]) -> Grid:
+    return np.fromiter(balls, dtype=object, count=len(balls)).reshape(shape)
+
+
+def _by_row(operation: Callable[..., Any]) -> Callable[..., Any]:
+    def apply(*operands: Any) -> Any:
+        if list not in map(type, operands):
+            return operation(*operands)
+        return [*map(operation, *[x if type(x) is list else repeat(x) for x in operands])]
+
+    return apply
+
+
+_DIRECT: dict[Primitive, Callable[..., Grid]] = {
+    ADD: np.add,
+    SUBTRACT: np.subtract,
+    MULTIPLY: np.multiply,
+    DIVIDE: np.true_divide,
+    NEGATE: np.negative,
+    EXP: np.frompyfunc(arb.exp, 1, 1),
+}
+
+
+@lru_cache(maxsize=256)
+def on_grids(primitive: Primitive) -> Callable[..., Grid]:
+    if primitive.exponent == 2:
+        return lambda x: x * x
+    return _DIRECT.get(primitive) or (lambda *operands: np.frompyfunc(primitive.ball, len(operands), 1)(*operands))

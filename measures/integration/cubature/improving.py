@@ -1,0 +1,161 @@
+"""One improvement of a cell: by a closer look, by quadrature, by a change of variable, or by a cut.
+
+`improve` is a pure function of the cells, the demand, and the present bounds on their constants.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+from flint import acb, arb
+
+from measures.integration.cubature.bisection import bisect, cut, is_smooth
+from measures.integration.cubature.cells import NOTHING, Cell, estimated, whole_cell
+from measures.integration.cubature.peaks import Expansion
+from measures.integration.cubature.pieces import Piece
+from measures.integration.cubature.quadrature import centre_and_radius, choose_rules, gauss_legendre, real_box, volume
+from measures.integration.cubature.simplify import Product, simplify, straighten
+from spaces.exact.intervals import ZERO, Interval, exponent_of, power_of_two, up
+from spaces.exact.precision import at_precision
+from spaces.exact.sources import Source
+
+Outcome: TypeAlias = Cell | Product
+
+_MAX_EXTRA_BITS = 1 << 13
+_FIRST_BITS = (44, 44, 24, 12)  # by dimension: what quadrature gives unasked, as the bounding costs more than the nodes
+_STRIDE = (64, 64, 44, 24)  # by dimension: the most that it gains at once, until more than that is already known
+_MAX_NODES = (0, 48, 40, 28, 16, 10)  # on one axis, by dimension, at ordinary accuracy
+
+
+@frozen
+class Demand:
+    """What is wanted of the whole sum, and where that stands. It steers the work, never the truth."""
+
+    aim: arb
+    mass: arb  # the integral of the absolute value is at least this
+    width: arb  # of the bounded parts
+
+    @property
+    def known_bits(self) -> int:
+        return max(exponent_of(self.mass / self.width), 0) if self.mass > 0 and self.width > 0 else 0
+
+    def tolerance(self, width: arb, guess: arb, dimension: int) -> arb:
+        """For a part of this width, whose size may be about `guess`."""
+        scale = max(self.mass, guess) if self.mass > 0 or guess > 0 else width
+        wanted = min(self.aim, scale * power_of_two(-_by(_FIRST_BITS, dimension)))
+        stride = max(_by(_STRIDE, dimension), self.known_bits)
+        within_reach = min(scale, max(self.width, width)) * power_of_two(-stride)
+        return min(max(wanted, within_reach) / 16, width / 256).mid()
+
+
+def _by(table: Sequence[int], dimension: int) -> int:
+    return table[min(dimension, len(table) - 1)]
+
+
+def improve(cells: Iterable[Cell], demand: Demand) -> list[Outcome]:
+    """Cells, and products of smaller integrals, with the same sum."""
+    return [outcome for cell in cells for outcome in at_precision(cell.precision(), _improve, cell, demand)]
+
+
+def outcomes_of(products: Iterable[Product]) -> list[Outcome]:
+    return [
+        part for product in products if product for part in (whole_cell(*product) if len(product) == 1 else [product])
+    ]
+
+
+def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
+    if cell.region.sources and (cell.is_waiting or not cell.bounds.is_bounded or cell.undecided):
+        if not (fresh := estimated(cell)):  # its constants may have narrowed since
+            return []
+        cell = evolve(fresh[0], bounds=fresh[0].bounds.meet(cell.bounds), is_waiting=False)
+    if cell.region.has_kinks and cell.depth:
+        return outcomes_of(simplify([_restricted(cell)]))
+    if not (cell.is_finite and cell.bounds.is_bounded):
+        return bisect(cell) if cell.box else _sharpen(cell)
+    if not cell.bounds.width > 0:
+        return [cell]
+    centre = [arb(centre_and_radius(side)[0]) for side in cell.box]
+    mild, sharp = cell.region.weighted.size_on([*map(acb, centre)])
+    guess = (mild * sharp * volume(cell.box)).mid()
+    tolerance = demand.tolerance(cell.bounds.width, guess if guess.is_finite() else ZERO, len(cell.box))
+    expansion = None
+    if not cell.bounds.magnitude < 16 * guess and sharp.is_finite() and (derivatives := cell.region.derivatives):
+        expansion = Expansion(derivatives, centre, sharp, derivatives.gradient(centre))
+        if not cell.is_expanded:
+            width, cell = cell.bounds.width, _expanded(cell, expansion)
+            if cell.bounds.width < width / 1024:  # others may be heavier now
+                return [cell]
+    scale = min(max(demand.mass, guess), cell.bounds.magnitude) if guess > 0 else cell.bounds.magnitude
+    bits = min(max(exponent_of(scale / tolerance), 16), 2 * demand.known_bits + 256)
+    if any(boundary.places for boundary in cell.undecided):
+        return at_precision(cell.precision(bits + 16), _follow_boundary, cell, bits + 8)
+    return at_precision(cell.precision(bits), _integrate, cell, expansion, tolerance, bits)
+
+
+def _restricted(cell: Cell) -> Piece:
+    return evolve(cell.region.piece, box=cell.box, guards=tuple(boundary.guard for boundary in cell.undecided))
+
+
+def _expanded(cell: Cell, expansion: Expansion) -> Cell:
+    box = real_box(cell.box)
+    most = up(expansion.size_on(box) * volume(cell.box))
+    if most < cell.bounds.magnitude:
+        most = up(most * cell.region.weighted.size_on(box)[0])
+        cell = evolve(cell, bounds=cell.bounds.meet(Interval(-most, most)))
+    return evolve(cell, is_expanded=True)
+
+
+def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
+    for boundary in cell.undecided:
+        if len(boundary.places) == 1:
+            (place,) = boundary.places
+            if points := boundary.bracket(cell.box[place], bits):
+                return cut(evolve(cell, extra_bits=max(cell.extra_bits, bits - 48)), place, points)
+    # A smaller box may fix a sign that solving needs, so try again now and then.
+    if any(len(boundary.places) > 1 for boundary in cell.undecided) and (cell.depth < 8 or cell.depth % 4 == 0):
+        pieces = straighten(_restricted(cell))
+        if pieces is not None:
+            return outcomes_of(simplify(pieces))
+    return bisect(cell)
+
+
+def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Outcome]:
+    integrand, dimension = cell.region.weighted, len(cell.box)
+    most = _by(_MAX_NODES, dimension) * max(1, bits / 64)
+    if expansion is not None:
+        slopes = [
+            abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.gradient, cell.box, strict=True)
+        ]
+        if max(slopes) > 4 * most:  # no rule would do
+            return cut(cell, slopes.index(max(slopes)))
+    height = cell.bounds.magnitude / volume(cell.box)
+
+    def size_on(box: list[acb]) -> arb:
+        mild, sharp = integrand.size_on(box)
+        if expansion is not None and mild * sharp > 4096 * min(height, mild * expansion.height):
+            closer = expansion.size_on(box)
+            sharp = closer if closer < sharp else sharp
+        return mild * sharp
+
+    rules = choose_rules(cell.box, size_on, tolerance, few=int(most) // (3 if dimension == 1 else 5))
+    needs = [rule.nodes for rule in rules]
+    if needs and max(needs) > most:
+        if dimension > 1 and not is_smooth(cell):
+            return bisect(cell)
+        return cut(cell, max(range(dimension), key=lambda k: (needs[k], k == cell.depth % dimension)))
+    value, error = gauss_legendre(integrand, cell.box, rules)
+    bounds = Interval.around(value + arb(0, error))
+    cell = evolve(cell, bounds=cell.bounds.meet(bounds.hull(NOTHING) if cell.undecided else bounds))
+    if cell.box and not value.is_finite():
+        return bisect(cell)
+    return _sharpen(cell) if cell.undecided or not value.rad() <= tolerance else [cell]
+
+
+def _sharpen(cell: Cell) -> list[Cell]:
+    """For a cell held back by its arithmetic or its constants, which no cut would help."""
+    if any(isinstance(x.operation, Source) and not x.operation.is_spent for x in cell.region.sources):
+        return [evolve(cell, is_waiting=True, extra_bits=min(cell.extra_bits + 16, _MAX_EXTRA_BITS // 8))]
+    if cell.extra_bits >= _MAX_EXTRA_BITS:
+        return [evolve(cell, is_final=True)]
+    sharper = estimated(evolve(cell, extra_bits=2 * cell.extra_bits + 64))
+    return [evolve(part, bounds=part.bounds.meet(cell.bounds)) for part in sharper]

@@ -1,0 +1,137 @@
+"""A product of factors, made ready for evaluation: its range on a real box, its size on a complex one, its sum on a grid."""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from math import prod
+
+import numpy as np
+from flint import acb, arb, fmpq
+
+from measures.integration.cubature.factors import Factor, Kind
+from measures.integration.cubature.formulas import Constants, Formulas, Grid, as_grid, on_grids
+from spaces.exact import intervals
+from spaces.exact.intervals import NAN, NONNEGATIVE, ONE, ZERO, Interval
+from spaces.exact.number import Real
+from spaces.exact.primitives import POWER, whole_power
+from spaces.exact.transcendental import EXP, nth_root
+
+_SHARP_WEIGHT = 4
+_MAX_GRID_BALLS = 50_000  # in one array
+
+
+class Integrand:
+    def __init__(self, variables: Sequence[Real], factors: Sequence[Factor]) -> None:
+        self.variables = variables
+        self.factors = factors
+        self.table = [(c.variable, Constants(c.values)) for factor in self.factors for c in factor.columns]
+        self.formulas = Formulas([factor.expression for factor in self.factors], variables, self.table)
+        self.rows = max((len(factor.weights) for factor in self.factors), default=1)
+        self.cost = (len(self.formulas.program) + len(self.factors)) * self.rows
+        self.sharp = [*map(_is_sharp, self.factors)]
+        self._common = [f.weights[0] if f.weights.count(f.weights[0]) == len(f.weights) else None for f in self.factors]
+
+    @cached_property
+    def sources(self) -> list[Real]:
+        return [source for part in (self.formulas.constants, *self.formulas.columns) for source in part.sources]
+
+    def range_on(self, box: Sequence[Interval]) -> Interval:
+        """Of the values where it is defined. Raises `DomainError` if that is nowhere."""
+        product, exponent = Interval(ONE, ONE), Interval(ZERO, ZERO)
+        for factor, weight, rows in zip(self.factors, self._common, self.formulas.on("interval", box), strict=True):
+            if factor.kind is Kind.ROOTED:
+                rows = [intervals.within("a root, log or fractional power", row, NONNEGATIVE) for row in rows]
+            combine = intervals.add if factor.kind is Kind.EXPONENTIAL else intervals.multiply
+            pairs = zip(rows, factor.weights, strict=True) if weight is None else [(reduce(combine, rows), weight)]
+            for row, share in pairs:
+                if factor.kind is Kind.EXPONENTIAL:
+                    exponent = intervals.add(exponent, intervals.multiply(row, Interval.around(share)))
+                else:
+                    product = intervals.multiply(product, interval_power(row, share))
+        return intervals.multiply(product, EXP.interval(exponent))
+
+    def size_on(self, box: Sequence[acb]) -> tuple[arb, arb]:
+        """Upper bounds on the modulus of the mild factors and of the sharp ones. Finite only if all are holomorphic.
+
+        Moduli are multiplied, since a product of complex rectangles grows at each step.
+        """
+        sizes = [ONE, ONE]
+        evaluated = self.formulas.on("box", box)
+        for factor, weight, rows, sharp in zip(self.factors, self._common, evaluated, self.sharp, strict=True):
+            if not all(map(acb.is_finite, rows)) or (factor.kind is Kind.ROOTED and not all(z.real > 0 for z in rows)):
+                return NAN, NAN
+            if factor.kind is Kind.EXPONENTIAL:
+                size = sum((z.real * w for z, w in zip(rows, factor.weights, strict=True)), ZERO).upper().exp()
+            else:
+                moduli = map(acb.abs_upper if factor.weights[0] > 0 else acb.abs_lower, rows)
+                if weight is None:
+                    size = prod((x**w for x, w in zip(moduli, factor.weights, strict=True)), start=ONE)
+                else:
+                    size = prod(moduli, start=ONE) ** weight
+            sizes[sharp] *= size
+        return sizes[0].upper(), sizes[1].upper()
+
+    def sum_on(self, rules: Sequence[tuple[Sequence[arb], Sequence[arb]]]) -> arb:
+        """The tensor product of rules (nodes, weights), one for each axis, where the integrand is known to be smooth."""
+        counts = [len(nodes) for nodes, _ in rules]
+        if self.rows * prod(counts) > _MAX_GRID_BALLS and max(counts, default=1) > 1:
+            k = counts.index(max(counts))
+            halves = slice(counts[k] // 2), slice(counts[k] // 2, None)
+            parts = ([*rules[:k], (rules[k][0][half], rules[k][1][half]), *rules[k + 1 :]] for half in halves)
+            return sum(map(self.sum_on, parts), ZERO)
+        shapes = [[1] + [-1 if j == k else 1 for j in range(len(rules))] for k in range(len(rules))]
+        values = self.formulas.on_grid([as_grid(nodes, shape) for (nodes, _), shape in zip(rules, shapes, strict=True)])
+        terms = [as_grid(weights, shape) for (_, weights), shape in zip(rules, shapes, strict=True)]
+        exponents: dict[tuple[int, ...], Grid] = {}
+        for factor, weight, grid in zip(self.factors, self._common, values, strict=True):
+            grid = _reduce_rows(factor, weight, grid)
+            if factor.kind is Kind.EXPONENTIAL:
+                exponents[grid.shape] = exponents[grid.shape] + grid if grid.shape in exponents else grid
+            else:
+                terms.append(grid)
+        terms += map(on_grids(EXP), exponents.values())
+        return _contract(terms, len(rules))
+
+
+def _is_sharp(factor: Factor) -> bool:
+    """Whether it may vary over many orders of magnitude, and so is best bounded through its logarithm."""
+    if not factor.expression.has_variables:
+        return False
+    heavy = len(factor.weights) >= _SHARP_WEIGHT or abs(sum(factor.weights)) >= _SHARP_WEIGHT
+    return heavy or factor.kind is Kind.EXPONENTIAL or factor.expression.operation is POWER
+
+
+def interval_power(x: Interval, exponent: fmpq) -> Interval:
+    """If the exponent is not whole, x must not be negative."""
+    top, degree = int(exponent.p), int(exponent.q)
+    if degree > 1 and top != 1:
+        return POWER.interval(x, Interval.around(exponent))
+    if degree > 1:
+        return nth_root(2).interval(x) if degree == 2 else POWER.interval(x, Interval.around(exponent))
+    if top == 0:
+        return Interval(ONE, ONE)
+    magnitude = x if abs(top) == 1 else whole_power(abs(top)).interval(x)
+    return magnitude if top > 0 else intervals.reciprocal(magnitude)
+
+
+def _reduce_rows(factor: Factor, common: fmpq | None, grid: Grid) -> Grid:
+    """The product over the rows, or for an exponential the sum that is its exponent."""
+    combine, weigh = (np.add, np.multiply) if factor.kind is Kind.EXPONENTIAL else (np.multiply, np.power)
+    shape = (-1,) + (1,) * (grid.ndim - 1)
+    if common is None:
+        grid = weigh(grid, as_grid([*map(arb, factor.weights)], shape))
+    if len(grid) > 1:
+        grid = combine.reduce(grid, axis=0, keepdims=True)
+    if common is None or common == 1:
+        return grid
+    if weigh is np.power and common.q == 1 and common > 0:
+        return on_grids(whole_power(int(common.p)))(grid)
+    return np.asarray(weigh(grid, as_grid([arb(common)], shape)))
+
+
+def _contract(terms: list[Grid], dimension: int) -> arb:
+    """Σ Π terms. Each axis in turn is summed out of just the terms that depend on it."""
+    for axis in range(dimension, 0, -1):
+        if varying := sorted((term for term in terms if term.shape[axis] > 1), key=np.size, reverse=True):
+            terms = [term for term in terms if term.shape[axis] == 1]
+            terms.append(np.add.reduce(reduce(np.multiply, varying[::-1]), axis=axis, keepdims=True))
+    return prod((term.item() for term in terms), start=ONE)

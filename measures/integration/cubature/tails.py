@@ -1,0 +1,120 @@
+"""Bounds on the integral over a box that is infinite, or at whose edge the integrand is.
+
+There are two. One is the integrand's range times the box's probability. For the other, each such side is mapped to
+t in [1, ∞), and the integrand, densities included, is bounded by a power of t, whose integral is known.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from flint import arb, fmpq
+
+from measures.integration.cubature import growth
+from measures.integration.cubature.factors import Kind
+from measures.integration.cubature.formulas import Constants
+from measures.integration.cubature.growth import NOUGHT, Growth
+from measures.integration.cubature.integrand import Integrand
+from measures.integration.cubature.pieces import Axis, Piece, Side
+from measures.integration.cubature.simplify import mass_between
+from spaces.exact import intervals
+from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval
+from spaces.exact.number import Real
+
+
+def probability(piece: Piece, box: Sequence[Side]) -> Interval:
+    """Of the box. Each draw contributes the range of its side's mass as its parents run over theirs."""
+    boxed = Piece(piece.axes, tuple(box), (), ())
+    return reduce(intervals.multiply, (_mass(boxed, axis, side) for axis, side in zip(piece.axes, box, strict=True)))
+
+
+def _mass(piece: Piece, axis: Axis, side: Side) -> Interval:
+    if axis.law is not None and any(end is not None and end.rational is None for end in axis.law.support):
+        return UNIT  # the side may overhang the support
+    mass = piece.range_of(mass_between(axis, *(None if end is None else Real(end) for end in side)))
+    return mass.meet(NONNEGATIVE if axis.law is None else UNIT)
+
+
+def power_law_bounds(integrand: Integrand, box: Sequence[Side], domain: Sequence[Side]) -> Interval:
+    """They also hold for the integral over any part of the box, once widened to hold 0."""
+    edges = [k for k, (side, whole) in enumerate(zip(box, domain, strict=True)) if _is_at_edge(side, whole)]
+    size = 2 * len(edges)
+    if not size:
+        return WHOLE_LINE
+    inputs, jacobians = [], []
+    for k, side in enumerate(box):
+        if k not in edges:
+            inputs.append(growth.bounded(side.interval(), size))
+            jacobians.append(growth.exactly(side.ends()[1] - side.ends()[0], size))
+        elif (mapped := _substitution(side, domain[k], edges.index(k), size)) is not None:
+            inputs.append(mapped[0])
+            jacobians.append(mapped[1])
+        else:
+            return WHOLE_LINE
+    bound = growth.without_offset(reduce(growth.multiply, jacobians, _growth_of(integrand, inputs, size)))
+    total = bound.scale
+    for order, rate in zip(bound.orders[: len(edges)], bound.orders[len(edges) :], strict=True):
+        total = intervals.multiply(total, _integral_from_one(order, rate))
+    return total
+
+
+def _is_at_edge(side: Side, whole: Side) -> bool:
+    return not side.is_bounded or (side.low == whole.low) != (side.high == whole.high)
+
+
+def _substitution(side: Side, whole: Side, index: int, size: int) -> tuple[Growth, Growth] | None:
+    """x and |dx/dt|, where x = end · t on an infinite side, and x = end ± width / t on a finite one."""
+
+    def monomial(values: Interval, scale: fmpq, order: int, offset: fmpq = NOUGHT) -> Growth:
+        orders = tuple(fmpq(order if k == index else 0) for k in range(size))
+        return Growth(values, Interval.around(scale), orders, offset)
+
+    if side.is_bounded:
+        end, other = side.ends() if side.low == whole.low else side.ends()[::-1]
+        return monomial(side.interval(), other - end, -1, end), monomial(NONNEGATIVE, abs(other - end), -2)
+    start = side.high if side.low is None else side.low
+    if start is None or not (start < 0 if side.low is None else start > 0):
+        return None
+    return monomial(side.interval(), start, 1), growth.exactly(abs(start), size)
+
+
+def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> Growth:
+    def constants(numbers: Constants) -> list[Growth]:
+        pairs = zip(numbers.numbers, numbers.values("interval"), strict=True)
+        return [growth.bounded(y, size) if x.rational is None else growth.exactly(x.rational, size) for x, y in pairs]
+
+    formulas = integrand.formulas
+    operations = formulas.by_row([*map(growth.on_growth, formulas.program.primitives)])
+    outputs = formulas.run(operations, [*inputs, *map(constants, formulas.columns), *constants(formulas.constants)])
+    product, exponents = growth.exactly(fmpq(1), size), []
+    for factor, rows in zip(integrand.factors, outputs, strict=True):
+        if factor.kind is Kind.EXPONENTIAL:
+            exponents += map(growth.times, rows, factor.weights)
+        else:
+            product = reduce(growth.multiply, map(growth.power, rows, factor.weights), product)
+    count = size // 2
+    for k, rate in enumerate(product.orders[count:]):
+        if rate > 0:  # e^(r (t - 1)) joins the exponent, where a normal density can beat it
+            line = Growth(NONNEGATIVE, Interval(ONE, ONE), tuple(fmpq(j == k) for j in range(size)), fmpq(-1))
+            exponents.append(growth.times(line, rate))
+            orders = tuple(NOUGHT if j == count + k else order for j, order in enumerate(product.orders))
+            product = growth.without_offset(product)._replace(values=WHOLE_LINE, orders=orders)
+    return reduce(growth.multiply, map(growth.exponential, _by_axes(exponents, count)), product)
+
+
+def _by_axes(terms: list[Growth], count: int) -> list[Growth]:
+    """The sums of the terms that grow along the same axes. One sum of them all would lose sight of each leading term."""
+    sums: dict[tuple[bool, ...], Growth] = {}
+    for term in terms:
+        axes = tuple(term.orders[k] > 0 or term.orders[count + k] > 0 for k in range(count))
+        if not term.scale.hi > 0 and (min(term.orders) < 0 or term.scale.hi.is_zero() or any(term.orders[count:])):
+            axes = ()  # it has no sure lead, but does no harm
+        sums[axes] = growth.add(sums[axes], term) if axes in sums else term
+    return [*sums.values()]
+
+
+def _integral_from_one(order: fmpq, rate: fmpq) -> Interval:
+    """∫ t^order e^(rate (t - 1)) dt over [1, ∞). A negative rate is worth at least as much as a power."""
+    if rate > 0 or order + rate >= -1:
+        return Interval(ZERO, INFINITY)
+    value = Interval.around(1 / arb(-1 - order - rate))
+    return Interval(ZERO, value.hi) if rate else value
