@@ -1,6 +1,7 @@
 """Computable probability measures, samplers and predictive rules."""
 
 from measures.cells import Cell, HasCells
+from measures.conditioning import BayesPosterior, bayes
 from measures.exchangeable.words import NotExchangeable
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
@@ -28,6 +29,7 @@ from measures.valuation import (
 )
 
 __all__ = [
+    "BayesPosterior",
     "Cell",
     "Continuous",
     "Counting",
@@ -50,6 +52,7 @@ __all__ = [
     "SolvedRule",
     "Tape",
     "Valuation",
+    "bayes",
     "bernoulli",
     "beta",
     "binomial",

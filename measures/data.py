@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from spaces import Real
 from spaces.values import canonical, is_number, key_of
 from tte import BadInput
@@ -25,14 +27,14 @@ def tally(data: Data) -> list[tuple[Any, int]]:
 
 
 def _counted(data: Iterable[object]) -> Iterable[tuple[object, int]]:
-    values = data.tolist() if getattr(getattr(data, "dtype", None), "kind", "") in ("i", "u", "b") else list(data)  # type: ignore[attr-defined]
+    values = data.tolist() if isinstance(data, np.ndarray) and data.dtype.kind in "iub" else list(data)
     if len(set(map(type, values))) == 1 and isinstance(values[0], (int, float, str)):
         return Counter(values).items()
     return ((value, 1) for value in values)
 
 
 def _observation(raw: Any) -> Any:
-    if (hasattr(raw, "tolist") and getattr(raw, "ndim", 0)) or isinstance(raw, list):
+    if isinstance(raw, list) or (isinstance(raw, np.ndarray) and raw.ndim):
         raw = tuple(raw)
     if isinstance(raw, tuple):
         return tuple(map(_observation, raw))

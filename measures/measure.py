@@ -6,14 +6,15 @@ from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
+import measures.by_name as by_name
+import measures.derived as derived
 import measures.summaries as summaries
-from measures.integration.sampled import Sampled
 from measures.tape import Tape
-from measures.valuation import HasMassLaws, Valuation
+from measures.valuation import Valuation
 from measures.weak_topology import weak_topology
-from spaces import Event, LowerReal, Number, Numeric, Open, Real, above, below, real
+from spaces import Event, LowerReal, Number, Numeric, Open, Real, Region, above, below, real
 from spaces.events import as_predicate
-from tte import Space
+from tte import BadInput, Space
 
 __all__ = ["Measure", "probability_measures"]
 
@@ -46,9 +47,17 @@ class Measure(Generic[Value_co]):
     def expectation(self, function: Callable[[Value_co], Numeric]) -> Real:
         return summaries.expectation(self.valuation, function)
 
+    def lower_expectation(self, function: Callable[[Value_co], "LowerReal | Numeric"]) -> LowerReal:
+        """Footnote 7: the integral of a lower semicontinuous function that is bounded below."""
+        return by_name.lower_expectation(self.valuation, function)
+
     def map(self, function: Callable[[Value_co], Value], *, space: Space[Value, Any] | None = None) -> "Measure[Value]":
         """The law of function(X)."""
-        return Measure(Sampled(lambda tape: function(self.sample_on(tape)), space))
+        return Measure(derived.mapped(self.valuation, function, space))
+
+    def given(self, event: Event[Value_co]) -> "Measure[Value_co]":
+        """Equation 1: the law of X given an event of positive probability."""
+        return Measure(derived.conditioned(self.valuation, as_predicate(event)))
 
     def sample_on(self, tape: Tape) -> Value_co:
         """What `tape.draw` calls."""
@@ -75,17 +84,22 @@ class Measure(Generic[Value_co]):
 
     def histogram(self: "Measure[Numeric]", edges: Iterable[Number]) -> list[Real]:
         """The masses of the bins [a, b) between increasing edges."""
-        return [self.probability(~below(a) & below(b)) for a, b in pairwise(edges)]
+        return [self.probability(region) for region in bins(edges)]
 
     def mass_of(self: "Measure[Measure[Value]]", event: Event[Value]) -> "Measure[Real]":
         """The law of ν(event), where ν is drawn from this measure on measures."""
-        valuation, predicate = self.valuation, as_predicate(event)
-        if isinstance(valuation, HasMassLaws) and (law := valuation.mass_law(predicate)) is not None:
-            return Measure(law)
-        return self.map(lambda measure: measure.probability(predicate))
+        return Measure(derived.mass_law(self.valuation, as_predicate(event)))
 
     def __repr__(self) -> str:
         return f"Measure({self.valuation!r})"
+
+
+def bins(edges: Iterable[Number]) -> list[Region]:
+    listed = list(edges)
+    regions = [~below(low) & below(high) for low, high in pairwise(listed)]
+    if not regions or not all(any(region.pieces) for region in regions):
+        raise BadInput(f"a histogram needs at least two edges, in increasing order, not {listed}")
+    return regions
 
 
 def probability_measures(space: Space[Value, Element]) -> Space[Measure[Value], Any]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import measures.by_name as by_name
+import measures.inversion as inversion
 from measures.integration.sampled import Sampled
 from measures.quantiles import invert_cdf
 from measures.tape import Tape
@@ -14,11 +15,17 @@ from spaces.events import Predicate
 from tte import BadInput
 
 
+def sampled(valuation: Samples[Any]) -> Sampled:
+    if isinstance(valuation, Sampled):
+        return valuation
+    return Sampled(valuation.sample, lambda: cast(Valuation, valuation).space)
+
+
 def probability(valuation: Valuation, event: Predicate[Any]) -> Real:
     if isinstance(valuation, HasMasses) and (mass := valuation.mass(event)) is not None:
         return mass
     if isinstance(valuation, Samples):
-        return Sampled(valuation.sample).mass(event)
+        return sampled(valuation).mass(event)
     return by_name.probability(valuation, event)
 
 
@@ -26,7 +33,7 @@ def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Rea
     if isinstance(valuation, HasIntegrals) and (integral := valuation.integral(function)) is not None:
         return integral
     if isinstance(valuation, Samples):
-        return Sampled(valuation.sample).integral(function)
+        return sampled(valuation).integral(function)
     return by_name.expectation(valuation, function)
 
 
@@ -45,7 +52,10 @@ def quantile(valuation: Valuation, level: Real) -> Real:
 
 
 def sample(valuation: Valuation, tape: Tape) -> Any:
-    return valuation.sample(tape) if isinstance(valuation, Samples) else by_name.sample(valuation, tape)
+    sampler = getattr(valuation, "sample", None)  # `isinstance` on a protocol would cost more than the draw
+    if sampler is None or (isinstance(valuation, Sampled) and not valuation.can_run_on(tape)):
+        return inversion.sample(valuation, tape)
+    return sampler(tape)
 
 
 class Explicit(Valuation):

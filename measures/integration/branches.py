@@ -57,7 +57,9 @@ class _Forking:
             sign, known = rough_bounds(slope), self.box.get(key, WHOLE_LINE)
             if sign.lo > 0 or sign.hi < 0:
                 cut = rough_bounds(-form.constant / slope)
-                self.box[key] = known.meet(Interval(cut.lo, INFINITY) if sign.lo > 0 else Interval(MINUS_INFINITY, cut.hi))
+                self.box[key] = known.meet(
+                    Interval(cut.lo, INFINITY) if sign.lo > 0 else Interval(MINUS_INFINITY, cut.hi)
+                )
                 if self.box[key].lo > self.box[key].hi:
                     raise BadInput("no argument takes this branch")
         return verdict

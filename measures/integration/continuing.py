@@ -1,7 +1,7 @@
 """Going on from the results of an exploration: mapping them, and weighing them (Equations 1 and 2)."""
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from typing import Any
 
 from attrs import frozen

@@ -1,19 +1,18 @@
 """Exploring all the runs of a sampler, in stages that each do about a quarter as much as all before them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from measures.integration.frontier import MAX_PATHS, Frontier, Setting
-from measures.integration.integral import Draw
 from measures.integration.merging import lumped, merged
 from measures.integration.outcomes import NotPlain, Outcome, Stage, plain_key, summed
 from measures.integration.paths import SymbolicTape
 from measures.integration.runs import Path
-from measures.integration.weights import CERTAIN, Spline
+from measures.integration.weights import CERTAIN
 from measures.tape import Step
-from spaces.exact.number import variable
 from spaces.exact.deciding import current_judge
+from spaces.exact.number import variable
 from tte import Resumable, Undecided
 from tte.budget import Budget, decision_budget
 
@@ -80,7 +79,11 @@ class Exploration(ABC, Generic[Carry]):
 
 def seed(outcome: Outcome, function: Callable[[SymbolicTape, Any], Any]) -> Path:
     """The path that goes on from an outcome."""
-    return Path(lambda tape: function(tape, tape.value_of(outcome)), {}, outcome.weight, outcome.rank)
+
+    def program(tape: Any) -> Any:
+        return function(tape, tape.value_of(outcome))
+
+    return Path(program, {}, outcome.weight, outcome.rank)
 
 
 class Runs(Exploration[None]):
@@ -110,7 +113,8 @@ class Loop(Exploration[list[Outcome]]):
     def _next_stage(
         self, frontier: Frontier, carry: list[Outcome], quota: int
     ) -> Generator[None, None, tuple[Stage, list[Outcome]]]:
-        states, done, goal = carry, [], frontier.runs + quota
+        states, goal = carry, frontier.runs + quota
+        done: list[Outcome] = []
 
         def can_go_on() -> bool:
             return bool(states or len(frontier)) and len(states) + len(frontier) <= MAX_PATHS

@@ -25,7 +25,9 @@ class Explored:
     ) -> None:
         self.sampler = sampler
         self.steps: Sequence[Continuation] = (*before.steps, step) if before and step else ()
-        self.exploration = Continued(before.exploration, step) if before and step else self.explore_afresh()
+        self.exploration: Exploration[Any] = (
+            Continued(before.exploration, step) if before and step else self.explore_afresh()
+        )
         self._runs: Exploration[Any] = before._runs if before else self.exploration
         self._tallies: dict[int, Tally] = {}
 
@@ -56,7 +58,9 @@ class Explored:
         def after_the_maps(value: Any) -> Value:
             return function(reduce(lambda value, step: step.image(value), self.steps, value))
 
-        return on_any_result(after_the_maps, [outcome.value for stage in self._runs.stages for outcome in stage.finished])
+        return on_any_result(
+            after_the_maps, [outcome.value for stage in self._runs.stages for outcome in stage.finished]
+        )
 
     def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Likelihood:
         """A bound on the likelihood of an unfinished result. Failing all else, a mass is at most 1."""

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from measures.integration.continuing import Continuation, Continued
-from measures.integration.drawing import draw
+from measures.integration.drawing import draw, is_weighed
 from measures.integration.expectations import expectation
 from measures.integration.explored import Explored
+from measures.integration.paths import SymbolicTape
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import INTEGERS, REALS, Numeric, Open, Real, real
@@ -17,9 +18,13 @@ from spaces.exact.intervals import UNIT
 from spaces.inference import infer_space
 from tte import BadInput, Space
 
+LazySpace = Space[Any, Any] | Callable[[], Space[Any, Any]] | None
+
 
 class Sampled:
-    def __init__(self, sampler: Callable[[Tape], Any] | Explored, space: Space[Any, Any] | None = None) -> None:
+    """`space` may be a function that gives it, when that takes work."""
+
+    def __init__(self, sampler: Callable[[Tape], Any] | Explored, space: LazySpace = None) -> None:
         if not isinstance(sampler, Explored) and not callable(sampler):
             raise BadInput(f"a sampler is a function of a tape, not {sampler!r}")
         self.explored = sampler if isinstance(sampler, Explored) else Explored(sampler)
@@ -48,18 +53,30 @@ class Sampled:
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
         return expectation(self.explored, lambda value: real(function(value)))
 
+    @property
+    def evidence(self) -> Real:
+        return self.explored.evidence
+
+    def can_run_on(self, tape: Tape) -> bool:
+        """A seeded tape cannot carry a weight."""
+        return isinstance(tape, SymbolicTape) or not is_weighed(self.explored)
+
     def sample(self, tape: Tape) -> Any:
         return draw(self.explored, tape)
 
     @cached_property
     def space(self) -> Space[Any, Any]:
         if self.given_space:
-            return self.given_space
+            return self.given_space() if callable(self.given_space) else self.given_space
         # Inferred inside the run, since a result may have to read its tape to say.
         seen: dict[Space[Any, Any], None] = {}
-        probe = Continued(self.explored.exploration, Continuation(lambda value: seen.update({infer_space([value]): None})))
+        probe = Continued(
+            self.explored.exploration, Continuation(lambda value: seen.update({infer_space([value]): None}))
+        )
         probe.advance_until(lambda: bool(seen) and len(probe.stages) > 1)
-        return REALS if set(seen) == {INTEGERS, REALS} else next(iter(seen), None) or infer_space([])
+        if not seen:
+            raise BadInput("the sampler has no result, so its space cannot be inferred")
+        return REALS if set(seen) == {INTEGERS, REALS} else next(iter(seen))
 
     def __repr__(self) -> str:
         sampler = self.explored.sampler

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from measures.integration.flat import Flat
-from measures.integration.integral import Draw, Guard, Integral
+from measures.integration.integral import Draw, Integral
 from measures.integration.integrate import integrate
 from measures.integration.linear import affine_form
 from measures.integration.piecewise import Piecewise
@@ -16,7 +16,6 @@ from measures.integration.polytopes import Linear, TooIntricate, pushforward, vo
 from measures.integration.weights import Spline, Weight
 from spaces import Real, real
 from spaces.exact.graph import in_order, variables_of
-from spaces.exact.number import substitute, variable
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 
@@ -25,7 +24,8 @@ _MAX_DEGREE, _MAX_POLYNOMIAL_NODES = 64, 2000
 
 
 def total(weights: Iterable[Weight]) -> Real:
-    exact, integrals = real(0), []
+    exact = real(0)
+    integrals: list[Integral] = []
     for weight in weights:
         mass = exact_mass(weight)
         if mass is None:
@@ -100,7 +100,11 @@ def _density(draw: Draw | Spline) -> Piecewise | None:
     if draw.low is None or draw.high is None or draw.low.rational is None or draw.high.rational is None:
         return None
     height = draw.law.density(draw.variable).rational
-    return None if height is None else _slab(*((int(x.p), int(x.q)) for x in (draw.low.rational, draw.high.rational, height)))
+    return (
+        None
+        if height is None
+        else _slab(*((int(x.p), int(x.q)) for x in (draw.low.rational, draw.high.rational, height)))
+    )
 
 
 @lru_cache(maxsize=256)
@@ -117,7 +121,9 @@ def _mass_of_range(draw: Draw) -> Real:
 
 
 def _is_end(cut: Real | None, end: Real | None) -> bool:
-    return cut is end or (cut is not None and end is not None and cut.rational is not None and cut.rational == end.rational)
+    return cut is end or (
+        cut is not None and end is not None and cut.rational is not None and cut.rational == end.rational
+    )
 
 
 def _linear(number: Real, position: dict[int, int]) -> Linear | None:

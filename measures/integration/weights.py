@@ -81,7 +81,7 @@ class Weight(NamedTuple):
         if halves is None:
             return None
         draw = self.draws[key]
-        left, right = (self if half is draw else half and self.with_draw(half) for half in halves)
+        left, right = (None if half is None else self if half is draw else self.with_draw(half) for half in halves)
         return (right, left) if rising else (left, right)
 
 

@@ -1,0 +1,94 @@
+"""Bayes' rule (Equation 2). There is no conditioning on a point without a density: Theorem 1 forbids it."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from attrs import frozen
+
+import measures.summaries as summaries
+from measures.data import Data, tally
+from measures.derived import Weighed
+from measures.integration.sampled import Sampled
+from measures.measure import Measure
+from measures.valuation import Dominated, Likelihood, Samples
+from spaces import Real, real
+from tte import BadInput
+
+__all__ = ["BayesPosterior", "bayes"]
+
+Parameter = TypeVar("Parameter")
+Parameter_co = TypeVar("Parameter_co", covariant=True)
+
+
+@frozen(eq=False, repr=False)
+class BayesPosterior(Measure[Parameter_co]):
+    prior: Measure[Parameter_co]
+    model: Callable[[Any], Measure[object]]
+    observations: Sequence[tuple[Any, int]]
+    """The distinct values, with their counts."""
+
+    def likelihood(self, parameter: Any) -> Real:
+        return joint_likelihood(self.model, self.observations, parameter).value
+
+    def evidence(self) -> Real:
+        """The marginal likelihood: the probability, or the density, of the data in one given order."""
+        valuation = self.valuation
+        assert isinstance(valuation, (Sampled, Weighed))
+        return valuation.evidence
+
+    def __repr__(self) -> str:
+        return f"BayesPosterior({self.prior!r}, {sum(count for _, count in self.observations)} observations)"
+
+
+def bayes(
+    prior: Measure[Parameter], model: Callable[[Parameter], Measure[object]], data: Data
+) -> BayesPosterior[Parameter]:
+    """The law of θ ~ prior, given data drawn independently from model(θ).
+
+    The data may be any `Real`s, even bare names, so this is a computable conditional distribution (Definition 6).
+    Where an observation can be an atom of the model, atoms take precedence over densities.
+    """
+    if not isinstance(prior, Measure):
+        raise BadInput(f"the prior must be a measure, not {prior!r}; for a sampler, pass distribution_of(sampler)")
+    if not callable(model):
+        raise BadInput(f"the model must be a function from the parameter to a measure, not {model!r}")
+    observations = tally(data)
+
+    def likelihood(parameter: Parameter) -> Likelihood:
+        return joint_likelihood(model, observations, parameter)
+
+    if isinstance(prior.valuation, Samples):
+        return BayesPosterior(summaries.sampled(prior.valuation).weighed(likelihood), prior, model, observations)
+    return BayesPosterior(Weighed(prior.valuation, _in_one_dimension(likelihood)), prior, model, observations)
+
+
+def joint_likelihood(
+    model: Callable[[Any], Measure[object]], observations: Sequence[tuple[Any, int]], parameter: Any
+) -> Likelihood:
+    law = model(parameter)
+    if not isinstance(law, Measure):
+        raise BadInput(f"the model must return a measure, such as normal(θ, 1), but it returned {law!r}")
+    formula = law.valuation.likelihood if isinstance(law.valuation, Dominated) else None
+    product, dimension = real(1), 0
+    for value, count in observations:
+        one = (formula and formula(value)) or Likelihood(law.probability(partial(operator.eq, value)), 0)
+        if one.value.rational == 0:
+            return one
+        product, dimension = product * one.value**count, dimension + one.dimension * count
+    return Likelihood(product, dimension)
+
+
+def _in_one_dimension(likelihood: Callable[[Any], Likelihood]) -> Callable[[Any], Real]:
+    dimensions = set()
+
+    def weight(parameter: Any) -> Real:
+        value, dimension = likelihood(parameter)
+        if value.rational != 0:
+            dimensions.add(dimension)
+        if len(dimensions) > 1:
+            raise BadInput("a model with atoms at some parameters and densities at others needs a prior with a sampler")
+        return value
+
+    return weight

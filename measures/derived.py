@@ -1,0 +1,103 @@
+"""Maps and conditionals of a measure that has no sampler, written in terms of its own probabilities."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+import measures.summaries as summaries
+from measures.by_name import MassLaw
+from measures.tape import Tape
+from measures.valuation import HasConditionals, HasMassLaws, Samples, Valuation
+from spaces import REALS, Numeric, Real, Region, real
+from spaces.events import Predicate
+from spaces.inference import infer_space
+from spaces.values import canonical
+from tte import Space
+
+
+def mapped(valuation: Valuation, function: Callable[[Any], Any], space: Space[Any, Any] | None) -> Valuation:
+    if isinstance(valuation, Samples):
+        return summaries.sampled(valuation).mapped(function, space)
+    return Mapped(valuation, lambda value: canonical(function(value)), space)
+
+
+def conditioned(valuation: Valuation, event: Predicate[Any]) -> Valuation:
+    """Equation 1."""
+    if isinstance(valuation, HasConditionals) and (known := valuation.conditional(event)) is not None:
+        return known
+    if isinstance(valuation, Samples):
+        return summaries.sampled(valuation).conditional(event)
+    return Conditioned(valuation, event)
+
+
+def mass_law(valuation: Valuation, event: Predicate[Any]) -> Valuation:
+    """The law of ν(event), for a measure on measures."""
+    if isinstance(valuation, HasMassLaws) and (known := valuation.mass_law(event)) is not None:
+        return known
+    if isinstance(valuation, Samples):
+        return mapped(valuation, lambda measure: measure.probability(event), REALS)
+    return MassLaw(valuation, event)
+
+
+@frozen(eq=False, slots=False)
+class Mapped(summaries.Explicit):
+    source: Valuation
+    function: Callable[[Any], Any]
+    given_space: Space[Any, Any] | None
+
+    @cached_property
+    def space(self) -> Space[Any, Any]:
+        return self.given_space or infer_space([self.function(summaries.sample(self.source, Tape(0)))])
+
+    def mass(self, event: Predicate[Any]) -> Real:
+        return summaries.probability(self.source, lambda value: event(self.function(value)))
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real:
+        return summaries.expectation(self.source, lambda value: function(self.function(value)))
+
+
+@frozen(eq=False, slots=False)
+class Weighed(summaries.Explicit):
+    """The measure whose density with respect to `source` is in proportion to `weight`."""
+
+    source: Valuation
+    weight: Callable[[Any], Real]
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return self.source.space
+
+    @cached_property
+    def evidence(self) -> Real:
+        return summaries.expectation(self.source, self.weight)
+
+    def mass(self, event: Predicate[Any]) -> Real:
+        return self.integral(lambda value: int(event(value)))
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real:
+        return summaries.expectation(self.source, lambda x: self.weight(x) * real(function(x))) / self.evidence
+
+
+@frozen(eq=False, slots=False)
+class Conditioned(summaries.Explicit):
+    source: Valuation
+    condition: Predicate[Any]
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return self.source.space
+
+    @cached_property
+    def evidence(self) -> Real:
+        return summaries.probability(self.source, self.condition)
+
+    def mass(self, event: Predicate[Any]) -> Real:
+        condition = self.condition
+        if isinstance(event, Region) and isinstance(condition, Region):
+            return summaries.probability(self.source, event & condition) / self.evidence
+        return summaries.probability(self.source, lambda value: condition(value) and event(value)) / self.evidence
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real:
+        return summaries.expectation(self.source, lambda x: function(x) if self.condition(x) else 0) / self.evidence
