@@ -48,6 +48,10 @@ class Factor:
     columns: tuple[Column, ...] = ()
 
     @cached_property
+    def common_weight(self) -> fmpq | None:
+        return self.weights[0] if self.weights.count(self.weights[0]) == len(self.weights) else None
+
+    @cached_property
     def variables(self) -> frozenset[int]:
         """By identity, and without the columns."""
         return identities(self.expression) - {id(column.variable) for column in self.columns}

@@ -21,6 +21,7 @@ from spaces.exact.sources import Source
 
 Outcome: TypeAlias = Cell | Product
 
+_LOOSE = 1 << 16  # a bound that is this many times the value at the centre is worth a closer look
 _MAX_EXTRA_BITS = 1 << 13
 _FIRST_BITS = (44, 44, 24, 12)  # by dimension: what quadrature gives unasked, as the bounding costs more than the nodes
 _STRIDE = (64, 64, 44, 24)  # by dimension: the most that it gains at once, until more than that is already known
@@ -78,13 +79,12 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
     mild, sharp = cell.region.weighted.size_on([*map(acb, centre)])
     guess = (mild * sharp * volume(cell.box)).mid()
     tolerance = demand.tolerance(cell.bounds.width, guess if guess.is_finite() else ZERO, len(cell.box))
-    expansion = None
-    if not cell.bounds.magnitude < 16 * guess and sharp.is_finite() and (derivatives := cell.region.derivatives):
-        expansion = Expansion(derivatives, centre, sharp, derivatives.gradient(centre))
-        if not cell.is_expanded:
-            width, cell = cell.bounds.width, _expanded(cell, expansion)
-            if cell.bounds.width < width / 1024:  # others may be heavier now
-                return [cell]
+    derivatives = cell.region.derivatives
+    expansion = Expansion(derivatives, centre, sharp) if derivatives and sharp.is_finite() else None
+    if expansion and not cell.is_expanded and not cell.bounds.magnitude < _LOOSE * guess:
+        width, cell = cell.bounds.width, _expanded(cell, expansion)
+        if cell.bounds.width < width / 1024:  # others may be heavier now
+            return [cell]
     scale = min(max(demand.mass, guess), cell.bounds.magnitude) if guess > 0 else cell.bounds.magnitude
     bits = min(max(exponent_of(scale / tolerance), 16), 2 * demand.known_bits + 256)
     if any(boundary.places for boundary in cell.undecided):
@@ -122,7 +122,7 @@ def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
 def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Outcome]:
     integrand, dimension = cell.region.weighted, len(cell.box)
     most = _by(_MAX_NODES, dimension) * max(1, bits / 64)
-    if expansion is not None:
+    if expansion and cell.is_expanded:
         slopes = [
             abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.gradient, cell.box, strict=True)
         ]
@@ -132,7 +132,7 @@ def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: in
 
     def size_on(box: list[acb]) -> arb:
         mild, sharp = integrand.size_on(box)
-        if expansion is not None and mild * sharp > 4096 * min(height, mild * expansion.height):
+        if expansion is not None and mild * sharp > _LOOSE * min(height, mild * expansion.height):
             closer = expansion.size_on(box)
             sharp = closer if closer < sharp else sharp
         return mild * sharp

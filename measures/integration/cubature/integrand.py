@@ -28,7 +28,7 @@ class Integrand:
         self.rows = max((len(factor.weights) for factor in self.factors), default=1)
         self.cost = (len(self.formulas.program) + len(self.factors)) * self.rows
         self.sharp = [*map(_is_sharp, self.factors)]
-        self._common = [f.weights[0] if f.weights.count(f.weights[0]) == len(f.weights) else None for f in self.factors]
+        self._common = [factor.common_weight for factor in factors]
 
     @cached_property
     def sources(self) -> list[Real]:

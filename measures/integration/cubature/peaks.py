@@ -6,10 +6,13 @@ k, the first-order term is imaginary, so Re L(x + iv) ≤ L(x) + ½ v² sup(-Re 
 """
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from functools import cached_property, reduce
+from itertools import combinations_with_replacement, compress, cycle
+from operator import add, mul
 
 from attrs import frozen
 from flint import acb, arb
+from more_itertools import chunked
 
 from measures.integration.cubature.factors import Kind
 from measures.integration.cubature.formulas import Constants, Formulas
@@ -18,38 +21,46 @@ from spaces.exact.derivatives import derivative
 from spaces.exact.intervals import NAN, ZERO
 from spaces.exact.logarithms import log_of_power
 from spaces.exact.number import Real, variable
+from spaces.exact.primitives import Ball
 
 
 class LogDerivatives:
-    """Of the sharp factors of an integrand."""
+    """Of the sharp factors of an integrand. They are worked out when first needed."""
 
     def __init__(self, integrand: Integrand) -> None:
-        table, logarithms = list(integrand.table), []
-        for factor in (f for f, sharp in zip(integrand.factors, integrand.sharp, strict=True) if sharp):
-            weight = variable() if factor.columns else Real(factor.weights[0])
-            if factor.columns:
-                table.append((weight, Constants([*map(Real, factor.weights)])))
-            logarithm = factor.expression if factor.kind is Kind.EXPONENTIAL else log_of_power(factor.expression)
-            logarithms.append((weight, logarithm))
-        variables = integrand.variables
-        self._terms = len(logarithms)
-        self.pairs = [*combinations_with_replacement(range(len(variables)), 2)]
-        first = [[(weight, derivative(term, x)) for weight, term in logarithms] for x in variables]
-        second = [[(weight, derivative(term, variables[k])) for weight, term in first[j]] for j, k in self.pairs]
-        self._gradient, self._hessian = (
-            Formulas([weight * term for entry in entries for weight, term in entry], variables, table)
-            for entries in (first, second)
-        )
+        self._variables, self._table = integrand.variables, list(integrand.table)
+        self._factors = [*compress(integrand.factors, integrand.sharp)]
+        self.pairs = [*combinations_with_replacement(range(len(self._variables)), 2)]
+
+    @cached_property
+    def _formulas(self) -> tuple[Formulas, Formulas]:
+        table, weights, logarithms = list(self._table), [], []
+        for factor in self._factors:
+            weights.append(Real(factor.weights[0]) if factor.common_weight is not None else variable())
+            if factor.common_weight is None:
+                table.append((weights[-1], Constants([*map(Real, factor.weights)])))
+            logarithms.append(factor.expression if factor.kind is Kind.EXPONENTIAL else log_of_power(factor.expression))
+        first = [[derivative(term, x) for term in logarithms] for x in self._variables]
+        second = [[derivative(term, self._variables[k]) for term in first[j]] for j, k in self.pairs]
+
+        def compiled(entries: list[list[Real]]) -> Formulas:
+            return Formulas([x for entry in entries for x in map(mul, weights, entry)], self._variables, table)
+
+        return compiled(first), compiled(second)
+
+    def _totals(self, outputs: list[list[Ball]]) -> list[Ball]:
+        """An output that is free of the data stands for as many equal rows as its factor has."""
+        sums = [
+            reduce(add, rows) * (len(factor.weights) // len(rows)) for factor, rows in zip(cycle(self._factors), outputs)
+        ]
+        return [reduce(add, entry) for entry in chunked(sums, len(self._factors))]
 
     def gradient(self, point: Sequence[arb]) -> list[arb]:
-        rows = self._gradient.on("ball", point)
-        return [sum(map(sum, rows[k : k + self._terms]), ZERO) for k in range(0, len(rows), self._terms)]
+        return self._totals(self._formulas[0].on("ball", point))
 
     def hessian(self, box: Sequence[acb]) -> list[arb]:
         """The real parts, in the order of `pairs`. Finite only if no sharp factor has a zero in the box."""
-        rows = self._hessian.on("box", box)
-        totals = [sum(map(sum, rows[k : k + self._terms]), acb(0)) for k in range(0, len(rows), self._terms)]
-        return [total.real if total.is_finite() else NAN for total in totals]
+        return [total.real if total.is_finite() else NAN for total in self._totals(self._formulas[1].on("box", box))]
 
 
 @frozen
@@ -59,7 +70,10 @@ class Expansion:
     derivatives: LogDerivatives
     centre: Sequence[arb]
     height: arb  # at least |F(centre)|
-    gradient: Sequence[arb]
+
+    @cached_property
+    def gradient(self) -> list[arb]:
+        return self.derivatives.gradient(self.centre)
 
     def size_on(self, box: Sequence[acb]) -> arb:
         """An upper bound on |F|, or nan, on a box that holds the centre and is complex in at most one axis."""
