@@ -12,6 +12,7 @@ from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
 from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
 from measures.prediction.history import History
+from measures.prediction.rule_space import posterior_families, rules
 from measures.prediction.rules import Rule, SolvedRule
 from measures.purity import Impure
 from measures.standard_laws import Continuous, Counting
@@ -27,6 +28,7 @@ from measures.valuation import (
     Samples,
     Valuation,
 )
+from measures.variable_space import Sampler, Yields, random_variables
 
 __all__ = [
     "BayesPosterior",
@@ -48,10 +50,12 @@ __all__ = [
     "NotExchangeable",
     "Rejected",
     "Rule",
+    "Sampler",
     "Samples",
     "SolvedRule",
     "Tape",
     "Valuation",
+    "Yields",
     "bayes",
     "bernoulli",
     "beta",
@@ -70,8 +74,11 @@ __all__ = [
     "normal",
     "poisson",
     "polya_urn",
+    "posterior_families",
     "probability_measures",
     "product",
+    "random_variables",
+    "rules",
     "student_t",
     "uniform",
 ]

@@ -13,7 +13,6 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, whole
-from measures.inversion import sample as sample
 from measures.joint_masses import Conditions, Verdicts, mass_between, weigh_conditions
 from measures.mass_facts import intervals
 from measures.moments.sources import Work

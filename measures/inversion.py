@@ -10,6 +10,7 @@ from itertools import count, islice
 from typing import Any
 
 from measures.cells import MARGIN, SHIFT, Cell, Clause, parts_of, whole
+from measures.finite_tape import OutOfBits
 from measures.moments.sources import Work
 from measures.tape import Tape
 from measures.valuation import Valuation
@@ -41,7 +42,7 @@ def sample(valuation: Valuation, tape: Tape) -> Any:
     def at(position: int) -> Clause | None:
         try:
             return told[position] or ()
-        except IndexError:
+        except (IndexError, OutOfBits):
             return None
 
     return space.rebuild(Facts(at))

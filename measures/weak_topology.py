@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import chain, count, islice
@@ -15,18 +16,17 @@ from measures.ledgers import ledger_for
 from measures.mass_facts import MassAbove, apart, carried, covers, is_everything, is_nothing
 from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
-from measures.weighing import Stepwise, share_of, weigh
+from measures.weighing import CODES_PER_EFFORT, Stepwise, share_of, weigh
 from spaces.opens import Open
 from spaces.real_line import OpenInterval
 from tte.budget import TURN
 from tte.codes import decode_rational, encode_rational, pair, unpair
-from tte.errors import BadInput, InvalidName
+from tte.errors import BadInput, InvalidName, Undecided
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
 from tte.streams import Replay
 
-_CODES_PER_EFFORT = 4
 _CODES_PER_STEP = 16
 
 
@@ -113,7 +113,7 @@ class Named(Stepwise):
         return self._facts.at(1) is None
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
-        while self._read < _CODES_PER_EFFORT * effort and self._read_one():
+        while self._read < CODES_PER_EFFORT * effort and self._read_one():
             if self._read % _CODES_PER_STEP == 0:
                 yield
         open_set = carried(open_set, self._space, effort)
@@ -180,7 +180,10 @@ class _Description:
         if clause not in self._told:
             effort = share_of(self._effort, 1 + len(self._told))
             open_set = Open(self._space, (clause,))
-            mass = self._told[clause] = yield from weigh(self._valuation, open_set, effort)
+            mass = Fraction(0)
+            with suppress(Undecided):  # the measure is itself known only in part
+                mass = yield from weigh(self._valuation, open_set, effort)
+            self._told[clause] = mass
             yield MassAbove(open_set, Fraction(math.ceil(mass * (1 << effort)) - 1, 1 << effort)) if mass > 0 else None
         return self._told[clause]
 

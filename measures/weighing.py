@@ -19,6 +19,7 @@ from tte.budget import TURN, steps_for
 Result = TypeVar("Result")
 
 MOST_EFFORT = 1 << 20
+CODES_PER_EFFORT = 4  # that are read from a name
 _PARTIAL_EFFORT = 64
 
 

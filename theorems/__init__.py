@@ -1,5 +1,5 @@
 """The results of Freer and Roy (2010), one module each."""
 
-from theorems.distributions import distribution_of
+from theorems.schroeder import distribution_of, sampler_of
 
-__all__ = ["distribution_of"]
+__all__ = ["distribution_of", "sampler_of"]

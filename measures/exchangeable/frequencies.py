@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import accumulate, count, takewhile
+from itertools import accumulate, count
 from typing import Any
 
 from measures.exchangeable.classes import Class, classes_of
@@ -35,8 +35,10 @@ def by_frequencies(words: Words, conditions: Conditions, effort: int) -> Work[Fr
             classes.append(part)
     axes = list(events)
     clauses = [[(axes.index(event_key(event)), bound) for event, bound in clause] for clause in conditions]
-    best, ways = Fraction(0), lambda draws: math.comb(draws + len(classes) - 1, draws)
-    for draws in takewhile(lambda draws: 0 < ways(draws) <= effort and draws <= min(effort, _MOST_DRAWS), _sizes()):
+    best = Fraction(0)
+    for draws in _sizes():
+        if draws > min(effort, _MOST_DRAWS) or not 0 < math.comb(draws + len(classes) - 1, draws) <= effort:
+            break
         law = yield from _law_of_counts(words, classes, draws, effort)
         for level in range(2, 2 * draws.bit_length() + 6):
             for union in (clauses, *([clause] for clause in clauses[:4] if len(clauses) > 1)):

@@ -26,15 +26,15 @@ from measures.moments.unit_law import UnitLaw
 from measures.summaries import expectation, moment, probability
 from measures.valuation import Valuation
 from measures.weighing import Stepwise, narrow
-from spaces.discrete import Finite
+from spaces.discrete import Discrete, Finite
 from spaces.events import Among, Predicate, Region, as_predicate, between, complement
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval
 from spaces.exact.number import Numeric, Real, streamed
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.refining import likely_cause, refine
 from spaces.exact.sources import Aim, Bounds
-from spaces.opens import HasEvents, Open
-from spaces.real_line import REALS
+from spaces.opens import Open
+from spaces.real_line import REALS, RealLine
 from tte.enclosure import Enclosure
 from tte.errors import BadInput
 from tte.space import Space
@@ -52,7 +52,7 @@ class DeFinetti(Stepwise):
         self, sequence_law: Valuation, mass_law: Callable[[Predicate[Any]], Valuation | None] | None = None
     ) -> None:
         self._words, self._given_law = Words(sequence_law), mass_law
-        if not isinstance(self._words.space, HasEvents):
+        if not isinstance(self._words.space, (RealLine, Discrete)):
             raise BadInput(f"Theorem 3 is for real or discrete terms, not for terms in {self._words.space!r}")
         self._laws: dict[Hashable, Valuation] = {}
 

@@ -1,0 +1,135 @@
+"""Predictive rules, and families of posteriors, as points: each is a continuous function of the history."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain, combinations_with_replacement, count
+from typing import Any, TypeVar
+
+from attrs import frozen
+from more_itertools import is_sorted
+
+from measures.data import Data
+from measures.measure import Measure, probability_measures
+from measures.prediction.history import History, as_history
+from measures.prediction.rules import Rule
+from spaces.discrete import Discrete, Finite
+from spaces.function_spaces import Functions, MapsInto
+from spaces.products import Cylinder, Product, product
+from spaces.splitting import split
+from spaces.values import key_of
+from tte.codes import decode_list, encode_list
+from tte.names import Facts
+from tte.semidecision import Semidecision
+from tte.space import Space, require_space
+
+__all__ = ["posterior_families", "rules"]
+
+Value = TypeVar("Value")
+Output = TypeVar("Output")
+
+
+@frozen
+class Histories(Space[History[Any], Cylinder]):
+    """An element holds the histories that have one observation in each of its sides, and no others."""
+
+    base: Space[Any, Any]
+
+    def _tuples(self, size: int) -> Product[Any]:
+        return product(*[self.base] * size)
+
+    def encode(self, element: Cylinder) -> int:
+        return 1 + encode_list(0 if side is None else self.base.encode(side) for side in element.sides)
+
+    def decode(self, code: int) -> Cylinder:
+        return Cylinder(tuple(self.base.decode(side) if side else None for side in decode_list(code - 1)))
+
+    def includes(self, outer: Cylinder, inner: Cylinder) -> bool:
+        def fits(big: Any, small: Any) -> bool:
+            return big is None or (self.base.is_everything(big) if small is None else self.base.includes(big, small))
+
+        return _can_pair(outer.sides, inner.sides, fits)
+
+    def disjoint(self, first: Cylinder, second: Cylinder) -> bool:
+        return not _can_pair(first.sides, second.sides, lambda a, b: None in (a, b) or not self.base.disjoint(a, b))
+
+    def contains(self, element: Cylinder, point: History[Any]) -> Semidecision:
+        if point.size != len(element.sides):
+            return Semidecision.known(False)
+        return Semidecision(
+            lambda effort: _can_pair(
+                element.sides, list(point), lambda side, x: side is None or self.base.contains(side, x).holds_at(effort)
+            )
+        )
+
+    def describe(self, point: History[Any], effort: int) -> Iterator[Cylinder]:
+        return self._tuples(len(point)).describe(tuple(point), effort) if point else iter([Cylinder(())])
+
+    def rebuild(self, facts: Facts[Cylinder]) -> History[Any]:
+        """A history in the first fact, which is all that running a rule on a set of histories needs."""
+        sides = facts.first().sides
+        history: History[Any] = History()
+        for value in self._tuples(len(sides)).rebuild(Facts.partial([Cylinder(sides)])):
+            history = history.including(value)
+        return history
+
+    def split(self, element: Cylinder | None, depth: int) -> Iterable[Cylinder]:
+        if element is None:
+            return self._by_size()
+        if not (sides := element.sides):
+            return (element,)
+        index = sides.index(None) if None in sides else depth % len(sides)
+        pieces = split(self.base, sides[index], depth // len(sides))
+        boxes = (Cylinder((*sides[:index], piece, *sides[index + 1 :])) for piece in pieces)
+        return tuple(boxes) if isinstance(pieces, Sequence) else boxes
+
+    def _by_size(self) -> Iterator[Cylinder]:
+        base = self.base
+        if isinstance(base, Finite):
+            return map(Cylinder, chain.from_iterable(combinations_with_replacement(base.labels, k) for k in count()))
+        if isinstance(base, Discrete):
+            lists = filter(is_sorted, map(decode_list, count()))
+            return (Cylinder(tuple(base.decode(code + 1) for code in codes)) for codes in lists)
+        return (Cylinder((None,) * size) for size in count())
+
+
+def _can_pair(firsts: Sequence[Any], seconds: Sequence[Any], fits: Callable[[Any, Any], bool]) -> bool:
+    """Whether there is a perfect matching, by augmenting paths."""
+    partner: dict[int, int] = {}
+
+    def place(first: int, tried: set[int]) -> bool:
+        for second in sorted(range(len(seconds)), key=partner.__contains__):
+            if second not in tried and fits(firsts[first], seconds[second]):
+                tried.add(second)
+                if second not in partner or place(partner[second], tried):
+                    partner[second] = first
+                    return True
+        return False
+
+    return len(firsts) == len(seconds) and all(place(first, set()) for first in range(len(firsts)))
+
+
+@frozen
+class OfHistories(Functions[History[Any], Output]):
+    def rebuild(self, facts: Facts[MapsInto]) -> Callable[[Data], Output]:
+        function = super().rebuild(facts)
+        answers: dict[Hashable, Output] = {}
+
+        def on_history(seen: Data) -> Output:
+            """It looks at the whole history now, since an engine watches what a rule asks only while it runs."""
+            entries = as_history(seen).tally()
+            if (key := key_of(list(entries))) not in answers:
+                answers[key] = function(as_history(seen))
+            return answers[key]
+
+        return on_history
+
+
+def rules(space: Space[Value, Any]) -> Space[Rule[Value], MapsInto]:
+    """The predictive rules for observations in `space`."""
+    return OfHistories(Histories(require_space(space)), probability_measures(space))
+
+
+def posterior_families(
+    space: Space[Value, Any],
+) -> Space[Callable[[History[Value]], Measure[Measure[Value]]], MapsInto]:
+    """The functions from the observations so far to a law for the directing measure."""
+    return OfHistories(Histories(require_space(space)), probability_measures(probability_measures(space)))
