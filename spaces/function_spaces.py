@@ -132,7 +132,7 @@ class Functions(Space[Callable[[Input], Output], MapsInto], Generic[Input, Outpu
                     if all(self.source.contains(part, argument).holds_at(effort) for part in fact.domain)
                 ]
 
-            return self.target.rebuild(Facts(at))
+            return self.target.rebuild(Facts(at, facts.is_partial))
 
         return function
 

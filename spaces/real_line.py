@@ -10,7 +10,7 @@ from attrs import frozen
 from spaces.events import Among, Predicate, Region, between
 from spaces.exact.elementary import less
 from spaces.exact.intervals import Interval
-from spaces.exact.number import Real, real, streamed
+from spaces.exact.number import Real, real, somewhere_in, streamed
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
 from spaces.opens import Open, as_region
@@ -64,13 +64,15 @@ class RealLine(Space[Real, OpenInterval]):
         )
 
     def describe(self, point: Real, effort: int) -> Iterator[OpenInterval]:
-        known = real(point).at(effort)
-        far = 1 << (64 + effort)  # an astronomic bound is loosened, so that codes stay short
-        low = -math.inf if known.lo < -far else min(known.lo, Fraction(far))
-        high = math.inf if known.hi > far else max(known.hi, Fraction(-far))
-        width = known.width
-        if width and isinstance(width, Fraction):  # no finer than what is known, so that codes stay short
-            effort = min(effort, 4 + max(0, width.denominator.bit_length() - width.numerator.bit_length()))
+        """The bounds at this effort, moved out to a grid. It is no finer or wider than is of use, so codes are short."""
+        known, far = real(point).at(effort), Fraction(1 << (64 + effort))
+        low, high = (
+            -math.inf if known.lo < -far else min(known.lo, far),
+            math.inf if known.hi > far else max(known.hi, -far),
+        )
+        if isinstance(low, Fraction) and isinstance(high, Fraction) and (width := high - low):
+            places = width.denominator.bit_length() - width.numerator.bit_length()
+            effort = min(effort, max(places, 0) + 4 + effort.bit_length())
         grid = 1 << effort
         yield OpenInterval(
             low if isinstance(low, float) else Fraction(math.ceil(low * grid) - 1, grid),
@@ -78,6 +80,15 @@ class RealLine(Space[Real, OpenInterval]):
         )
 
     def rebuild(self, facts: Facts[OpenInterval]) -> Real:
+        if facts.is_partial:
+            known = facts.up_to(1)
+            least, most = (
+                max([-math.inf, *(fact.low for fact in known)]),
+                min([math.inf, *(fact.high for fact in known)]),
+            )
+            if least < most:
+                return somewhere_in(_closure(least, most))
+
         def read(aim: Aim) -> Bounds:
             aim.cause = "its name has not told more yet"
             low: Fraction | float = -math.inf
@@ -89,9 +100,9 @@ class RealLine(Space[Real, OpenInterval]):
                 if low >= high:
                     raise InvalidName(f"the name contradicts itself: by code {position}, no number fits every fact")
                 if (low, high) != before:
-                    yield at_precision(START_PRECISION + max(map(_bits, (low, high))), Interval.between, low, high)
+                    yield _closure(low, high)
                 elif position % 64 == 0 or seconds_left() <= 0:
-                    yield at_precision(START_PRECISION + position, Interval.between, low, high)
+                    yield _closure(low, high, position)
 
         return streamed(read)
 
@@ -125,6 +136,10 @@ class RealLine(Space[Real, OpenInterval]):
             for low, high, _, _ in event.spans()
         )
         return Open.union(self, (OpenInterval(low, high) for low, high in inner if low < high))
+
+
+def _closure(low: Fraction | float, high: Fraction | float, more_bits: int = 0) -> Interval:
+    return at_precision(START_PRECISION + max(_bits(low), _bits(high)) + more_bits, Interval.between, low, high)
 
 
 def _bits(end: Fraction | float) -> int:

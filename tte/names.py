@@ -10,7 +10,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from tte.budget import TURN, decision_budget
+from tte.budget import TURN, decision_budget, seconds_left
 from tte.errors import InvalidName, TTEError, Undecided
 
 __all__ = ["NO_NEWS", "Facts", "Name"]
@@ -31,6 +31,7 @@ class Facts(Generic[Element]):
     """
 
     at: Callable[[int], Sequence[Element] | None]
+    is_partial: bool = False  # then all is told at position 0
 
     @staticmethod
     def from_name(name: Iterable[int], decode: Callable[[int], Other]) -> "Facts[Other]":
@@ -39,7 +40,7 @@ class Facts(Generic[Element]):
     @staticmethod
     def partial(elements: Iterable[Other]) -> "Facts[Other]":
         known = tuple(elements)
-        return Facts(lambda position: None if position else known)
+        return Facts(lambda position: None if position else known, is_partial=True)
 
     def __iter__(self) -> Iterator[Sequence[Element]]:
         """The news at each position. Each step ends, and only partial facts run out."""
@@ -60,7 +61,7 @@ class Facts(Generic[Element]):
             news = self.at(position)
             return None if news is None else [other for element in news for other in consequences(element)]
 
-        return Facts(at)
+        return Facts(at, self.is_partial)
 
     def checked_by(self, check: Callable[[Element], None]) -> "Facts[Element]":
         """The same facts, each shown to `check`, in order, before any reader gets it. It may be shown one twice."""
@@ -75,10 +76,12 @@ class Facts(Generic[Element]):
                     checked += 1
             return self.at(position)
 
-        return Facts(at)
+        return Facts(at, self.is_partial)
 
     def first(self) -> Element:
         """Wait for the first fact, for as long as a comparison may take."""
+        if self.is_partial and (known := self.at(0)):
+            return known[0]
         found: list[Element] = []
 
         def wait() -> Iterator[None]:
@@ -86,7 +89,7 @@ class Facts(Generic[Element]):
                 if news:
                     found.append(news[0])
                     return
-                if position % 256 == 0:
+                if position % 256 == 0 or seconds_left() <= 0:
                     yield
 
         budget = decision_budget.get()
