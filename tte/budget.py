@@ -47,11 +47,12 @@ class Budget:
     def drain(self, steps: Iterator[object]) -> bool:
         """Take steps until they end (True) or the budget does (False)."""
         deadline = time.monotonic() + self.seconds
-        token = _deadline.set(min(deadline, _deadline.get()))
+        outer = _deadline.get()
         try:
+            _deadline.set(min(deadline, outer))
             return finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline))
         finally:
-            _deadline.reset(token)
+            _deadline.set(outer)
 
     def _take(self, steps: Iterator[object], deadline: float) -> bool:
         taken = 0

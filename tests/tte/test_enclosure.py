@@ -1,0 +1,29 @@
+import math
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tte import Enclosure
+
+numbers = st.builds(lambda q, k: q * Fraction(10) ** k, st.fractions(-9, 9), st.integers(-40, 40))
+
+
+@given(numbers, numbers)
+def test_printing_rounds_outward_but_not_far(lo, width):
+    hi = lo + abs(width)
+    low, high = map(Fraction, repr(Enclosure(lo, hi))[1:-1].split(", "))
+    assert low <= lo and hi <= high and high - low <= 2 * abs(width) + abs(lo) / 10**25
+
+
+def test_extreme_ends_print():
+    assert repr(Enclosure(Fraction(1, 1 << 8_000_000), math.inf)) == "[1.08302e-2408240, inf]"
+
+
+def test_membership_is_exact_for_every_kind_of_number():
+    tenth = Enclosure(Fraction(1, 10), Fraction(1, 10))
+    assert all(value in tenth for value in (0.1, "1/10", Decimal("0.1"), np.float32(0.1), tenth))
+    assert np.int64(2**62) in Enclosure(Fraction(2**64 - 1, 4), math.inf)
+    assert not any(value in Enclosure(Fraction(0), math.inf) for value in (math.inf, math.nan, -1))
