@@ -97,20 +97,21 @@ class Level:
         return index
 
     def count(self, law: Counting) -> int:
-        """The greatest k with P(X ≥ k) above the level: gallop out from the centre, then bisect."""
+        """The greatest k with P(X ≥ k) above the level."""
+        return last_count_that(lambda count: self.is_below(Cut.at(law.probability_from(count))), law.centre)
 
-        def reaches(count: int) -> bool:
-            return count <= 0 or self.is_below(Cut.at(law.probability_from(count)))
 
-        centre = rough_bounds(law.centre).lo
-        start = _units(centre) >> _DIGITS if 0 < centre < 1e300 else 0
-        stride = 1 + math.isqrt(start)
-        low, high = start, start + stride
-        while not reaches(low):
-            low, high, stride = low - stride, low, 2 * stride
-        while high > start and reaches(high):
-            low, high, stride = high, high + stride, 2 * stride
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if reaches(middle) else (low, middle)
-        return low
+def last_count_that(holds: Callable[[int], bool], near: Real) -> int:
+    """Of a property that holds up to some count, and is taken to hold at 0: gallop out from a guess, then bisect."""
+    guess = rough_bounds(near).lo
+    start = _units(guess) >> _DIGITS if 0 < guess < 1e300 else 0
+    stride = 1 + math.isqrt(start)
+    low, high = start, start + stride
+    while low > 0 and not holds(low):
+        low, high, stride = max(low - stride, 0), low, 2 * stride
+    while high > start and holds(high):
+        low, high, stride = high, high + stride, 2 * stride
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low

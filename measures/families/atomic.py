@@ -1,19 +1,20 @@
 """Measures on finitely many values, where every summary is a finite sum."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, cmp_to_key
 from typing import Any, TypeVar
 
 from attrs import frozen
 
-from measures.families.parameters import Condition, Family, at_most_one, is_zero, not_negative, positive
+from measures.families.parameters import ONE, ZERO, Condition, Family, at_most_one, is_zero, not_negative, positive
 from measures.levels import Shares
 from measures.measure import Measure
 from measures.tape import Tape
-from measures.valuation import Likelihood
-from spaces import BITS, REALS, Number, Numeric, Real, real
+from measures.valuation import Likelihood, Valuation
+from spaces import BITS, REALS, Number, Numeric, Real, finite, real
 from spaces.events import Among, Predicate, Region
+from spaces.exact.deciding import shows_positive
 from spaces.inference import infer_space
 from spaces.values import canonical, is_number
 from tte import BadInput, Space, Undecided
@@ -22,11 +23,10 @@ __all__ = ["bernoulli", "categorical", "dirac"]
 
 Value = TypeVar("Value")
 
-_ZERO, _ONE = real(0), real(1)
 
 
 def total(terms: Iterable[Real]) -> Real:
-    return sum(terms, _ZERO)
+    return sum(terms, ZERO)
 
 
 def weight_conditions(weights: Sequence[Real]) -> list[Condition]:
@@ -35,10 +35,16 @@ def weight_conditions(weights: Sequence[Real]) -> list[Condition]:
 
 def normalised(weights: Sequence[Real]) -> Shares:
     whole = total(weights)
-    return Shares((weight / whole for weight in weights) if len(weights) > 1 else (_ONE,))
+    return Shares((weight / whole for weight in weights) if len(weights) > 1 else (ONE,))
 
 
 class Atomic(Family):
+    given_space: Space[Any, Any] | None
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return self.given_space or _space_of([value for value, _ in self.atoms()])
+
     @abstractmethod
     def atoms(self) -> Sequence[tuple[Any, Real]]:
         """Without those whose probability is plainly zero."""
@@ -54,25 +60,39 @@ class Atomic(Family):
             inside = [probability for value, probability in self.atoms() if event(value)]
         except Undecided:
             return None
-        return _ONE if len(inside) == len(self.atoms()) else total(inside)
+        return ONE if len(inside) == len(self.atoms()) else total(inside)
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
         if not self._can_run(function):
             return None
         try:
-            return total(probability * real(function(value)) for value, probability in self.atoms())
+            values = [function(value) for value, _ in self.atoms()]
         except Undecided:
             return None
+        if not all(map(is_number, values)):
+            return None
+        return total(probability * value for probability, value in zip(self._probabilities, values, strict=True))
+
+    def conditional(self, event: Predicate[Any]) -> Valuation | None:
+        if not isinstance(event, (Region, Among)):
+            return None
+        try:
+            weights = tuple(probability if event(value) else ZERO for value, probability in self.atoms())
+        except Undecided:
+            return None
+        if all(map(is_zero, weights)):
+            return None
+        return Categorical(tuple(value for value, _ in self.atoms()), weights, self.given_space)
 
     def _can_run(self, function: Callable[[Any], object]) -> bool:
         """A user's function may fail on an atom whose probability is zero without plainly being so."""
         return isinstance(function, (Region, Among)) or all(
-            probability.has_variables or probability.rational is not None or probability.at(64).lo > 0
+            probability.has_variables or shows_positive(probability, 64)
             for probability in self._probabilities
         )
 
     def quantile(self, level: Real) -> Real | None:
-        atoms, reached = self.atoms(), _ZERO
+        atoms, reached = self.atoms(), ZERO
         if any(not is_number(value) or real(value).has_variables or mass.has_variables for value, mass in atoms):
             return None
         try:
@@ -85,10 +105,13 @@ class Atomic(Family):
         return real(greatest)
 
     def mode(self) -> Real | None:
-        """The most probable value; the first, if several are."""
+        """None unless one value is plainly the most probable."""
         if any(not is_number(value) or mass.has_variables for value, mass in self.atoms()):
             return None
-        return real(max(self.atoms(), key=lambda atom: atom[1])[0])
+        atoms = self.atoms()
+        best = max(atoms, key=lambda atom: atom[1].at(64).lo)
+        is_alone = all(atom is best or shows_positive(best[1] - atom[1], 256) for atom in atoms)
+        return real(best[0]) if is_alone else None
 
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()
@@ -105,21 +128,21 @@ class Dirac(Atomic):
     value: Any
     given_space: Space[Any, Any] | None = None
 
-    @property
-    def space(self) -> Space[Any, Any]:
-        return self.given_space or infer_space([self.value])
-
     def atoms(self) -> Sequence[tuple[Any, Real]]:
-        return ((self.value, _ONE),)
+        return ((self.value, ONE),)
 
 
 @frozen(eq=False, slots=False)
 class Bernoulli(Atomic):
     p: Real
+    given_space = BITS
 
-    @property
-    def space(self) -> Space[Any, Any]:
-        return BITS
+    def mass(self, event: Predicate[Any]) -> Real | None:
+        """Directly, since a rule is asked this at every step."""
+        if not isinstance(event, Region) or any(cut.rational is None for cut in event.cuts):
+            return super().mass(event)
+        has_zero, has_one = event(ZERO), event(ONE)
+        return (ONE if has_zero else self.p) if has_one else 1 - self.p if has_zero else ZERO
 
     def conditions(self) -> Iterable[Condition]:
         return not_negative("a probability", self.p), at_most_one("a probability", self.p)
@@ -142,7 +165,7 @@ class Categorical(Atomic):
 
     @property
     def space(self) -> Space[Any, Any]:
-        return self.given_space or infer_space(self.values)
+        return self.given_space or _space_of(self.values)
 
     def conditions(self) -> Iterable[Condition]:
         return weight_conditions(self.weights)
@@ -153,6 +176,15 @@ class Categorical(Atomic):
     @cached_property
     def _atoms(self) -> Sequence[tuple[Any, Real]]:
         return [atom for atom in zip(self.values, normalised(self.weights), strict=True) if not is_zero(atom[1])]
+
+
+def _space_of(values: Sequence[Any]) -> Space[Any, Any]:
+    try:
+        return infer_space(values)
+    except BadInput:
+        if not all(isinstance(value, Hashable) for value in values):
+            raise
+        return finite(values)
 
 
 def dirac(value: Value, *, space: Space[Value, Any] | None = None) -> Measure[Value]:

@@ -2,23 +2,22 @@
 
 import math
 
-from measures.families.parameters import is_zero, whole
+from measures.families.parameters import ONE, ZERO, is_zero, whole
 from spaces import Real, exp, log_gamma, real
 
-_ONE = real(1)
 _MAX_FACTORS = 256
 
 
 def power(base: Real, exponent: Real | int) -> Real:
     """With 0⁰ = 1, and no trace of the base when the exponent is zero."""
-    return _ONE if is_zero(real(exponent)) else base**exponent
+    return ONE if is_zero(real(exponent)) else base**exponent
 
 
 def rising(start: Real, factors: int) -> Real:
     """start (start + 1) ⋯, with that many factors."""
     if factors > _MAX_FACTORS:
         return exp(log_gamma(start + factors) - log_gamma(start))
-    return math.prod((start + k for k in range(factors)), start=_ONE)
+    return math.prod((start + k for k in range(factors)), start=ONE)
 
 
 def gamma_function(x: Real) -> Real:

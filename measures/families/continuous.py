@@ -5,18 +5,13 @@ from collections.abc import Iterable
 from attrs import frozen
 
 from measures.families.parameters import Condition, positive, whole
-from measures.families.standard import (
-    CAUCHY,
-    EXPONENTIAL,
-    NORMAL,
-    UNIFORM,
-    Standard,
-    StandardBeta,
-    StandardGamma,
-    StandardLomax,
-    StandardStudent,
-)
-from measures.families.truncated import Truncatable
+from measures.families.heavy_tailed import CAUCHY, StandardLomax, StandardStudent
+from measures.families.shaped import EXPONENTIAL, StandardBeta, StandardGamma
+from measures.families.standard import NORMAL, UNIFORM, Standard
+from measures.families.truncated import Truncatable, Truncated
+from measures.valuation import Valuation
+from spaces.events import Predicate
+from typing import Any
 from measures.measure import Measure
 from spaces import Number, Real, real
 
@@ -42,6 +37,12 @@ class Uniform(Truncatable):
 
     def conditions(self) -> Iterable[Condition]:
         return (positive("high - low, the width of a uniform,", self.high - self.low),)
+
+    def conditional(self, event: Predicate[Any]) -> Valuation | None:
+        part = super().conditional(event)
+        if isinstance(part, Truncated) and part.low is not None and part.high is not None:
+            return Uniform(part.low, part.high)
+        return part
 
 
 @frozen(eq=False, slots=False)

@@ -10,7 +10,8 @@ from attrs import frozen
 
 from measures.families.atomic import total
 from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from measures.families.parameters import Condition, Family, at_most_one, is_zero, not_negative, positive, whole
+from measures.families.parameters import ONE, ZERO, Condition, Family, at_most_one, is_zero, not_negative, positive, whole
+from measures.families.counts import CountingFamily
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood
@@ -23,93 +24,7 @@ from tte import BadInput, Space, Undecided
 
 __all__ = ["binomial", "geometric", "negative_binomial", "poisson"]
 
-_ZERO, _ONE = real(0), real(1)
-_MAX_TERMS = 32  # a longer run of counts is a difference of distribution functions
 _MAX_ATOMS = 256
-
-
-class CountingFamily(Family):
-    """Both a valuation and the `Counting` law that a tape draws from."""
-
-    @property
-    def space(self) -> Space[Any, Any]:
-        return NATURALS
-
-    @property
-    @abstractmethod
-    def centre(self) -> Real: ...
-
-    @abstractmethod
-    def probability_of(self, count: int, /) -> Real: ...
-
-    @abstractmethod
-    def _sides(self, count: int, /) -> tuple[Real, Real]:
-        """P(X < count) and P(X ≥ count), for a count of at least 1, each accurate when it is small."""
-
-    @abstractmethod
-    def factorial_moment(self, order: int, /) -> Real:
-        """E X (X - 1) ⋯, with that many factors."""
-
-    @abstractmethod
-    def probability_formula(self, count: Real, /) -> Real:
-        """`probability_of` for a count in the support that may hold variables, at parameters inside their range."""
-
-    @cached_property
-    def _recent_sides(self) -> Callable[[int], tuple[Real, Real]]:
-        """A number keeps its bounds, so successive draws share the work."""
-        return lru_cache(maxsize=1024)(self._sides)
-
-    def probability_from(self, count: int) -> Real:
-        return self._recent_sides(count)[1] if count > 0 else _ONE
-
-    def probability_below(self, count: int) -> Real:
-        return self._recent_sides(count)[0] if count > 0 else _ZERO
-
-    def mass(self, event: Predicate[Any]) -> Real | None:
-        if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
-            return None
-        try:
-            return total(self.mass_between(*counts_in(span)) for span in event.spans())
-        except Undecided:
-            return None
-
-    def mass_between(self, start: int, stop: int | None) -> Real:
-        """Of the counts in range(start, stop)."""
-        if stop is None:
-            return self.probability_from(start)
-        if stop - start <= _MAX_TERMS:
-            return total(map(self.probability_of, range(start, stop)))
-        if not self.centre.has_variables and rough_bounds(self.centre).hi < start:
-            return self.probability_from(start) - self.probability_from(stop)
-        return self.probability_below(stop) - self.probability_below(start)
-
-    def moment(self, order: int) -> Real:
-        return total(ways * self.factorial_moment(k) for k, ways in enumerate(_partitions(order)) if ways)
-
-    def likelihood(self, observation: Any) -> Likelihood:
-        self.check_variables()
-        count = math.floor(observation) if is_number(observation) else -1
-        return Likelihood(self.probability_of(count) if count >= 0 and observation <= count else _ZERO, 0)
-
-    def sample(self, tape: Tape) -> int:
-        self.check_variables()
-        return tape.count(self)
-
-
-def counts_in(span: Span) -> tuple[int, int | None]:
-    """The start and the stop of the range of counts in an interval."""
-    start = 0 if span.low is None else math.ceil(span.low) if span.has_low else math.floor(span.low) + 1
-    stop = None if span.high is None else math.floor(span.high) + 1 if span.has_high else math.ceil(span.high)
-    return max(start, 0), stop
-
-
-@cache
-def _partitions(size: int) -> Sequence[int]:
-    """Stirling numbers of the second kind, which turn falling factorials into a power."""
-    row = [1]
-    for _ in range(size):
-        row = [k * same + fewer for k, (same, fewer) in enumerate(zip([*row, 0], [0, *row], strict=True))]
-    return row
 
 
 @frozen(eq=False, slots=False)
@@ -132,11 +47,11 @@ class Poisson(CountingFamily):
     def _sides(self, count: int) -> tuple[Real, Real]:
         return special.gamma_survival(real(count), self.rate), special.gamma_cdf(real(count), self.rate)
 
-    def factorial_moment(self, order: int) -> Real:
-        return power(self.rate, order)
+    def factorial_moment(self, order: int, start: int = 0, stop: int | None = None) -> Real:
+        return power(self.rate, order) * self.shifted_mass(order, start, stop)
 
-    def mode(self) -> Real:
-        return maximum(math.ceil(self.rate) - 1, 0)
+    def mode(self) -> Real | None:
+        return _peak(self.rate)
 
 
 @frozen(eq=False, slots=False)
@@ -153,7 +68,7 @@ class Binomial(CountingFamily):
 
     def probability_of(self, count: int) -> Real:
         if count > self.n:
-            return _ZERO
+            return ZERO
         ways = beta_reciprocal(real(count + 1), real(self.n - count + 1)) / (self.n + 1)
         return ways * power(self.p, count) * power(1 - self.p, self.n - count)
 
@@ -163,15 +78,16 @@ class Binomial(CountingFamily):
 
     def _sides(self, count: int) -> tuple[Real, Real]:
         if count > self.n:
-            return _ONE, _ZERO
+            return ONE, ZERO
         a, b = real(count), real(self.n - count + 1)
         return special.beta_survival(a, b, self.p), special.beta_cdf(a, b, self.p)
 
-    def factorial_moment(self, order: int) -> Real:
-        return math.perm(self.n, order) * power(self.p, order)
+    def factorial_moment(self, order: int, start: int = 0, stop: int | None = None) -> Real:
+        rest = Binomial(max(self.n - order, 0), self.p)
+        return math.perm(self.n, order) * power(self.p, order) * rest.shifted_mass(order, start, stop)
 
-    def mode(self) -> Real:
-        return minimum(maximum(math.ceil((self.n + 1) * self.p) - 1, 0), self.n)
+    def mode(self) -> Real | None:
+        return real(self.n) if whole(self.p) == 1 else _peak((self.n + 1) * self.p)
 
     def atoms(self) -> Sequence[tuple[int, Real]] | None:
         if self.n > _MAX_ATOMS:
@@ -195,7 +111,7 @@ class NegativeBinomial(CountingFamily):
         return self.factorial_moment(1)
 
     def probability_of(self, count: int) -> Real:
-        ways = beta_reciprocal(self.n, real(count)) / count if count else _ONE
+        ways = beta_reciprocal(self.n, real(count)) / count if count else ONE
         return ways * self.p**self.n * power(1 - self.p, count)
 
     def probability_formula(self, count: Real) -> Real:
@@ -207,11 +123,18 @@ class NegativeBinomial(CountingFamily):
             return 1 - (tail := (1 - self.p) ** count), tail
         return special.beta_cdf(self.n, real(count), self.p), special.beta_survival(self.n, real(count), self.p)
 
-    def factorial_moment(self, order: int) -> Real:
-        return rising(self.n, order) * power((1 - self.p) / self.p, order)
+    def factorial_moment(self, order: int, start: int = 0, stop: int | None = None) -> Real:
+        rest = NegativeBinomial(self.n + order, self.p)
+        return rising(self.n, order) * power((1 - self.p) / self.p, order) * rest.shifted_mass(order, start, stop)
 
-    def mode(self) -> Real:
-        return maximum(math.ceil((self.n - 1) * (1 - self.p) / self.p) - 1, 0)
+    def mode(self) -> Real | None:
+        return _peak((self.n - 1) * (1 - self.p) / self.p)
+
+
+def _peak(turn: Real) -> Real | None:
+    """The mode of a law with P(X = k) > P(X = k - 1) just when k < turn."""
+    count = max(math.floor(turn), 0)
+    return real(count) if count == 0 or count < turn else None
 
 
 def poisson(rate: Number) -> Measure[int]:

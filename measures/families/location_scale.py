@@ -2,11 +2,12 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from measures.families.atomic import total
 from measures.families.coefficients import power
-from measures.families.parameters import Family, is_zero
+from measures.families.parameters import ONE, ZERO, Family, is_zero
 from measures.families.standard import Standard
 from measures.tape import Tape
 from measures.valuation import Likelihood
@@ -14,9 +15,8 @@ from spaces import REALS, Real, Region, maximum, minimum, real
 from spaces.events import Among, Predicate
 from spaces.exact.deciding import rough_bounds
 from spaces.values import is_number
-from tte import Space
+from tte import BadInput, Space
 
-_ZERO, _ONE = real(0), real(1)
 
 
 class LocationScale(Family):
@@ -51,32 +51,14 @@ class LocationScale(Family):
         """On the support."""
         return self.standard.density(self.standardise(x)) / self.placement[1]
 
-    def lies_above_centre(self, x: Real | None) -> bool:
-        """If so, survival from x cancels less than the CDF. Either gives the same numbers."""
-        if x is None:
-            return False
-        offset = self.standardise(x) - self.standard.bulk[0]
-        return not offset.has_variables and rough_bounds(offset).lo > 0
-
-    def _clamped(self, x: Real) -> Real:
-        low, high = self.standard.support
-        z = self.standardise(x) if low is None else maximum(self.standardise(x), low)
-        return z if high is None else minimum(z, high)
-
-    def mass_below(self, x: Real | None) -> Real:
-        return _ZERO if x is None else self.standard.cdf(self._clamped(x))
-
-    def mass_above(self, x: Real | None) -> Real:
-        return _ZERO if x is None else self.standard.survival(self._clamped(x))
+    def standard_end(self, x: Real | None) -> Real | None:
+        """An end of an interval, in standard position, and moved into the support."""
+        return None if x is None else clamp(self.standardise(x), *self.standard.support)
 
     def mass_between(self, low: Real | None, high: Real | None) -> Real:
-        if high is None:
-            return _ONE if low is None else self.mass_above(low)
-        if low is high:
-            return _ZERO
-        if self.lies_above_centre(low):
-            return self.mass_above(low) - self.mass_above(high)
-        return self.mass_below(high) - self.mass_below(low)
+        if low is high and low is not None:
+            return ZERO
+        return self.standard.mass_between(self.standard_end(low), self.standard_end(high))
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if isinstance(event, Region):
@@ -84,10 +66,14 @@ class LocationScale(Family):
         return real(int(not event.inside)) if isinstance(event, Among) else None
 
     def moment(self, order: int) -> Real | None:
+        return self.placed_moment(order, self.standard.moment)
+
+    def placed_moment(self, order: int, standard_moment: Callable[[int], Real | None]) -> Real | None:
+        """By the binomial theorem."""
         location, scale = self.placement
         terms = []
         for k in (order,) if is_zero(location) else range(order, -1, -1):
-            if (moment := self.standard.moment(k)) is None:
+            if (moment := standard_moment(k)) is None:
                 return None
             if not is_zero(moment):
                 terms.append(math.comb(order, k) * moment * power(scale, k) * power(location, order - k))
@@ -102,11 +88,20 @@ class LocationScale(Family):
 
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()
-        return Likelihood(self.density(real(observation)) if lies_within(observation, *self.support) else _ZERO, 1)
+        if not lies_within(observation, *self.support):
+            return Likelihood(ZERO, 1)
+        if self.standard.has_pole_at(self.standardise(real(observation))):
+            raise BadInput(f"the likelihood has no finite bound: the density is infinite at the observation {observation}")
+        return Likelihood(self.density(real(observation)), 1)
 
     def sample(self, tape: Tape) -> Real:
         self.check_variables()
         return self.place(tape.number(self.standard))
+
+
+def clamp(x: Real, low: Real | None, high: Real | None) -> Real:
+    x = x if low is None else maximum(x, low)
+    return x if high is None else minimum(x, high)
 
 
 def lies_within(value: Any, low: Real | None, high: Real | None) -> bool:

@@ -11,10 +11,11 @@ from measures.families.atomic import normalised, total, weight_conditions
 from measures.families.parameters import Condition, Family, is_zero
 from measures.measure import Measure
 from measures.tape import Tape
-from measures.valuation import Dominated, HasAtoms, Likelihood, Valuation
+from measures.valuation import Dominated, HasAtoms, HasConditionals, Likelihood, Valuation
 from spaces import INTEGERS, REALS, Number, Numeric, Real, finite, real
 from spaces.discrete import Finite, WholeNumbers
-from spaces.events import Predicate
+from spaces.events import Among, Predicate, Region
+from spaces.exact.deciding import shows_positive
 from spaces.values import is_number
 from tte import BadInput, Space
 
@@ -65,6 +66,23 @@ class Mixture(Family):
                 return None
             atoms += ((value, share * probability) for value, probability in own)
         return atoms
+
+    def conditional(self, event: Predicate[Any]) -> Valuation | None:
+        if not isinstance(event, (Region, Among)):
+            return None
+        weights: list[Real] = []
+        parts: list[Measure[Any]] = []
+        for weight, part in zip(self.weights, self.parts, strict=True):
+            if not isinstance(part.valuation, HasConditionals):
+                return None
+            if not is_zero(mass := part.probability(event)):
+                if mass.has_variables or not shows_positive(mass, 64):
+                    return None  # the part may have no conditional, although the mixture has one
+                if (given := part.valuation.conditional(event)) is None:
+                    return None
+                weights.append(weight * mass)
+                parts.append(Measure(given))
+        return Mixture(tuple(weights), tuple(parts), self.given_space) if parts else None
 
     def likelihood(self, observation: Any) -> Likelihood | None:
         """Beside a mass, a density counts for nothing."""

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from measures.measure import Measure
 from measures.summaries import Explicit
-from spaces import Real
+from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import Interval
 from spaces.exact.refining import refine
 from tte import BadInput
+
+ZERO, HALF, ONE = real(0), real("1/2"), real(1)
 
 _TIE_PRECISION, _TIE_STEPS = 2048, 12
 

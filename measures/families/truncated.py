@@ -7,19 +7,18 @@ from typing import Any
 from attrs import frozen
 
 from measures.families.atomic import total
-from measures.families.location_scale import LocationScale, lies_within
+from measures.families.location_scale import LocationScale, clamp, lies_within
 from measures.families.mixtures import Mixture
-from measures.families.parameters import Condition, Family, is_zero
+from measures.families.parameters import ONE, ZERO, Condition, Family, is_zero
 from measures.families.standard import UNIFORM
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
-from spaces import REALS, Real, Region, maximum, minimum, real
+from spaces import REALS, Real, Region, maximum, minimum, real, sqrt
 from spaces.events import Among, Predicate
 from spaces.values import key_of
 from tte import Space
 
-_ZERO = real(0)
 
 
 class Truncatable(LocationScale):
@@ -67,75 +66,84 @@ class Truncated(Family):
             demand = "the event has probability zero: the length of its part in the support must be positive"
             yield Condition(length, True, demand, length)
 
-    @cached_property
-    def normaliser(self) -> Real:
-        return self.parent.mass_between(self.low, self.high)
-
     @property
     def support(self) -> tuple[Real | None, Real | None]:
         return self.low, self.high
 
-    def _clamped(self, x: Real) -> Real:
-        x = x if self.low is None else maximum(x, self.low)
-        return x if self.high is None else minimum(x, self.high)
+    @cached_property
+    def _ends(self) -> tuple[Real | None, Real | None]:
+        """In standard position, with None for an end that is the parent's own."""
+        low, high = (
+            None if end is None or _same(end, own) else self.parent.standardise(end)
+            for end, own in zip(self.support, self.parent.support, strict=True)
+        )
+        return low, high
+
+    @cached_property
+    def normaliser(self) -> Real:
+        return self.parent.standard.mass_between(*self._ends)
 
     @cached_property
     def bulk(self) -> tuple[Real, Real]:
-        """Far out, the mass crowds against the nearer end."""
-        middle, spread = self.parent.standard.bulk
-        centre, scale = self.parent.place(middle), self.parent.placement[1] * spread
-        nearest = self._clamped(centre)
-        if not (self.normaliser.has_variables or is_zero(nearest - centre)):
+        """The quartiles, since far out the mass crowds against the nearer end."""
+        if not self.normaliser.has_variables:
             first, median, third = (self.quantile(real(quarters) / 4) for quarters in (1, 2, 3))
             return median, third - first
-        return nearest, scale if self.low is None or self.high is None else minimum(scale, self.high - self.low)
+        middle, spread = self.parent.standard.bulk
+        return clamp(self.parent.place(middle), *self.support), self.parent.placement[1] * spread
 
     def density(self, x: Real) -> Real:
         return self.parent.density(x) / self.normaliser
 
     def cdf(self, x: Real) -> Real:
-        return self._share(self.low, x, self.parent.lies_above_centre(self.low))
+        return self.parent.standard.mass_between(self._ends[0], self.parent.standardise(x)) / self.normaliser
 
     def survival(self, x: Real) -> Real:
-        return self._share(x, self.high, self.high is None or self.parent.lies_above_centre(self.high))
+        return self.parent.standard.mass_between(self.parent.standardise(x), self._ends[1]) / self.normaliser
 
-    def _share(self, low: Real | None, high: Real | None, from_above: bool) -> Real:
-        parent = self.parent
-        if from_above:
-            return (parent.mass_above(low) - parent.mass_above(high)) / self.normaliser
-        return (parent.mass_below(high) - parent.mass_below(low)) / self.normaliser
+    def moment(self, order: int) -> Real | None:
+        standard = self.parent.standard
+        if self.low is None or self.high is None:
+            standard.moment(order)  # which raises if the tail that remains is too heavy
+        part = self.parent.placed_moment(order, lambda k: standard.moment_between(k, *self._ends))
+        return None if part is None else part / self.normaliser
 
     def absolute_moment(self, order: int) -> Real | None:
-        """By Minkowski's inequality for the parent, unless the ends bound it."""
+        """From the ends, else from an even moment by Jensen's inequality, else from the parent's."""
         if self.low is not None and self.high is not None:
             return maximum(abs(self.low), abs(self.high)) ** order
-        (location, scale), standard = self.parent.placement, self.parent.standard.absolute_moment(order)
-        if standard is None:
+        standard = self.parent.standard
+        if (bound := standard.absolute_moment(order)) is None:
             return None
-        return 2**order * (abs(location) ** order + scale**order * standard) / self.normaliser
+        if (square := self.parent.placed_moment(2 * order, lambda k: standard.moment_between(k, *self._ends))) is not None:
+            return sqrt(square / self.normaliser)
+        location, scale = self.parent.placement
+        return 2**order * (abs(location) ** order + scale**order * bound / self.normaliser)
 
     def quantile(self, level: Real) -> Real:
-        parent, reached = self.parent, level * self.normaliser
-        if parent.lies_above_centre(self.low):
-            z = parent.standard.upper_quantile(parent.mass_above(self.high) + (1 - level) * self.normaliser)
+        standard, (low, high) = self.parent.standard, self._ends
+        if standard.lies_above_centre(low):
+            z = standard.upper_quantile(standard.mass_above(high) + (1 - level) * self.normaliser)
         else:
-            z = parent.standard.quantile(parent.mass_below(self.low) + reached)
-        return self._clamped(parent.place(z))
+            z = standard.quantile(standard.mass_below(low) + level * self.normaliser)
+        return clamp(self.parent.place(z), *self.support)
+
+    def mode(self) -> Real | None:
+        peak = self.parent.mode()
+        return None if peak is None else clamp(peak, *self.support)
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not isinstance(event, Region):
-            return self.parent.mass(event) if isinstance(event, Among) else None
+            return self.parent.mass(event)
         return total(self._mass_between(span.low, span.high) for span in event.spans())
 
     def _mass_between(self, low: Real | None, high: Real | None) -> Real:
-        start, stop = (
-            self.low if low is None else self._clamped(low),
-            self.high if high is None else self._clamped(high),
-        )
-        if _same(start, stop) and start is not None:
-            return _ZERO
+        start = self.low if low is None else clamp(low, *self.support)
+        stop = self.high if high is None else clamp(high, *self.support)
         if _same(start, self.low) and _same(stop, self.high):
-            return real(1)
+            return ONE
+        if _same(start, stop) or (low is not None and low is high):
+            return ZERO
         return self.parent.mass_between(start, stop) / self.normaliser
 
     def conditional(self, event: Predicate[Any]) -> Valuation | None:
@@ -144,7 +152,7 @@ class Truncated(Family):
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()
         if not lies_within(observation, self.low, self.high):
-            return Likelihood(_ZERO, 1)
+            return Likelihood(ZERO, 1)
         return Likelihood(self.parent.likelihood(observation).value / self.normaliser, 1)
 
     def sample(self, tape: Tape) -> Real:

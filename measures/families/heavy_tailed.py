@@ -1,0 +1,107 @@
+"""The laws in standard position whose tails fall as a power, so that only their first moments exist."""
+
+import math
+from abc import ABC, abstractmethod
+
+from attrs import frozen
+
+from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
+from measures.families.parameters import HALF, ONE, ZERO, is_zero
+from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sinh, sqrt, tan
+from spaces.exact import special
+from spaces.exact.deciding import rough_bounds, shows_positive
+from tte import BadInput
+
+from measures.families.standard import Standard, Symmetric
+
+@frozen(eq=False)
+class StandardStudent(Symmetric):
+    df: Real
+
+    def density(self, x: Real) -> Real:
+        return beta_reciprocal(self.df / 2, HALF) / sqrt(self.df) / (1 + x**2 / self.df) ** ((self.df + 1) / 2)
+
+    def cdf(self, x: Real) -> Real:
+        """2 asinh(T / √df) is the logit of a Beta(df/2, df/2) variable."""
+        return special.logit_beta_cdf(self.df / 2, self.df / 2, 2 * special.asinh(x / sqrt(self.df)))
+
+    def quantile(self, level: Real) -> Real:
+        return sqrt(self.df) * sinh(special.logit_beta_quantile(self.df / 2, self.df / 2, level) / 2)
+
+    def moment(self, order: int) -> Real | None:
+        if self.df <= order:
+            raise BadInput(f"the moment of order {order} does not exist: {self._tails()} are too heavy")
+        if order % 2:
+            return ZERO
+        return math.prod((self.df * (k - 1) / (self.df - k) for k in range(2, order + 1, 2)), start=ONE)
+
+    def absolute_moment(self, order: int) -> Real | None:
+        if not _plainly_exceeds(self.df, order):
+            return None
+        gammas = log_gamma(HALF * (order + 1)) + log_gamma((self.df - order) / 2) - log_gamma(self.df / 2)
+        return sqrt(self.df**order / pi) * exp(gammas)
+
+    def _tails(self) -> str:
+        return f"with df = {self.df}, the tails of Student's t"
+
+
+class StandardCauchy(StandardStudent):
+    """One degree of freedom, where the distribution functions are elementary."""
+
+    def density(self, x: Real) -> Real:
+        return 1 / (pi * (1 + x**2))
+
+    def cdf(self, x: Real) -> Real:
+        return HALF + atan(x) / pi
+
+    def quantile(self, level: Real) -> Real:
+        return tan(pi * (level - HALF))
+
+    def _tails(self) -> str:
+        return "the tails of the Cauchy distribution, which has no mean,"
+
+
+@frozen(eq=False)
+class StandardLomax(Standard):
+    shape: Real
+
+    @property
+    def support(self) -> tuple[Real, None]:
+        return ZERO, None
+
+    @property
+    def bulk(self) -> tuple[Real, Real]:
+        return 1 / self.shape, 1 / self.shape
+
+    def density(self, x: Real) -> Real:
+        return self.shape / (1 + x) ** (self.shape + 1)
+
+    def cdf(self, x: Real) -> Real:
+        return -expm1(-self.shape * log1p(x))
+
+    def survival(self, x: Real) -> Real:
+        return (1 + x) ** -self.shape
+
+    def quantile(self, level: Real) -> Real:
+        return expm1(-log1p(-level) / self.shape)
+
+    def upper_quantile(self, level: Real) -> Real:
+        return expm1(-log(level) / self.shape)
+
+    def moment(self, order: int) -> Real:
+        if self.shape <= order:
+            raise BadInput(f"the moment of order {order} is infinite: the shape of this Lomax is only {self.shape}")
+        return math.factorial(order) / rising(self.shape - order, order)
+
+    def absolute_moment(self, order: int) -> Real | None:
+        return self.moment(order) if _plainly_exceeds(self.shape, order) else None
+
+    def mode(self) -> Real:
+        return ZERO
+
+
+def _plainly_exceeds(parameter: Real, order: int) -> bool:
+    return not parameter.has_variables and shows_positive(parameter - order, 64)
+
+
+CAUCHY = StandardCauchy(ONE)
