@@ -24,7 +24,6 @@ __all__ = ["bernoulli", "categorical", "dirac"]
 Value = TypeVar("Value")
 
 
-
 def total(terms: Iterable[Real]) -> Real:
     return sum(terms, ZERO)
 
@@ -87,8 +86,7 @@ class Atomic(Family):
     def _can_run(self, function: Callable[[Any], object]) -> bool:
         """A user's function may fail on an atom whose probability is zero without plainly being so."""
         return isinstance(function, (Region, Among)) or all(
-            probability.has_variables or shows_positive(probability, 64)
-            for probability in self._probabilities
+            probability.has_variables or shows_positive(probability, 64) for probability in self._probabilities
         )
 
     def quantile(self, level: Real) -> Real | None:
@@ -109,9 +107,8 @@ class Atomic(Family):
         if any(not is_number(value) or mass.has_variables for value, mass in self.atoms()):
             return None
         atoms = self.atoms()
-        best = max(atoms, key=lambda atom: atom[1].at(64).lo)
-        is_alone = all(atom is best or shows_positive(best[1] - atom[1], 256) for atom in atoms)
-        return real(best[0]) if is_alone else None
+        *others, (best, greatest) = sorted(atoms, key=lambda atom: atom[1].at(64).lo)
+        return real(best) if all(shows_positive(greatest - mass, 256) for _, mass in others) else None
 
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()

@@ -2,7 +2,7 @@
 
 import math
 
-from measures.families.parameters import ONE, ZERO, is_zero, whole
+from measures.families.parameters import ONE, is_zero, whole
 from spaces import Real, exp, log_gamma, real
 
 _MAX_FACTORS = 256

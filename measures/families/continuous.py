@@ -1,19 +1,19 @@
 """The named laws with a density on the line."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from attrs import frozen
 
-from measures.families.parameters import Condition, positive, whole
 from measures.families.heavy_tailed import CAUCHY, StandardLomax, StandardStudent
+from measures.families.parameters import Condition, positive, whole
 from measures.families.shaped import EXPONENTIAL, StandardBeta, StandardGamma
 from measures.families.standard import NORMAL, UNIFORM, Standard
 from measures.families.truncated import Truncatable, Truncated
-from measures.valuation import Valuation
-from spaces.events import Predicate
-from typing import Any
 from measures.measure import Measure
+from measures.valuation import Valuation
 from spaces import Number, Real, real
+from spaces.events import Predicate
 
 __all__ = ["beta", "cauchy", "exponential", "gamma", "lomax", "normal", "student_t", "uniform"]
 

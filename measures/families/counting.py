@@ -1,26 +1,27 @@
 """The named laws on 0, 1, 2, …. Their distribution functions are incomplete beta and gamma functions."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
-from measures.families.atomic import total
 from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from measures.families.parameters import ONE, ZERO, Condition, Family, at_most_one, is_zero, not_negative, positive, whole
 from measures.families.counts import CountingFamily
+from measures.families.parameters import (
+    ONE,
+    ZERO,
+    Condition,
+    at_most_one,
+    is_zero,
+    not_negative,
+    positive,
+    whole,
+)
 from measures.measure import Measure
-from measures.tape import Tape
-from measures.valuation import Likelihood
-from spaces import NATURALS, Number, Real, Region, exp, log_gamma, maximum, minimum, real
-from spaces.events import Predicate, Span
+from spaces import Number, Real, exp, log_gamma, real
 from spaces.exact import special
-from spaces.exact.deciding import require_value, rough_bounds
-from spaces.values import is_number
-from tte import BadInput, Space, Undecided
+from spaces.exact.deciding import require_value
+from tte import BadInput
 
 __all__ = ["binomial", "geometric", "negative_binomial", "poisson"]
 

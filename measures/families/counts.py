@@ -9,24 +9,24 @@ from typing import Any
 from attrs import frozen
 
 from measures.families.atomic import total
-from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from measures.families.parameters import ONE, ZERO, Condition, Family, at_most_one, is_zero, not_negative, positive, whole
 from measures.families.location_scale import clamp
+from measures.families.mixtures import Mixture
+from measures.families.parameters import (
+    ONE,
+    ZERO,
+    Condition,
+    Family,
+    is_zero,
+)
+from measures.levels import last_count_that
 from measures.measure import Measure
 from measures.tape import Tape
-from measures.valuation import Likelihood
-from spaces import NATURALS, Number, Real, Region, exp, log_gamma, maximum, minimum, real
+from measures.valuation import Likelihood, Valuation
+from spaces import NATURALS, Real, Region, real
 from spaces.events import Predicate, Span
-from spaces.exact import special
-from spaces.exact.deciding import require_value, rough_bounds
-from spaces.values import is_number
-from tte import BadInput, Space, Undecided
-
-from measures.families.mixtures import Mixture
-from measures.levels import last_count_that
-from measures.valuation import Valuation
-from spaces.exact.deciding import shows_positive
-from spaces.values import key_of
+from spaces.exact.deciding import rough_bounds, shows_positive
+from spaces.values import is_number, key_of
+from tte import Space, Undecided
 
 _MAX_TERMS = 32  # a longer run of counts is a difference of distribution functions
 _TIE_BITS = 2048

@@ -1,18 +1,17 @@
 """The laws in standard position whose tails fall as a power, so that only their first moments exist."""
 
 import math
-from abc import ABC, abstractmethod
 
 from attrs import frozen
 
-from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from measures.families.parameters import HALF, ONE, ZERO, is_zero
-from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sinh, sqrt, tan
+from measures.families.coefficients import beta_reciprocal, rising
+from measures.families.parameters import HALF, ONE, ZERO
+from measures.families.standard import Standard, Symmetric
+from spaces import Real, atan, exp, expm1, log, log1p, log_gamma, pi, sinh, sqrt, tan
 from spaces.exact import special
-from spaces.exact.deciding import rough_bounds, shows_positive
+from spaces.exact.deciding import shows_positive
 from tte import BadInput
 
-from measures.families.standard import Standard, Symmetric
 
 @frozen(eq=False)
 class StandardStudent(Symmetric):

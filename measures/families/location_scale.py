@@ -7,16 +7,14 @@ from typing import Any
 
 from measures.families.atomic import total
 from measures.families.coefficients import power
-from measures.families.parameters import ONE, ZERO, Family, is_zero
+from measures.families.parameters import ZERO, Family, is_zero
 from measures.families.standard import Standard
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import REALS, Real, Region, maximum, minimum, real
 from spaces.events import Among, Predicate
-from spaces.exact.deciding import rough_bounds
 from spaces.values import is_number
 from tte import BadInput, Space
-
 
 
 class LocationScale(Family):
@@ -91,7 +89,9 @@ class LocationScale(Family):
         if not lies_within(observation, *self.support):
             return Likelihood(ZERO, 1)
         if self.standard.has_pole_at(self.standardise(real(observation))):
-            raise BadInput(f"the likelihood has no finite bound: the density is infinite at the observation {observation}")
+            raise BadInput(
+                f"the likelihood has no finite bound: the density is infinite at the observation {observation}"
+            )
         return Likelihood(self.density(real(observation)), 1)
 
     def sample(self, tape: Tape) -> Real:

@@ -1,18 +1,13 @@
 """The gamma and beta laws in standard position. With whole shapes their densities are entire."""
 
-import math
-from abc import ABC, abstractmethod
-
 from attrs import frozen
 
 from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from measures.families.parameters import HALF, ONE, ZERO, is_zero
-from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sinh, sqrt, tan
+from measures.families.parameters import ONE, ZERO, is_zero
+from measures.families.standard import Standard
+from spaces import Real, exp, expm1, log, log1p, sqrt
 from spaces.exact import special
-from spaces.exact.deciding import rough_bounds, shows_positive
-from tte import BadInput
 
-from measures.families.standard import Standard, Symmetric
 
 @frozen(eq=False)
 class StandardGamma(Standard):

@@ -5,12 +5,11 @@ from abc import ABC, abstractmethod
 
 from attrs import frozen
 
-from measures.families.coefficients import beta_reciprocal, gamma_function, power, rising
-from measures.families.parameters import HALF, ONE, ZERO, is_zero
-from spaces import Real, atan, erfc, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sinh, sqrt, tan
+from measures.families.coefficients import power
+from measures.families.parameters import HALF, ONE, ZERO
+from spaces import Real, erfc, exp, pi, real, sqrt
 from spaces.exact import special
-from spaces.exact.deciding import rough_bounds, shows_positive
-from tte import BadInput
+from spaces.exact.deciding import rough_bounds
 
 _ROOT_TWO, _ROOT_TWO_PI = sqrt(2), sqrt(2 * pi)
 
@@ -123,7 +122,9 @@ class StandardUniform(Standard):
         return ONE / (order + 1)
 
     def moment_between(self, order: int, low: Real | None, high: Real | None) -> Real:
-        return ((ONE if high is None else high) ** (order + 1) - (ZERO if low is None else low) ** (order + 1)) / (order + 1)
+        return ((ONE if high is None else high) ** (order + 1) - (ZERO if low is None else low) ** (order + 1)) / (
+            order + 1
+        )
 
     def mode(self) -> None:
         return None

@@ -9,16 +9,15 @@ from attrs import frozen
 from measures.families.atomic import total
 from measures.families.location_scale import LocationScale, clamp, lies_within
 from measures.families.mixtures import Mixture
-from measures.families.parameters import ONE, ZERO, Condition, Family, is_zero
+from measures.families.parameters import ONE, ZERO, Condition, Family
 from measures.families.standard import UNIFORM
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
 from spaces import REALS, Real, Region, maximum, minimum, real, sqrt
-from spaces.events import Among, Predicate
+from spaces.events import Predicate
 from spaces.values import key_of
 from tte import Space
-
 
 
 class Truncatable(LocationScale):
@@ -115,10 +114,12 @@ class Truncated(Family):
         standard = self.parent.standard
         if (bound := standard.absolute_moment(order)) is None:
             return None
-        if (square := self.parent.placed_moment(2 * order, lambda k: standard.moment_between(k, *self._ends))) is not None:
+        if (
+            square := self.parent.placed_moment(2 * order, lambda k: standard.moment_between(k, *self._ends))
+        ) is not None:
             return sqrt(square / self.normaliser)
         location, scale = self.parent.placement
-        return 2**order * (abs(location) ** order + scale**order * bound / self.normaliser)
+        return real(2) ** order * (abs(location) ** order + scale**order * bound / self.normaliser)
 
     def quantile(self, level: Real) -> Real:
         standard, (low, high) = self.parent.standard, self._ends

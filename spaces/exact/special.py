@@ -183,9 +183,9 @@ class _Inverse:
         leftmost, rightmost = self.family.corners(operands[:-1])
         level = within("a quantile", operands[-1], UNIT)
         ball = level.ball()
-        if leftmost == rightmost and _accuracy([ball, 1 - ball]) >= _NARROW_BITS:
-            if (root := self._at(leftmost, ball)).is_finite():
-                return Interval.around(root)
+        is_narrow = leftmost == rightmost and _accuracy([ball, 1 - ball]) >= _NARROW_BITS
+        if is_narrow and (root := self._at(leftmost, ball)).is_finite():
+            return Interval.around(root)
         first, last = level[:: self.sign]
         return Interval(down(self._at(leftmost, first)), up(self._at(rightmost, last)))
 
