@@ -17,6 +17,8 @@ from measures.mass_facts import MassAbove, apart, carried, covers, is_everything
 from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
 from measures.weighing import CODES_PER_EFFORT, Stepwise, share_of, weigh
+from spaces.exact.deciding import current_judge
+from spaces.exact.elementary import less
 from spaces.opens import Open
 from spaces.real_line import OpenInterval
 from tte.budget import TURN
@@ -58,9 +60,16 @@ class WeakTopology(Space[Any, MassAbove]):
     def contains(self, element: MassAbove, point: Any) -> Semidecision:
         if self.is_everything(element) or _is_impossible(element):
             return Semidecision.known(self.is_everything(element))
-        valuation = _valuation_of(point)
-        # A name asks this of many elements in each round, so each gets a small share of the effort.
-        return Semidecision(lambda effort: valuation.lower_mass(element.open_set, math.isqrt(effort)) > element.bound)
+        valuation, open_set = _valuation_of(point), element.open_set
+
+        def holds_at(effort: int) -> bool:
+            if current_judge() is None:  # a name asks this of many elements in each round, so each gets a small share
+                return valuation.lower_mass(open_set, math.isqrt(effort)) > element.bound
+            # A sampler is being integrated, so the measure's parameters may be variables.
+            event = open_set.as_event() or (lambda value: open_set.contains(value).holds_at(effort))
+            return less(element.bound, point.probability(event)).holds_at(effort)
+
+        return Semidecision(holds_at)
 
     def describe(self, point: Any, effort: int) -> Iterator[MassAbove | None]:
         return _Description(self.base, _valuation_of(point), effort).facts()
