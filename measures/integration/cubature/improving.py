@@ -99,7 +99,7 @@ def _restricted(cell: Cell) -> Piece:
 def _expanded(cell: Cell, expansion: Expansion) -> Cell:
     box = real_box(cell.box)
     most = up(expansion.size_on(box) * volume(cell.box))
-    if most < cell.bounds.magnitude:
+    if most.is_finite():
         most = up(most * cell.region.weighted.size_on(box)[0])
         cell = evolve(cell, bounds=cell.bounds.meet(Interval(-most, most)))
     return evolve(cell, is_expanded=True)
