@@ -20,6 +20,7 @@ State = TypeVar("State")
 Carry = TypeVar("Carry")
 
 _FIRST_QUOTA = 16
+_FIRST_DEPTH, _DEEPER = 4, 1.1  # a stage leaves far lighter paths for later, as they may cost far more to integrate
 _REACH = 10  # in one round of a loop, runs are followed until they are 2^10 times lighter than their state
 
 
@@ -94,7 +95,7 @@ class Runs(Exploration[None]):
         self.progress.frontier.push([seed(Outcome(None, CERTAIN, 0), lambda tape, _: sampler(tape))])
 
     def _next_stage(self, frontier: Frontier, carry: None, quota: int) -> Generator[None, None, tuple[Stage, None]]:
-        yield from frontier.work(quota)
+        yield from frontier.work(quota, frontier.top_rank * _DEEPER - _FIRST_DEPTH)
         finished, rest = frontier.take_finished(), lumped(frontier.rest())
         return Stage(finished, rest, frontier.rank, frontier.is_whole, not frontier.can_go_on, frontier.trouble), None
 

@@ -1,25 +1,25 @@
 """The mass of some weights: exactly, where densities are polynomial and guards linear, and otherwise by quadrature."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import product
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from measures.integration.flat import Flat
 from measures.integration.integral import Draw, Integral
 from measures.integration.integrate import integrate
 from measures.integration.linear import affine_form
 from measures.integration.piecewise import Piecewise
 from measures.integration.polytopes import Linear, TooIntricate, pushforward, volume
+from measures.integration.splines import as_integrals, mass_where_it_matters
 from measures.integration.weights import Spline, Weight
 from spaces import Real, real
 from spaces.exact.graph import in_order, variables_of
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 
-_WORK_LIMIT = 200_000
+_WORK_LIMIT = 400_000
+_FEW_PIECES = 16
 _MAX_DEGREE, _MAX_POLYNOMIAL_NODES = 64, 2000
 
 
@@ -28,10 +28,15 @@ def total(weights: Iterable[Weight]) -> Real:
     integrals: list[Integral] = []
     for weight in weights:
         mass = exact_mass(weight)
-        if mass is None:
-            integrals.extend(_as_integrals(weight))
-        else:
+        first, *others = weight.draws.values() or [None]
+        if mass is not None:
             exact += mass
+        elif (
+            isinstance(first, Spline) and not others and not weight.guards and len(first.density.pieces()) > _FEW_PIECES
+        ):
+            exact += mass_where_it_matters(first, weight.factor)
+        else:
+            integrals.extend(as_integrals(weight))
     return exact + integrate(integrals) if integrals else exact
 
 
@@ -151,24 +156,3 @@ def _polynomial(number: Real, variables: list[Real]) -> fmpq_mpoly | None:
         return None
     polynomial = algebra.ratios[0].top
     return polynomial if polynomial.total_degree() <= _MAX_DEGREE else None
-
-
-def _as_integrals(weight: Weight) -> Iterator[Integral]:
-    """One for each piece of each spline."""
-    splines = [draw for draw in weight.draws.values() if isinstance(draw, Spline)]
-    others = tuple(draw for draw in weight.draws.values() if isinstance(draw, Draw))
-    for pieces in product(*(spline.density.pieces() for spline in splines)):
-        draws, factor = [], weight.factor
-        for spline, (low, high, polynomial) in zip(splines, pieces, strict=True):
-            draws.append(Draw(spline.variable, Flat(real(low), real(high)), real(low), real(high)))
-            centre = (low + high) / 2
-            factor *= _horner(polynomial(fmpq_poly([centre, 1])) * (high - low), spline.variable - centre)
-        yield Integral((*draws, *others), weight.guards, factor)
-
-
-def _horner(polynomial: fmpq_poly, x: Real) -> Real:
-    leading, *rest = reversed(polynomial.coeffs())
-    result = real(leading)
-    for coefficient in rest:
-        result = result * x + coefficient
-    return result
