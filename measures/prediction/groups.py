@@ -85,8 +85,9 @@ def _is_rational(value: object) -> bool:
 class Table:
     """Distinct values in canonical order, with running totals for each question that has been asked of them."""
 
-    def __init__(self, ordered: Tally) -> None:
+    def __init__(self, ordered: Tally, origin: object = None) -> None:
         self.entries = ordered
+        self.origin = origin or object()  # shared with the tables that are cut from this one
         self.sizes = [0, *accumulate(count for _, count in ordered)]
         self._totals: dict[Hashable, list[Real]] = {}
 
@@ -101,11 +102,11 @@ class Table:
 
     @cached_property
     def firsts(self) -> "Table":
-        return Table([(value, min(count, 1)) for value, count in self.entries])
+        return Table([(value, min(count, 1)) for value, count in self.entries], self.origin)
 
     @cached_property
     def repeats(self) -> "Table":
-        return Table([(value, max(count - 1, 0)) for value, count in self.entries])
+        return Table([(value, max(count - 1, 0)) for value, count in self.entries], self.origin)
 
     def totals(self, question: Callable[[Any], Any], read: Callable[[Any], Numeric]) -> list[Real]:
         key = read, question_key(question)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from functools import cached_property
-from itertools import chain, repeat, starmap
+from itertools import chain, islice, repeat, starmap
 from typing import Any, Generic, TypeVar
 
 from attrs import frozen
@@ -92,6 +92,20 @@ class History(Generic[Value_co]):
             merged[key] = value, count + merged.get(key, (value, 0))[1]
         return in_canonical_order(merged.values())
 
+    def some_values(self) -> list[Any]:
+        """A few of the values, in constant time."""
+        firsts = self.observed.table.entries[: min(_FEW, self.observed.length)]
+        further = (group.value for group in self.further.values() if isinstance(group, Repeated))
+        return [value for value, _ in firsts] + list(islice(further, _FEW))
+
+    def holds(self, value: object) -> bool:
+        """Whether this very value is plainly in it. Unlike `in`, this compares nothing."""
+        return self.observed.holds(value) or key_of(value) in self.further
+
+    def is_part_of(self, other: "History[Any]") -> bool:
+        """Whether it plainly holds no value that the other lacks."""
+        return self.observed.table.origin is other.observed.table.origin and self.further.keys() <= other.further.keys()
+
     def __len__(self) -> int:
         size = whole(self.size)
         if size >> 62:
@@ -143,9 +157,7 @@ class Empirical(Explicit):
 
     @property
     def space(self) -> Space[Any, Any]:
-        firsts = self.history.observed.table.entries[: min(_FEW, self.history.observed.length)]
-        further = [group.value for group in self.history.further.values() if isinstance(group, Repeated)]
-        return infer_space([value for value, _ in firsts] + further)
+        return infer_space(self.history.some_values())
 
     def _share(self, total: Real) -> Real:
         if self.history.size.rational == 0:

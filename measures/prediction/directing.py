@@ -1,0 +1,95 @@
+"""`Posterior`: the law of the directing random measure ν, given the data."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cached_property
+from numbers import Integral
+from typing import Any, NamedTuple, TypeVar
+
+from attrs import frozen
+
+from measures.measure import Measure, probability_measures
+from measures.moments.sources import Work
+from measures.prediction.routes import Routes
+from measures.tape import Tape
+from measures.valuation import Samples, Valuation
+from measures.weighing import Stepwise, weigh
+from spaces import Number, Numeric, Open, Real, above, real
+from spaces.events import Predicate
+from tte import BadInput, Space
+
+__all__ = ["BandPoint", "Posterior"]
+
+Value_co = TypeVar("Value_co", covariant=True)
+
+
+class BandPoint(NamedTuple):
+    at: Real
+    lower: Real
+    upper: Real
+
+
+@frozen(eq=False, repr=False)
+class Posterior(Measure[Measure[Value_co]]):
+    """A measure on measures. Ask for `mass_of(event)`, the law of ν(event), and then for its cdf, mean, and so on."""
+
+    _routes: Routes
+
+    @staticmethod
+    def by(construction: Callable[[], Valuation], routes: Routes) -> "Posterior[Any]":
+        """The routes answer what they can, and the construction is made if anything else is asked."""
+        kind = _Drawn if isinstance(routes.solution, Samples) else _Directing
+        return Posterior(kind(construction, routes), routes)
+
+    @property
+    def exchangeability(self) -> str:
+        """Either "proved", or "assumed; tested to size n", where n grows as answers are refined."""
+        return self._routes.exchangeability
+
+    def unseen_mass(self) -> Measure[Real]:
+        """The law of the mass that ν gives to values that are not in the data."""
+        return Measure(self._routes.unseen_law())
+
+    def new_species(self, draws: int) -> Real:
+        """The expected number of distinct values, not in the data, among this many further observations."""
+        if not isinstance(draws, Integral) or draws < 0:
+            raise BadInput(f"the number of draws must be a whole number that is not negative, not {draws!r}")
+        return self._routes.new_species(int(draws))
+
+    def credible_band(self: "Posterior[Numeric]", grid: Iterable[Number], level: Number = "0.95") -> list[BandPoint]:
+        """At each x by itself, a central credible interval for the unknown distribution function, ν(−∞, x]."""
+        if not 0 < (mass := real(level)) < 1:
+            raise BadInput(f"the level of a band must lie strictly between 0 and 1, not {level}")
+        laws = ((x, self.mass_of(~above(x))) for x in map(real, grid))
+        return [BandPoint(x, law.quantile((1 - mass) / 2), law.quantile((1 + mass) / 2)) for x, law in laws]
+
+    def __repr__(self) -> str:
+        return f"Posterior({self._routes.seen.size.rational} observations; exchangeability {self.exchangeability})"
+
+
+class _Directing(Stepwise):
+    def __init__(self, construction: Callable[[], Valuation], routes: Routes) -> None:
+        self._construction, self._routes = construction, routes
+
+    @cached_property
+    def _constructed(self) -> Valuation:
+        return self._construction()
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return probability_measures(self._routes.predictive.space)
+
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+        return weigh(self._constructed, open_set, effort)
+
+    def mass_law(self, event: Predicate[Any]) -> Valuation:
+        return self._routes.mass_law(event)
+
+
+class _Drawn(_Directing):
+    """A solved posterior, from which ν is drawn directly."""
+
+    def sample(self, tape: Tape) -> Measure[Any]:
+        assert isinstance(self._routes.solution, Samples)
+        drawn: Measure[Any] = self._routes.solution.sample(tape)
+        return drawn

@@ -1,0 +1,78 @@
+"""The general route to the law of θ = ν(A): its moments are the chances of runs, E θ^k = P(the next k lie in A).
+
+Where the rule's chance of A depends only on how many observations fell in A and outside it, the far stronger method
+of windows applies too.
+"""
+
+import time
+from functools import cached_property
+from typing import Any
+
+from flint import arb, arb_poly
+
+from measures.moments.sources import Work
+from measures.prediction.exchangeability import Examination
+from measures.prediction.history import History
+from measures.prediction.lookahead import Lookahead
+from measures.prediction.partial import NeedsMore
+from measures.prediction.rules import Rule
+from spaces.events import Predicate, complement
+from spaces.exact.precision import steps_at, working_precision
+
+_SLOW_CALL_SECONDS = 0.02
+
+
+class EventMass:
+    """A source of moments and chances, which has the rule tested as far as it is asked to look."""
+
+    def __init__(self, rule: Rule[Any], seen: History[Any], event: Predicate[Any], examination: Examination) -> None:
+        self._rule, self._seen, self._examination = rule, seen, examination
+        self._sides = event, complement(event)
+
+    @cached_property
+    def _both(self) -> Lookahead:
+        return Lookahead(self._rule, self._seen, self._sides, disjoint=True)
+
+    @cached_property
+    def _runs(self) -> list[Lookahead]:
+        return [Lookahead(self._rule, self._seen, [side]) for side in self._sides]
+
+    def moments(self, count: int) -> Work[list[arb]]:
+        """From runs in the event, or from runs outside it if that side has fewer cells."""
+        inside, outside = self._runs
+        flipped = count > 2 and inside.cost() > 1 and outside.cost() < inside.cost()
+        yield from self._examination.test_hits(self._sides[flipped], count)
+        if not flipped:
+            return (yield from inside.run([0] * count))
+        return (yield from steps_at(working_precision() + count + 32, _reflected(outside.run([0] * count))))
+
+    def chances(self, hits: int, misses: int, count: int) -> Work[list[arb] | None]:
+        forecast = self._both.forecast()
+        if forecast is None or not forecast.is_simple or not all(forecast.members):
+            return None
+        yield from self._examination.test_mixed(self._sides[0], hits, misses)
+        counts, ((hit,), (miss,)) = [0] * len(forecast.cells), forecast.members
+        chances, pause = [], time.process_time() + _SLOW_CALL_SECONDS
+        for more in range(count):
+            counts[hit], counts[miss] = hits + more, misses
+            started = time.process_time()
+            try:
+                chances += yield from forecast.at(tuple(counts), 0, 8)
+            except NeedsMore:
+                return None
+            now = time.process_time()
+            if forecast.is_rough or (not forecast.is_traced and more == 1 and now > started + _SLOW_CALL_SECONDS):
+                return None  # the next window is twice as far, and one call there could not be interrupted
+            if now > pause:
+                yield
+                pause = time.process_time() + _SLOW_CALL_SECONDS
+        return chances
+
+
+def _reflected(run: Work[list[arb]]) -> Work[list[arb]]:
+    """The moments of 1 − θ, which cancel one bit each: Σ E(1 − θ)^k x^k/k! = e^x Σ E θ^k (−x)^k/k!."""
+    moments = yield from run
+    factorials = [arb.fac_ui(k) for k in range(len(moments))]
+    series = arb_poly([(-1) ** k * moment / factorials[k] for k, moment in enumerate(moments)])
+    product = series * arb_poly([1 / factorial for factorial in factorials])
+    return [product[k] * factorial for k, factorial in enumerate(factorials)]

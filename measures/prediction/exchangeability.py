@@ -1,0 +1,136 @@
+"""Testing Theorem 4's hypotheses where they cannot be proved: the rule is exchangeable, and the data can occur.
+
+Short histories, and those around the data, are tested at once. Long ones are tested as far as a route looks.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from itertools import combinations, combinations_with_replacement, islice
+from typing import Any
+
+from more_itertools import unique_everseen
+
+from measures.prediction.diamonds import Spot, differ
+from measures.prediction.groups import Observed, whole
+from measures.prediction.history import History
+from measures.prediction.rays import Ray
+from measures.prediction.rules import Rule, predict
+from measures.prediction.support import EFFORT, require_possible
+from measures.purity import Impure
+from spaces.events import Predicate, complement
+from spaces.values import key_of
+from tte.budget import attempt
+
+_PROBES, _MANY_PROBES = 4, 64
+_DEPTH, _SHORT_PATH = 3, 16
+PATIENCE_SECONDS = 2.0
+"""For an unbroken path beyond what a route itself calls the rule on. A rule that lists its history is slow there."""
+
+
+class Examination:
+    """Of one rule, with one set of data. It is not needed if the rule is known to be exchangeable."""
+
+    def __init__(self, rule: Rule[Any], seen: History[Any], *, is_needed: bool) -> None:
+        self._rule, self._seen, self._is_needed = rule, seen, is_needed
+        self._rays: dict[Hashable, Ray] = {}
+        self.size = 0
+        """The length of the longest history that has passed."""
+
+    def first_tests(self) -> Iterator[None]:
+        if not self._is_needed:
+            return
+        origin = Spot(self._rule, History())
+        self._test_purity(origin)
+        yield from self._test_near(origin, _DEPTH)
+        yield from self._test_data()
+        self._start = Spot(self._rule, self._seen) if self._seen else origin
+        for start in unique_everseen((origin, self._start), key=id):
+            if start is not origin:
+                yield from self._test_near(start, 0)
+            if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
+                self._note(start, ray.leap())
+                yield from self._walk(start, ray, _SHORT_PATH if start is self._start else whole(self._seen.size))
+
+    def test_hits(self, event: Predicate[Any], draws: int) -> Iterator[None]:
+        """As far as a run of this many observations in the event."""
+        if self._is_needed and (ray := self._ray(self._start, self._one_from(event))) is not None:
+            yield from self._walk(self._start, ray, draws, float("inf"))
+
+    def test_mixed(self, event: Predicate[Any], hits: int, misses: int) -> Iterator[None]:
+        """As far as so many observations in the event, and so many outside it."""
+        if self._is_needed and (ray := self._ray(self._start, self._one_from(event, complement(event)))) is not None:
+            yield from self._walk(self._start, ray, hits + misses)
+            if ray.turns == 2:
+                self._note(self._start, ray.test_at((hits, misses)))
+
+    def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = PATIENCE_SECONDS) -> Iterator[None]:
+        for _ in ray.walk(length, seconds):
+            self._note(start, ray.length)
+            yield
+
+    def _note(self, start: Spot, steps: int) -> None:
+        self.size = max(self.size, steps and whole(start.history.size) + steps)
+
+    def _one_from(self, *events: Predicate[Any]) -> list[Any]:
+        """Of each event, a value that can come next, if one is among the probes."""
+        candidates = self._start.probes(_MANY_PROBES)
+        found = (
+            (x for x in candidates if attempt(EFFORT, partial(event, x)) and self._start.allows(x)) for event in events
+        )
+        return [value for values in found for value in islice(values, 1)]
+
+    def _candidates(self, spot: Spot) -> list[Any]:
+        return [value for value in spot.probes(_PROBES) if spot.allows(value)]
+
+    def _ray(self, start: Spot, values: Sequence[Any]) -> Ray | None:
+        """Along those of the values that can occur together."""
+        if not values:
+            return None
+        key = id(start), *map(key_of, values)
+        if key not in self._rays:
+            first, *rest = values
+            added = [first, *(value for value in rest if start.after(first).allows(value))]
+            spare = [value for value in self._candidates(start) if key_of(value) not in set(map(key_of, added))]
+            fresh = [value for value in spare if not start.is_atom(value) and not start.history.holds(value)]
+            self._rays[key] = Ray(self._rule, start, added, fresh[:2] or spare[: 2 - len(added)])
+        return self._rays[key]
+
+    def _test_near(self, spot: Spot, depth: int) -> Iterator[None]:
+        """Every two probes, at each history that adds up to `depth` of them."""
+        values = spot.probes(_PROBES)
+        reached = (value for first in filter(spot.allows, values[:1]) for value in spot.after(first).probes(2))
+        values = list(unique_everseen([*values, *reached], key=key_of))[: _PROBES + 1]
+        for size in range(depth + 1):
+            for added in combinations_with_replacement(values, size):
+                here: Spot | None = spot
+                for value in added:
+                    here = here.after(value) if here and _can_test(here, value) and here.allows(value) else None
+                if here is not None:
+                    tested = [value for value in values if _can_test(here, value)]
+                    for x, y in combinations(tested, 2):
+                        self._note(spot, here.test_order(x, y) * (size + 2))
+                    for value in tested:
+                        here.test_reinforcement(value)
+                    yield
+
+    def _test_data(self) -> Iterator[None]:
+        """One call for each distinct value: what can occur once can, under exchangeability, occur again."""
+        table = self._seen.observed.table
+        for length, (value, _) in enumerate(table.entries):
+            require_possible(predict(self._rule, History.of_groups(Observed(table, length), {})), value)
+            yield
+
+    def _test_purity(self, origin: Spot) -> None:
+        values = origin.probes(2)
+        for spot in (origin, *map(origin.after, filter(origin.allows, values))):
+            again = Spot(self._rule, spot.history)
+            for value in values:
+                first, second = spot.likelihood(value), again.likelihood(value)
+                if first and second and differ(first.value, second.value):
+                    raise Impure(f"the rule is not pure: it gave two different predictions after {spot.history}")
+
+
+def _can_test(spot: Spot, value: object) -> bool:
+    """A density could be arbitrary at a value that is in the history."""
+    known = spot.likelihood(value)
+    return known is not None and (not known.dimension or not spot.history.holds(value))

@@ -1,0 +1,182 @@
+"""The chance that the next observation falls in each cell, after so many more in each.
+
+The rule is run once with variables for the counts, and its graph is then evaluated at each history. If it looks
+inside a count (`len`, iteration, a comparison that could go either way), it is simply called at each history.
+"""
+
+from collections.abc import Hashable, Sequence
+from itertools import islice
+from typing import Any
+
+from flint import arb, fmpq, fmpq_mat
+
+import measures.summaries as summaries
+from measures.families.atomic import total
+from measures.families.location_scale import LocationScale
+from measures.measure import Measure
+from measures.moments.sources import Work
+from measures.prediction.algebra import Prover, vanishes
+from measures.prediction.groups import Group, Repeated
+from measures.prediction.history import Empirical, History
+from measures.prediction.normal_form import parts_of
+from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
+from measures.prediction.rules import Rule, predict
+from spaces import Real, real
+from spaces.events import Predicate
+from spaces.exact.evaluators import Program
+from spaces.exact.graph import HAS_SOURCE, in_order
+from spaces.exact.intervals import UNIT, power_of_two
+from spaces.exact.number import substitute, variable
+from spaces.exact.precision import at_precision, working_precision
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
+from spaces.exact.refining import refine
+from spaces.values import key_of
+from tte import DomainError
+
+Counts = tuple[int, ...]
+
+
+class Forecast:
+    """The cells of each kind lie in that kind's event, and cover it unless `is_truncated`. May raise `NeedsMore`."""
+
+    def __init__(
+        self,
+        rule: Rule[Any],
+        seen: History[Any],
+        events: Sequence[Predicate[Any]],
+        cells: Sequence[Cell],
+        is_truncated: bool = False,
+    ) -> None:
+        self._rule, self._seen, self._events = rule, seen, events
+        self.cells, self.is_truncated = cells, is_truncated
+        self.members = [[index for index, cell in enumerate(cells) if cell.kind == kind] for kind in range(len(events))]
+        self.is_rough = False
+        """Whether some chance has needed refining, as an integral or a name does."""
+
+        counts = [variable() for _ in cells]
+        traced = Prover(counts).trace(lambda: self._chances(counts, range(len(events))))
+        if traced is not None and any(chance.traits & HAS_SOURCE for row in traced for chance in row):
+            traced = None  # a stream may have variables hidden in it
+        if traced is not None and self._is_lumpable([row[0] for row in traced], counts):
+            self.members, self.is_truncated = [members[:1] for members in self.members], False
+            traced = [row[:1] for row in traced]
+        self._programs = traced and [Program(row, counts, share=True) for row in traced]
+        self.strides = _strides([x for row in traced for x in row], counts) if traced else _unit_vectors(len(cells))
+        """What one more observation in each cell adds to a state. Equal states have equal futures."""
+
+    @property
+    def is_traced(self) -> bool:
+        return bool(self._programs)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether all that matters is how many observations lie in each event."""
+        return not self.is_truncated and all(len(members) <= 1 for members in self.members)
+
+    def at(self, counts: Counts, kind: int, patience: int) -> Work[list[arb]]:
+        """The chance of an event and, unless it is one cell, of each of its members. Refines for `patience` steps."""
+        bits = working_precision()
+        if self._programs and any(counts):
+            guard = 16 + 2 * sum(counts).bit_length()
+            balls = at_precision(bits + guard, self._programs[kind].on_balls, *map(arb, counts))
+            if all(0 < ball < 1 and ball.rel_accuracy_bits() >= bits - 8 for ball in balls):
+                return balls
+        (chances,) = self._chances(list(map(real, counts)), [kind])  # exact at 0 and 1, and raises the right error
+        balls = []
+        for chance in chances:
+            self.is_rough |= bool(chance.traits & HAS_SOURCE)
+            balls.append(arb(chance.rational) if chance.rational is not None else (yield from _ball(chance, patience)))
+        return balls
+
+    def history(self, counts: Sequence[Real]) -> History[Any]:
+        groups: dict[Hashable, Group] = {}
+        for cell, count in zip(self.cells, counts, strict=True):
+            if count.rational != 0:
+                if cell.values is not None and len(cell.values) == 1:
+                    key = key_of(cell.values[0])
+                    groups[key] = Repeated(cell.values[0], count + groups[key].size if key in groups else count)
+                else:
+                    groups[cell] = Within(cell, count)
+        return History.of_groups(self._seen.observed, groups)
+
+    def _chances(self, counts: Sequence[Real], kinds: Sequence[int]) -> list[list[Real]]:
+        history = self.history(counts)
+        try:
+            predictive = predict(self._rule, history)
+            rows = []
+            for kind in kinds:
+                cells = [self.cells[index] for index in self.members[kind]]
+                is_whole = len(cells) == 1 and not self.is_truncated
+                parts = () if is_whole else (self._chance_of(cell, predictive, history) for cell in cells)
+                rows.append([predictive.probability(self._events[kind]), *parts])
+            return rows
+        finally:
+            if any(cell.doubt for cell in self.cells):
+                raise NeedsMore
+
+    def _chance_of(self, cell: Cell, predictive: Measure[Any], history: History[Any]) -> Real:
+        """A draw from a density is new, and a draw from the history is not."""
+        if cell.is_new is None:
+            return predictive.probability(cell.event)
+        terms = []
+        for share, part in parts_of(predictive):
+            if not (isinstance(part, LocationScale) or (isinstance(part, Empirical) and part.history.is_part_of(history))):
+                cell.ask(Doubt())
+            if isinstance(part, LocationScale) == cell.is_new:
+                terms.append(share * summaries.probability(part, cell.event))
+        return total(terms)
+
+    def _is_lumpable(self, chances: Sequence[Real], counts: Sequence[Real]) -> bool:
+        """Whether the events' chances provably stay the same when all of an event's observations go to one cell."""
+        if self.is_truncated or self.is_simple:
+            return False
+        moves = [
+            (counts[index], real(0) if index != members[0] else total(counts[other] for other in members))
+            for members in self.members
+            for index in members
+        ]
+        try:
+            return all(vanishes(x - y) for x, y in zip(chances, substitute(chances, moves), strict=True))
+        except DomainError:
+            return False
+
+
+def _ball(chance: Real, patience: int) -> Work[arb]:
+    bits = working_precision()
+    tolerance = power_of_two(-bits)
+    steps = patience if chance.traits & HAS_SOURCE else 6
+    for step, known in enumerate(islice(refine(chance, lambda _: tolerance, 4 * bits + 1024), steps)):
+        if known.width <= tolerance:
+            break
+        if step:
+            yield
+    return known.meet(UNIT).ball()
+
+
+def _unit_vectors(length: int) -> list[Counts]:
+    return [tuple(int(row == column) for column in range(length)) for row in range(length)]
+
+
+def _strides(outputs: Sequence[Real], counts: Sequence[Real]) -> list[Counts]:
+    """The graph reads the counts only through some linear forms, such as a sum: those are the state."""
+    zero = (fmpq(0),) * len(counts)
+    forms = {id(count): tuple(map(fmpq, row)) for count, row in zip(counts, _unit_vectors(len(counts)), strict=True)}
+    read = [id(output) for output in outputs]
+    for node in in_order(outputs, lambda node: not node.has_variables):
+        if not node.has_variables:
+            forms[id(node)] = zero
+        elif node.operands:
+            first, last = node.operands[0], node.operands[-1]
+            if not all(id(operand) in forms for operand in node.operands):
+                read += map(id, node.operands)
+            elif node.operation in (ADD, SUBTRACT, NEGATE):
+                forms[id(node)] = tuple(map(node.operation.exact, *(forms[id(x)] for x in node.operands)))
+            elif node.operation in (MULTIPLY, DIVIDE) and last.rational is not None:
+                forms[id(node)] = tuple(node.operation.exact(x, last.rational) for x in forms[id(first)])
+            elif node.operation is MULTIPLY and first.rational is not None:
+                forms[id(node)] = tuple(first.rational * x for x in forms[id(last)])
+            else:
+                read += map(id, node.operands)
+    rows, rank = fmpq_mat([forms.get(key, zero) for key in dict.fromkeys(read)]).rref()
+    whole = rows.numer_denom()[0].tolist()[:rank]
+    return [tuple(int(row[column]) for row in whole) for column in range(len(counts))]

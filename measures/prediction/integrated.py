@@ -1,0 +1,68 @@
+"""The last resort, for a rule that reads real values: P(the next k observations lie in given events) as an integral.
+
+It runs over the first k − 1 of them, so only the first few such probabilities come cheaply.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from flint import arb
+
+from measures.integration.sampled import Sampled
+from measures.moments.sources import Work
+from measures.prediction.groups import identity
+from measures.prediction.history import History
+from measures.prediction.rules import Rule, predict
+from measures.tape import Tape
+from spaces import Real, real
+from spaces.events import Predicate
+from spaces.exact.intervals import UNIT, Interval, power_of_two
+from spaces.exact.precision import working_precision
+from spaces.exact.refining import refine
+
+
+class Integrated:
+    def __init__(self, rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]]) -> None:
+        self._rule, self._seen, self._events = rule, seen, events
+        self._integrals: dict[tuple[int, ...], Real] = {}
+
+    def run(self, kinds: Sequence[int], patience: int) -> Work[list[arb]]:
+        """For each prefix of the kinds, or the first few: a longer one is of no use until the shorter are tight."""
+        finest = power_of_two(-working_precision())
+        known: list[Interval] = []
+        for length in range(1, len(kinds) + 1):
+            integral = self._integral(tuple(kinds[:length]))
+            so_far = (integral.known or UNIT).meet(UNIT)
+            following = self._integrals.get(tuple(kinds[: length + 1])) if length < len(kinds) else None
+            needed = power_of_two(-5 - 2 * length)
+            if following is not None:
+                needed = min(needed, ((following.known or UNIT).meet(UNIT).width / 64).mid())
+            goal = max(min(needed, (so_far.width / 4).mid()) if following is None else needed, finest)
+            for so_far in islice(refine(integral, lambda _, goal=goal: goal), patience):
+                if so_far.width <= goal:
+                    break
+                yield
+            known.append(so_far.meet(UNIT))
+            if so_far.width > max(goal, needed):
+                break
+        return [arb(1), *(bounds.ball() for bounds in known)]
+
+    def _integral(self, kinds: tuple[int, ...]) -> Real:
+        if kinds not in self._integrals:
+            events = [self._events[kind] for kind in kinds]
+            if len(events) == 1:
+                self._integrals[kinds] = predict(self._rule, self._seen).probability(events[0])
+            else:
+                self._integrals[kinds] = Sampled(partial(self._last_chance, events)).integral(identity)
+        return self._integrals[kinds]
+
+    def _last_chance(self, events: Sequence[Predicate[Any]], tape: Tape) -> Real:
+        seen = self._seen
+        for event in events[:-1]:
+            value = tape.draw(predict(self._rule, seen))
+            if not event(value):
+                return real(0)
+            seen = seen.including(value)
+        return predict(self._rule, seen).probability(events[-1])

@@ -1,0 +1,160 @@
+"""P(the next observations fall in these events, in turn | the data), from the rule alone.
+
+Weighted histories are pushed forward one observation at a time, and those with equal futures are merged. A new
+observation is at first known only to lie in its event. That cell is split when the rule asks for more: by another
+event, into new and repeated values, or into single values. A rule that needs real values is integrated instead.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import add
+from typing import Any
+
+from attrs import evolve
+from flint import arb
+
+from measures.families.counting import counts_in
+from measures.moments.sources import Work
+from measures.prediction.forecast import Counts, Forecast
+from measures.prediction.groups import question_key
+from measures.prediction.history import History
+from measures.prediction.integrated import Integrated
+from measures.prediction.partial import Cell, NeedsMore
+from measures.prediction.rules import Rule, predict
+from measures.prediction.support import finite_support
+from spaces import NATURALS, Region
+from spaces.discrete import Discrete
+from spaces.events import Predicate, as_predicate
+from spaces.exact.intervals import power_of_two
+from spaces.exact.precision import working_precision
+
+MOST_CELLS, MOST_STATES = 256, 200_000
+_STEP_SECONDS = 0.02
+
+
+class Lookahead:
+    """For some events, each known by its position, or `kind`. Saying that they are `disjoint` may save splits."""
+
+    def __init__(
+        self, rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]], *, disjoint: bool = False
+    ) -> None:
+        self._disjoint = disjoint
+        self._rule, self._seen, self._events = rule, History(seen) if seen.further else seen, events
+        # Every later observation has the law of the next one, so it has the same support.
+        self._next = predict(rule, seen)
+        self._support = finite_support(self._next)
+        self._cells: list[Cell] | None = [cell for kind, event in enumerate(events) for cell in self._cell(kind, event)]
+        self._reach = 0  # if not 0, an infinite cell stands for those of its values that are among so many points
+        self._forecast: Forecast | None = None
+        self._integrated: Integrated | None = None
+        self._patience = 8
+
+    def run(self, kinds: Sequence[int]) -> Work[list[arb]]:
+        """The probability of each prefix, from the empty one. It may be wide or stop early, and do better next time."""
+        while (forecast := self.forecast()) is not None:
+            try:
+                probabilities = yield from self._pushed(forecast, kinds)
+            except NeedsMore:
+                self._split(forecast.cells)
+                continue
+            if forecast.is_rough:
+                self._patience += self._patience // 2
+            if forecast.is_truncated and probabilities[-1].rad() > power_of_two(-2 * len(kinds) - 8):
+                self._reach, self._forecast = min(self._reach + self._reach // 2, MOST_CELLS), None
+            return probabilities
+        self._integrated = self._integrated or Integrated(self._rule, self._seen, self._events)
+        self._patience += self._patience // 2
+        return (yield from self._integrated.run(kinds, self._patience))
+
+    def forecast(self) -> Forecast | None:
+        """On the coarsest cells that the rule has so far accepted. None if no finite number of cells will do."""
+        while self._forecast is None and self._cells is not None:
+            cells = [evolve(part, doubt=None) for cell in self._cells for part in self._truncated(cell)]
+            try:
+                self._forecast = Forecast(self._rule, self._seen, self._events, cells, bool(self._reach))
+            except NeedsMore:
+                self._split(cells)
+        return self._forecast
+
+    def cost(self) -> float:
+        """For choosing between events: the number of cells, which is infinite if some have to be left out."""
+        forecast = self.forecast()
+        return math.inf if forecast is None or forecast.is_truncated else sum(map(len, forecast.members))
+
+    def _pushed(self, forecast: Forecast, kinds: Sequence[int]) -> Work[list[arb]]:
+        """`lost` is the weight of the histories that were dropped. Any share of it might have gone on."""
+        start: Counts = (0,) * len(forecast.cells)
+        states = {(0,) * len(forecast.strides[0]) if start else (): (start, arb(1))}
+        probabilities, lost, pause = [arb(1)], arb(0), time.process_time() + _STEP_SECONDS
+        negligible = power_of_two(-(2 * self._reach if forecast.is_truncated else working_precision()))
+        for kind in kinds:
+            members, reached = forecast.members[kind], arb(0)
+            following: dict[Counts, tuple[Counts, arb]] = {}
+            for state, (counts, weight) in states.items():
+                if not weight > negligible:  # so the rule is never asked about a history that may be impossible
+                    lost += weight
+                    continue
+                chance, *parts = yield from forecast.at(counts, kind, self._patience)
+                reached += weight * chance
+                if forecast.is_truncated:
+                    lost += weight * (chance - sum(parts))
+                for member, part in zip(members, parts or [chance], strict=False):
+                    key = tuple(map(add, state, forecast.strides[member]))
+                    after, others = following.get(key) or (_one_more(counts, member), 0)
+                    following[key] = after, others + weight * part
+                if time.process_time() > pause:
+                    yield
+                    pause = time.process_time() + _STEP_SECONDS
+            probabilities.append(reached if lost.is_zero() else reached.union(reached + lost))
+            states = following
+            if len(states) > MOST_STATES or not probabilities[-1].rad() < power_of_two(-min(len(probabilities), 32)):
+                break
+        return probabilities
+
+    def _cell(self, kind: int, event: Predicate[Any]) -> Iterator[Cell]:
+        """Nothing, if the event is plainly empty."""
+        values = None
+        if self._support is not None:
+            values = tuple(filter(event, self._support))
+        elif isinstance(event, Region) and self._next.space == NATURALS and not event.pieces[-1]:
+            ranges = (range(start, stop or 0) for start, stop in map(counts_in, event.spans()))
+            values = tuple(islice((value for run in ranges for value in run), MOST_CELLS + 1))
+            values = values if len(values) <= MOST_CELLS else None
+        if values != () and (not isinstance(event, Region) or any(event.pieces)):
+            settled = dict.fromkeys(map(question_key, self._events if self._disjoint else ()), False)
+            yield Cell(kind, event, values, settled=settled | {question_key(self._events[kind]): True})
+
+    def _split(self, cells: Sequence[Cell]) -> None:
+        """Answer the doubt that the rule left on one of the cells."""
+        doubted = next(cell for cell in cells if cell.doubt)
+        doubt, event, others = doubted.doubt, doubted.event, [cell for cell in cells if cell is not doubted]
+        assert doubt is not None
+        parts: list[Cell] | None = None
+        is_region = isinstance(doubt.event, Region) and not any(cut.has_variables for cut in doubt.event.cuts)
+        if doubted.values is not None:
+            parts = _singles(doubted.kind, doubted.values)
+        elif is_region and isinstance(event, Region) and isinstance(doubt.event, Region):
+            sides = (self._cell(doubted.kind, event & side) for side in (doubt.event, ~doubt.event))
+            parts = [evolve(cell, is_new=doubted.is_new) for side in sides for cell in side]
+        elif isinstance(self._next.space, Discrete):
+            self._reach, parts = 8, [doubted]
+        elif doubt.novelty:
+            parts = [evolve(doubted, is_new=is_new) for is_new in (True, False)]
+        fits = parts is not None and len(others + parts) <= MOST_CELLS
+        self._cells, self._forecast = others + parts if parts is not None and fits else None, None
+
+    def _truncated(self, cell: Cell) -> list[Cell]:
+        space = self._next.space
+        if not self._reach or not isinstance(space, Discrete):
+            return [cell]
+        return _singles(cell.kind, cell.values or list(filter(cell.event, islice(space.points(), self._reach))))
+
+
+def _singles(kind: int, values: Sequence[Any]) -> list[Cell]:
+    return [Cell(kind, as_predicate({value}), (value,)) for value in values]
+
+
+def _one_more(counts: Counts, member: int) -> Counts:
+    return (*counts[:member], counts[member] + 1, *counts[member + 1 :])

@@ -1,0 +1,123 @@
+"""Observations that are known only in part, on which a rule is run to learn what it does on many histories at once.
+
+`Within` is "so many observations, known only to lie in this cell": it answers what the cell settles, and asks for the
+cell to be split otherwise. `Unknown` is "so many observations": it answers every question with a variable.
+"""
+
+from collections.abc import Hashable
+from typing import Any, NoReturn
+
+from attrs import define, field, frozen
+
+from measures.prediction.groups import Group, Observed, Statistic, Tally, question_key
+from spaces import Real, Region, real
+from spaces.events import Predicate
+from spaces.exact.deciding import current_judge
+from spaces.exact.number import variable
+from spaces.exact.polynomials import as_rational_functions
+from tte import Undecided
+
+
+class NeedsMore(BaseException):
+    """The rule asked what a cell leaves open. Not an `Exception`, so that `except Exception` lets it through."""
+
+
+@frozen
+class Doubt:
+    """What was asked: about an event, about which observations are new, or else about the values themselves."""
+
+    event: Predicate[Any] | None = None
+    novelty: bool = False
+
+
+@define(eq=False)
+class Cell:
+    """A set of possible observations, within the event of one `kind`."""
+
+    kind: int
+    event: Predicate[Any]
+    values: tuple[Any, ...] | None = None  # all of those that can occur, if they are finitely many
+    is_new: bool | None = None  # whether it holds only first sightings, or only repeats
+    settled: dict[Hashable, bool] = field(factory=dict)  # the events that hold all of it, or none
+    doubt: Doubt | None = None  # kept here too, in case the rule swallows the signal
+
+    def lies_in(self, event: Predicate[Any]) -> bool:
+        key = question_key(event)
+        if key not in self.settled:
+            if self.values is not None:
+                answers = {bool(event(value)) for value in self.values}
+            elif isinstance(event, Region) and isinstance(self.event, Region):
+                answers = {side is event for side in (event, ~event) if any((self.event & side).pieces)}
+            else:
+                answers = set()
+            if len(answers) != 1:
+                self.ask(Doubt(event))
+            self.settled[key] = answers.pop()
+        return self.settled[key]
+
+    def ask(self, doubt: Doubt) -> NoReturn:
+        self.doubt = doubt
+        raise NeedsMore
+
+
+@frozen(eq=False)
+class Within:
+    cell: Cell
+    size: Real
+
+    def count(self, event: Predicate[Any]) -> Real:
+        return self.size if self.size.rational != 0 and self.cell.lies_in(event) else real(0)
+
+    def sum(self, statistic: Statistic) -> Real:
+        return self.size if self.size.rational == 0 else self.cell.ask(Doubt())
+
+    def tally(self) -> Tally:
+        return () if self.size.rational == 0 else self.cell.ask(Doubt())
+
+    def sightings(self, earlier: Observed) -> tuple[Group, Group]:
+        if self.cell.is_new is None and self.size.rational != 0:
+            self.cell.ask(Doubt(novelty=True))
+        empty = Within(self.cell, real(0))
+        return (self, empty) if self.cell.is_new else (empty, self)
+
+
+class Unknown:
+    """Any observations at all. Equal questions get the same variable."""
+
+    def __init__(self, size: Real, is_new: bool | None = None) -> None:
+        self.size, self.is_new = size, is_new
+        self.counts: dict[Hashable, Real] = {}
+        self.power_sums: dict[int, Real] = {}
+
+    def count(self, event: Predicate[Any]) -> Real:
+        return self.counts.setdefault(question_key(event), variable())
+
+    def sum(self, statistic: Statistic) -> Real:
+        """A polynomial goes through the sums of powers, so that it does not matter how it was spelled."""
+        x = variable()
+        algebra = as_rational_functions([real(statistic(x))], first=[x])
+        if algebra is None or algebra.divisors or any(other.has_variables for other in algebra.generators[1:]):
+            _give_up()
+        total = real(0)
+        for (power, *others), coefficient in algebra.ratios[0].top.terms():
+            term = real(coefficient) * (self.power_sums.setdefault(int(power), variable()) if power else self.size)
+            for constant, exponent in zip(algebra.generators[1:], others, strict=True):
+                term *= constant ** int(exponent)
+            total += term
+        return total
+
+    def tally(self) -> Tally:
+        _give_up()
+
+    def sightings(self, earlier: Observed) -> tuple[Group, Group]:
+        if self.is_new is None:
+            _give_up()
+        empty = Within(Cell(0, lambda _: False), real(0))
+        return (self, empty) if self.is_new else (empty, self)
+
+
+def _give_up() -> NoReturn:
+    error = Undecided("nothing is known of these observations")
+    if judge := current_judge():
+        judge.notice(error)
+    raise error

@@ -1,0 +1,86 @@
+"""Quick ways to what Theorem 4's own construction gives slowly: a closed form on proof, else the rule's moments."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from measures.families.atomic import dirac, total
+from measures.integration.sampled import Sampled
+from measures.measure import Measure
+from measures.moments.unit_law import UnitLaw
+from measures.prediction.conjugacy import ConjugatePair, recognise
+from measures.prediction.event_mass import EventMass
+from measures.prediction.exchangeability import Examination
+from measures.prediction.groups import identity, question_key
+from measures.prediction.history import History
+from measures.prediction.rules import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
+from measures.prediction.support import finite_support
+from measures.purity import without_global_randomness
+from measures.tape import Tape
+from measures.valuation import HasMassLaws, Valuation
+from spaces import Real, real
+from spaces.events import Predicate, as_predicate, complement
+from tte import BadInput, LimitExceeded
+from tte.budget import Budget
+
+_LAWS_KEPT = 1024
+
+
+class Routes:
+    """Making one proves or tests the theorem's hypotheses. `pairs` is None to switch off all closed forms."""
+
+    def __init__(self, rule: Rule[Any], seen: History[Any], pairs: Iterable[ConjugatePair] | None) -> None:
+        if not callable(rule):
+            raise BadInput(f"a rule is a function from a history to a measure, not {rule!r}")
+        self.rule, self.seen = rule, seen
+        self._pairs = None if pairs is None else tuple(pairs)
+        self._laws: dict[Hashable, Valuation] = {}
+        budget = Budget()
+        if not without_global_randomness(lambda: budget.drain(self._prepare()), "rule"):
+            raise LimitExceeded(f"the rule could not be checked on these data within {budget}: does it return?")
+
+    def _prepare(self) -> Iterator[None]:
+        rule, solved = self.rule, None
+        if self._pairs is not None:
+            solved = rule if isinstance(rule, SolvedRule) else recognise(rule, self._pairs)
+        self.is_proved = solved is not None and solved.is_exchangeable
+        self.solution = solved and solved.solve(self.seen)
+        self._examination = Examination(rule, self.seen, is_needed=not self.is_proved)
+        yield from self._examination.first_tests()
+
+    @property
+    def exchangeability(self) -> str:
+        return "proved" if self.is_proved else f"assumed; tested to size {self._examination.size}"
+
+    @cached_property
+    def predictive(self) -> Measure[Any]:
+        return predict(self.rule, self.seen)
+
+    def mass_law(self, event: Predicate[Any]) -> Valuation:
+        if (law := self._laws.get(key := question_key(event))) is None:
+            law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None
+            law = law or UnitLaw(EventMass(self.rule, self.seen, event, self._examination))
+            self._laws = {**self._laws, key: law} if len(self._laws) < _LAWS_KEPT else {key: law}
+        return law
+
+    def unseen_law(self) -> Valuation:
+        if isinstance(self.solution, HasUnseenLaw) and (law := self.solution.unseen_law()) is not None:
+            return law
+        if not self.seen:
+            return dirac(real(1)).valuation
+        return self.mass_law(complement(as_predicate({value for value, _ in self.seen.tally()})))
+
+    def new_species(self, draws: int) -> Real:
+        if isinstance(self.solution, HasNewSpecies) and (known := self.solution.new_species(draws)) is not None:
+            return known
+        if (support := finite_support(self.predictive)) is not None:
+            laws = (Measure[Real](self.mass_law(as_predicate({x}))) for x in support if not self.seen.holds(x))
+            return total(law.expectation(lambda theta: 1 - (1 - theta) ** draws) for law in laws)
+
+        def count_new(tape: Tape) -> Real:
+            seen = self.seen
+            for _ in range(draws):
+                seen = seen.including(tape.draw(predict(self.rule, seen)))
+            return seen.distinct().size - self.seen.distinct().size
+
+        return Sampled(count_new).integral(identity)
