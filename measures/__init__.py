@@ -2,6 +2,7 @@
 
 from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
+from measures.exchangeable.witness import Witness
 from measures.exchangeable.words import NotExchangeable
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
@@ -10,8 +11,11 @@ from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
 from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
+from measures.prediction.conjugacy import ConjugatePair
+from measures.prediction.directing import BandPoint, Posterior
 from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
 from measures.prediction.history import History
+from measures.prediction.pairs import CONJUGATE_PAIRS, Parametric
 from measures.prediction.rule_space import posterior_families, rules
 from measures.prediction.rules import Rule, SolvedRule
 from measures.purity import Impure
@@ -31,8 +35,11 @@ from measures.valuation import (
 from measures.variable_space import Sampler, Yields, random_variables
 
 __all__ = [
+    "CONJUGATE_PAIRS",
+    "BandPoint",
     "BayesPosterior",
     "Cell",
+    "ConjugatePair",
     "Continuous",
     "Counting",
     "Dominated",
@@ -48,6 +55,8 @@ __all__ = [
     "MassAbove",
     "Measure",
     "NotExchangeable",
+    "Parametric",
+    "Posterior",
     "Rejected",
     "Rule",
     "Sampler",
@@ -55,6 +64,7 @@ __all__ = [
     "SolvedRule",
     "Tape",
     "Valuation",
+    "Witness",
     "Yields",
     "bayes",
     "bernoulli",

@@ -15,7 +15,7 @@ from typing import Any
 from attrs import evolve
 from flint import arb
 
-from measures.families.counting import counts_in
+from measures.families.counts import counts_in
 from measures.moments.sources import Work
 from measures.prediction.forecast import Counts, Forecast
 from measures.prediction.groups import question_key

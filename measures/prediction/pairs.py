@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from measures.data import Data
-from measures.families.continuous import Normal, gamma, normal
+from measures.families.continuous import Lomax, Normal, exponential, gamma, lomax, normal
 from measures.families.counting import NegativeBinomial, negative_binomial, poisson
 from measures.measure import Measure
 from measures.prediction.conjugacy import ConjugatePair
@@ -93,4 +93,14 @@ def gamma_poisson(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
     )
 
 
-CONJUGATE_PAIRS: tuple[ConjugatePair, ...] = (normal_normal, gamma_poisson, dirichlet)
+def gamma_exponential(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
+    if not isinstance(prior := first.valuation, Lomax):
+        return None
+    return Parametric(
+        lambda seen: lomax(prior.shape + seen.size, prior.scale + seen.sum()),
+        lambda seen: gamma(prior.shape + seen.size, prior.scale + seen.sum()),
+        exponential,
+    )
+
+
+CONJUGATE_PAIRS: tuple[ConjugatePair, ...] = (normal_normal, gamma_poisson, gamma_exponential, dirichlet)
