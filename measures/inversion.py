@@ -24,6 +24,7 @@ from tte.streams import Replay
 
 News = Iterator[Clause | None]
 
+_CUTS_PER_STEP = 8
 _SHALLOW = 24  # down to this depth, and up to the next effort, the margin of the usual grid is fine enough
 _MODEST_EFFORT = 1 << 12
 
@@ -52,7 +53,7 @@ class _Uniform:
     """Example 3: a number in [low, high], which each bit halves."""
 
     def __init__(self, tape: Tape) -> None:
-        self._tape = tape
+        self._tape, self._clock = tape, tape.split()
         self.low, self.high, self.bits = Fraction(0), Fraction(1), 0
 
     @property
@@ -64,6 +65,10 @@ class _Uniform:
         self.low, self.high = (middle, self.high) if self._tape.bit() else (self.low, middle)
         self.bits += 1
 
+    def wait(self) -> None:
+        """Before the effort doubles. A level near a cut needs ever more, and must not hold up the other levels."""
+        self._clock.defer()
+
 
 def _on_the_line(valuation: Valuation, tape: Tape) -> News:
     """x < t once μ(−∞, t) exceeds the level, and x > t once μ(t, ∞) exceeds 1 less it.
@@ -74,10 +79,12 @@ def _on_the_line(valuation: Valuation, tape: Tape) -> News:
     low: Fraction | float = -math.inf
     high: Fraction | float = math.inf
     for effort in efforts_for(valuation):
-        while True:
+        for turn in count():
             left, right = _cuts(low, high)
             under = yield from _weigh(valuation, (OpenInterval(-math.inf, right),), effort)
             over = yield from _weigh(valuation, (OpenInterval(left, math.inf),), effort)
+            if turn % _CUTS_PER_STEP == 0 or (level.high > under and level.low < 1 - over):
+                yield (OpenInterval(low, high),)  # which may be enough, so that no more bits are read
             while level.high > under and level.low < 1 - over and level.width > 1 - over - under:
                 level.read()
             if level.high <= under:
@@ -86,8 +93,7 @@ def _on_the_line(valuation: Valuation, tape: Tape) -> News:
                 low = left
             if high != right and low != left:
                 break
-            yield (OpenInterval(low, high),)
-        yield None
+        level.wait()
 
 
 def _cuts(low: Fraction | float, high: Fraction | float) -> tuple[Fraction, Fraction]:
@@ -151,6 +157,7 @@ def _through_cells(valuation: Valuation, tape: Tape) -> News:
                     yield outer.elements  # grown, so that it holds the true cell whatever the rest of the shift is
             if index is None:
                 break
+        level.wait()
         yield None
 
 

@@ -110,6 +110,9 @@ class Tape:
             state = step(self, state)
         return state
 
+    def defer(self) -> None:
+        """Say that the run is about to cost much more. When runs are being integrated, likelier ones then go first."""
+
     def split(self) -> "Tape":
         """An independent tape, which may still be read after the sampler has returned."""
         self._splits += 1

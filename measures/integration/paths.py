@@ -111,6 +111,12 @@ class SymbolicTape(Tape):
             is_zero = factor.rational is not None and not factor.rational
             run.fork(address, "weigh", [] if is_zero else [Option(True, run.weight.times(factor, dimension), run.rank)])
 
+    def defer(self) -> None:
+        run, address = self.run, self._next_address()
+        if run.recall(address, "defer") is None:
+            run.fork(address, "defer", [Option(True, run.weight, run.rank)])
+            raise run.pause()
+
     def split(self) -> Tape:
         self._splits_made += 1
         return self.part(-self._splits_made)
