@@ -4,11 +4,12 @@ Guards that the box decides are dropped. A kink of abs, min or max becomes two g
 does not use is integrated by its CDF. Groups of draws that share nothing are integrated apart.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from math import prod
 from typing import TypeAlias
 
 from attrs import evolve
-from flint import fmpq
+from flint import fmpq, fmpq_mpoly
 
 from measures.integration.cubature.factors import KINKS, factorise, identities, is_constant, rewritten
 from measures.integration.cubature.pieces import Axis, Piece, Side, opposite, verdict
@@ -18,6 +19,7 @@ from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import in_order, shape_of
 from spaces.exact.intervals import Interval
 from spaces.exact.literals import read_rational
+from spaces.exact.logarithms import weighted_sum
 from spaces.exact.number import Real, as_real, real, substitute, variable
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ABS, MAXIMUM
@@ -96,9 +98,23 @@ def _settle(piece: Piece) -> Piece | None:
             if (contrary := kept.get((str(-unit), str(bottom)))) is not None and (contrary.strict or guard.strict):
                 return None
             if (same := kept.get(key := (str(unit), str(bottom)))) is None or not same.strict:
-                kept[key] = guard
+                kept[key] = _reduced(guard, top, bottom, algebra.generators)
     settled = evolve(piece, box=tuple(box), guards=tuple(kept.values()))
     return settled if settled.box == piece.box else _settle(settled)
+
+
+def _reduced(guard: Guard, top: fmpq_mpoly, bottom: fmpq_mpoly, generators: Sequence[Real]) -> Guard:
+    """In lowest terms, if no generator is then repeated: interval arithmetic cannot see that 2/x - 1/x is positive."""
+    if any(sum(map(bool, powers)) > 1 for part in (top, bottom) for powers in zip(*part.monoms(), strict=True)):
+        return guard
+
+    def rebuilt(part: fmpq_mpoly) -> Real:
+        return weighted_sum(
+            (prod((x ** int(k) for x, k in zip(generators, powers, strict=False) if k), start=real(1)), weight)
+            for powers, weight in part.terms()
+        )
+
+    return Guard(rebuilt(top) / rebuilt(bottom), guard.strict)
 
 
 def kinks_of(piece: Piece) -> list[Real]:
@@ -156,20 +172,29 @@ def _substitute(piece: Piece, values: list[tuple[Real, Real]]) -> Piece:
 
 
 def _integrate_out(piece: Piece) -> list[Piece] | None:
-    """Remove the innermost draw that only the guards use, and for which they can be solved."""
+    """Remove a draw that only the guards use: of those for which they can be solved, the one that leaves least."""
     used = frozenset().union(*(f.variables for f in piece.factors), *(axis.parents for axis in piece.axes))
+    options = []
     for place, axis in reversed([*enumerate(piece.axes)]):
         if id(axis.variable) in used or (cases := _cases(piece, place)) is None:
             continue
         masses = [mass_between(axis, case.low, case.high) for case in cases]
-        if axis.parents and any(mass.has_variables for mass in masses):
-            continue  # a density is cheap and holomorphic in its parameters, where a CDF is neither
-        axes, box = piece.axes[:place] + piece.axes[place + 1 :], piece.box[:place] + piece.box[place + 1 :]
-        return [
-            Piece(axes, box, case.guards, piece.factors + factorise(mass))
-            for case, mass in zip(cases, masses, strict=True)
-        ]
-    return None
+        if not any(mass.has_variables for mass in masses):
+            options = [(place, cases, masses)]
+            break
+        if not axis.parents:  # a density is cheap and holomorphic in its parameters, where a CDF is neither
+            options.append((place, cases, masses))
+    if not options:
+        return None
+    place, cases, masses = min(options, key=lambda option: _intricacy(option[1]))
+    axes, box = piece.axes[:place] + piece.axes[place + 1 :], piece.box[:place] + piece.box[place + 1 :]
+    return [
+        Piece(axes, box, case.guards, piece.factors + factorise(mass)) for case, mass in zip(cases, masses, strict=True)
+    ]
+
+
+def _intricacy(cases: list[Case]) -> int:
+    return sum(1 + len(case.guards) for case in cases)
 
 
 def _cases(piece: Piece, place: int) -> list[Case] | None:
@@ -224,11 +249,12 @@ def _separate(piece: Piece) -> Product:
 
 def straighten(piece: Piece) -> list[Piece] | None:
     """On a bounded box, trade the guards on one draw y for limits: y = low + (high - low) u, with u in [0, 1]."""
-    for place in reversed(range(len(piece.axes))):
-        y = piece.axes[place].variable
-        if any(id(y) in identities(g.margin) for g in piece.guards) and (cases := _cases(piece, place)) is not None:
-            return [_stretch(piece, place, case) for case in cases]
-    return None
+    shared = {place for g in piece.guards if len(places := piece.places_in(g.margin)) > 1 for place in places}
+    options = [(k, cases) for k in sorted(shared, reverse=True) if (cases := _cases(piece, k)) is not None]
+    if not options:
+        return None
+    place, cases = min(options, key=lambda option: _intricacy(option[1]))
+    return [_stretch(piece, place, case) for case in cases]
 
 
 def _stretch(piece: Piece, place: int, case: Case) -> Piece:
