@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from flint import arb
 
-from measures.tape import _FIRST_DIGITS, Tape
+from measures.tape import FIRST_DIGITS, Tape
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import Real, streamed
 from spaces.exact.sources import Aim, Bounds
@@ -61,14 +61,14 @@ class FiniteTape(Tape):
     def _uniform(self) -> Real:
         """From the same bits as on a seeded tape."""
         start, rest = self._position, self.split()._path
-        self._position += _FIRST_DIGITS
+        self._position += FIRST_DIGITS
 
         def digits(aim: Aim) -> Bounds:
             value = length = 0
             with suppress(OutOfBits):
                 for length in count():
                     address = (
-                        (*self._path, start + length) if length < _FIRST_DIGITS else (*rest, length - _FIRST_DIGITS)
+                        (*self._path, start + length) if length < FIRST_DIGITS else (*rest, length - FIRST_DIGITS)
                     )
                     value = 2 * value + self._at(address)
             yield Interval(arb((value, -length)), arb((value + 1, -length)))

@@ -28,7 +28,7 @@ Value_co = TypeVar("Value_co", covariant=True)
 State = TypeVar("State")
 
 _BLOCK_BITS = 512
-_FIRST_DIGITS = 64  # of a real draw: enough for nearly every comparison, and for a float
+FIRST_DIGITS = 64  # of a real draw: enough for nearly every comparison, and for a float
 _MAX_ADDRESS = 100
 
 
@@ -152,18 +152,18 @@ class Tape:
 
     def _uniform(self) -> Real:
         """Example 3, with closed intervals, since a tape may end in all zeros or all ones."""
-        first = self._bits(_FIRST_DIGITS)
+        first = self._bits(FIRST_DIGITS)
         self._splits += 1
         address = f"{self._address}+{self._splits}"
 
         def more_digits(aim: Aim) -> Bounds:
-            tape, digits, length = self._branch(address), first, _FIRST_DIGITS
+            tape, digits, length = self._branch(address), first, FIRST_DIGITS
             while True:
                 more = max(min(aim.bits - length, 16 * length), 8)
                 digits, length = digits << more | tape._bits(more), length + more
                 yield _dyadic(digits, length)
 
-        return streamed(more_digits, _dyadic(first, _FIRST_DIGITS))
+        return streamed(more_digits, _dyadic(first, FIRST_DIGITS))
 
 
 def _dyadic(digits: int, length: int) -> Interval:

@@ -39,6 +39,14 @@ class Poisson(CountingFamily):
     def centre(self) -> Real:
         return self.rate
 
+    @property
+    def recurrence(self) -> tuple[Real, Real]:
+        return self.rate, ZERO
+
+    @property
+    def extent(self) -> tuple[int, int | None]:
+        return 0, 1 if is_zero(self.rate) else None
+
     def probability_of(self, count: int) -> Real:
         return power(self.rate, count) * exp(-self.rate) / gamma_function(real(count + 1))
 
@@ -66,6 +74,15 @@ class Binomial(CountingFamily):
     @property
     def centre(self) -> Real:
         return self.n * self.p
+
+    @property
+    def recurrence(self) -> tuple[Real, Real]:
+        odds = ZERO if whole(self.p) == 1 else self.p / (1 - self.p)
+        return self.n * odds, -odds
+
+    @property
+    def extent(self) -> tuple[int, int | None]:
+        return self.n if whole(self.p) == 1 else 0, 1 if is_zero(self.p) else self.n + 1
 
     def probability_of(self, count: int) -> Real:
         if count > self.n:
@@ -109,7 +126,15 @@ class NegativeBinomial(CountingFamily):
 
     @property
     def centre(self) -> Real:
-        return self.factorial_moment(1)
+        return self.n * (1 - self.p) / self.p
+
+    @property
+    def recurrence(self) -> tuple[Real, Real]:
+        return self.n * (1 - self.p), 1 - self.p
+
+    @property
+    def extent(self) -> tuple[int, int | None]:
+        return 0, 1 if whole(self.p) == 1 else None
 
     def probability_of(self, count: int) -> Real:
         ways = beta_reciprocal(self.n, real(count)) / count if count else ONE

@@ -8,6 +8,7 @@ from typing import Any
 
 from attrs import frozen
 
+import measures.families.series as series
 from measures.families.atomic import total
 from measures.families.location_scale import clamp
 from measures.families.mixtures import Mixture
@@ -22,7 +23,7 @@ from measures.levels import last_count_that
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
-from spaces import NATURALS, Real, Region, real
+from spaces import NATURALS, Numeric, Real, Region, real
 from spaces.events import Predicate, Span
 from spaces.exact.deciding import rough_bounds, shows_positive
 from spaces.values import is_number, key_of
@@ -42,6 +43,16 @@ class CountingFamily(Family):
     @property
     @abstractmethod
     def centre(self) -> Real: ...
+
+    @property
+    @abstractmethod
+    def recurrence(self) -> tuple[Real, Real]:
+        """α and β, where P(k + 1) / P(k) = (α + β k) / (k + 1) within the extent."""
+
+    @property
+    def extent(self) -> tuple[int, int | None]:
+        """The start and the stop of the range of possible counts."""
+        return 0, None
 
     @abstractmethod
     def probability_of(self, count: int, /) -> Real: ...
@@ -100,6 +111,9 @@ class CountingFamily(Family):
 
     def moment(self, order: int) -> Real:
         return total(ways * self.factorial_moment(k) for k, ways in enumerate(_partitions(order)) if ways)
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
+        return series.expectation(self, function)
 
     def quantile(self, level: Real) -> Real | None:
         def falls_short(count: int) -> bool:
@@ -174,6 +188,14 @@ class TruncatedCounts(CountingFamily):
     @property
     def centre(self) -> Real:
         return self._clamped(self.parent.centre)
+
+    @property
+    def recurrence(self) -> tuple[Real, Real]:
+        return self.parent.recurrence
+
+    @property
+    def extent(self) -> tuple[int, int | None]:
+        return self._overlap(*self.parent.extent)
 
     def probability_of(self, count: int) -> Real:
         return self.mass_between(count, count + 1)

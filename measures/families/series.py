@@ -1,0 +1,193 @@
+"""E f(X) for a count X with P(k + 1) / P(k) = (α + β k) / (k + 1): the terms near the centre, and two proven tails.
+
+f is run once on a variable. Left of the terms, its graph gives a range. Right of them, from N on, it gives a bound
+|f(k)| ≤ S (k/N)^p e^(r (k/N - 1)) ≤ S e^((p + r)(k - N)/N), so that the tail lies under a geometric series.
+"""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from functools import reduce
+from typing import Any, Protocol
+
+from attrs import frozen
+from flint import arb, fmpq
+
+from measures.integration.branches import Branch, branches
+from measures.integration.cubature import growth
+from measures.integration.cubature.growth import Growth
+from measures.integration.signs import range_of
+from measures.standard_laws import Counting
+from spaces import Numeric, Real, real
+from spaces.exact import intervals
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.evaluators import Program, leaf_interval
+from spaces.exact.graph import variables_of
+from spaces.exact.intervals import INFINITY, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
+from spaces.exact.number import streamed, variable
+from spaces.exact.polynomials import as_rational_functions
+from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
+from spaces.exact.primitives import MULTIPLY, POWER, Primitive
+from spaces.exact.refining import refine
+from spaces.exact.sources import Aim, Bounds
+from spaces.exact.transcendental import EXP, LOG
+from tte import BadInput
+
+_NOTHING = Interval(ZERO, ZERO)
+_TERMS_A_STEP, _AMPLE_BITS = 256, 1 << 14
+_NO_TAIL_BOUND = "no tail bound was found: the function grows so fast that the expectation may be infinite"
+
+
+class Recurrent(Counting, Protocol):
+    @property
+    def recurrence(self) -> tuple[Real, Real]:
+        """α and β."""
+
+    @property
+    def extent(self) -> tuple[int, int | None]:
+        """The start and the stop of the range of possible counts."""
+
+    def probability_below(self, count: int, /) -> Real: ...
+
+    def moment(self, order: int, /) -> Real: ...
+
+
+def expectation(law: Recurrent, function: Callable[[Any], Numeric]) -> Real | None:
+    """None if the function cannot be run on a variable, or if the answer would hold variables and is no moment."""
+    count = variable()
+
+    def traced() -> Real:
+        try:
+            return real(function(count))
+        except BadInput as error:  # `branches` would drop this case, but a whole number might be accepted
+            raise ValueError from error
+
+    if (cases := branches(traced)) is None:
+        return None
+    if len(cases) == 1 and (by_moments := _of_polynomial(law, cases[0].value, count)) is not None:
+        return by_moments
+    numbers = [law.centre, *law.recurrence, *(case.value for case in cases)]
+    numbers += (guard.margin for case in cases for guard in case.guards)
+    if any(other is not count for other in variables_of(numbers)):
+        return None
+    return streamed(_Series(law, function, count, cases).bounds)
+
+
+def _of_polynomial(law: Recurrent, value: Real, count: Real) -> Real | None:
+    algebra = as_rational_functions([value], [count])
+    if algebra is None or algebra.divisors or any(x is count for x in variables_of(algebra.generators[1:])):
+        return None
+    top, total = algebra.ratios[0].top, real(0)
+    if top.total_degree() > 64:
+        return None
+    for (order, *others), coefficient in top.terms():
+        factors = (x ** int(power) for x, power in zip(algebra.generators[1:], others, strict=True) if power)
+        total += math.prod(factors, start=real(coefficient)) * law.moment(int(order))
+    return total
+
+
+@frozen(eq=False)
+class _Series:
+    law: Recurrent
+    function: Callable[[Any], Numeric]
+    count: Real
+    cases: Sequence[Branch[Real]]
+
+    def bounds(self, aim: Aim) -> Bounds:
+        first, last = self.law.extent
+        centre = max(int(float((yield from _ball(self.law.centre, 32, floor=ONE)).mid())), first)
+        centre = centre if last is None else min(centre, last)
+        radius, bits = 4 + math.isqrt(centre - first), max(min(aim.bits + 24, 64), 32)
+        width = INFINITY
+        while bits <= MAX_PRECISION:
+            start = max(first, centre - radius)
+            stop = centre + radius if last is None else min(last, centre + radius)
+            terms, tails = yield from steps_at(bits + 32 + radius.bit_length(), self._stage(start, stop, bits))
+            aim.cause = "" if tails.is_bounded else _NO_TAIL_BOUND
+            yield at_precision(bits + 32, intervals.add, terms, tails)
+            if tails.width > terms.width or not tails.is_bounded:
+                radius += radius if centre < radius or not tails.is_bounded else radius // 2
+            elif bits < _AMPLE_BITS or 2 * terms.width < width:
+                bits, width = 2 * bits, terms.width
+            else:
+                return  # some number in the terms is known no better
+
+    def _stage(self, start: int, stop: int, bits: int) -> Generator[None, None, tuple[Interval, Interval]]:
+        alpha, beta = self.law.recurrence
+        a, b = (yield from _ball(alpha, bits, floor=ONE)), (yield from _ball(beta, bits, floor=ONE))
+        mass, total = (yield from _ball(self.law.probability_of(start), bits)), ZERO
+        formula = Program([self.cases[0].value], [self.count]) if len(self.cases) == 1 else None
+        for k in range(start, stop):
+            value = formula.on_balls(arb(k))[0] if formula and not formula.sources else None
+            if value is None or not value.is_finite():
+                value = yield from _ball(real(self.function(real(k))), bits, floor=ONE)
+            total, mass = total + mass * value, mass * (a + b * k) / (k + 1)
+            if k % _TERMS_A_STEP == 0:
+                yield None
+        first, last = self.law.extent
+        left = self._left_tail(first, start) if first < start else _NOTHING
+        right = _NOTHING if stop == last else self._right_tail(stop, mass, b.max((a + b * stop) / (stop + 1)))
+        return Interval.around(total), intervals.add(left, right)
+
+    def _values_on(self, counts: Interval) -> list[tuple[Real, Interval]]:
+        """The formulas that the function may follow, each with the counts that it may apply to."""
+        parts = ((case.value, counts.meet(case.box.get(id(self.count), WHOLE_LINE))) for case in self.cases)
+        return [(value, part) for value, part in parts if part.lo <= part.hi]
+
+    def _left_tail(self, first: int, start: int) -> Interval:
+        counts = Interval(arb(first), arb(start - 1))
+        ranges = (_range_on(value, part) for value, part in self._values_on(counts))
+        mass = rough_bounds(self.law.probability_below(start))
+        return intervals.multiply(reduce(Interval.hull, ranges, _NOTHING), Interval(ZERO, mass.hi))
+
+    def _right_tail(self, stop: int, mass: arb, ratio: arb) -> Interval:
+        """`mass` is P(stop), and `ratio` bounds every later P(k + 1) / P(k)."""
+        tail = _NOTHING
+        for value, part in self._values_on(Interval(arb(stop), INFINITY)):
+            if part.hi.is_finite():
+                scale, rise = _range_on(value, part), ZERO
+            else:
+                bound = _growth_from(stop, value, self.count)
+                scale, rise = bound.scale, arb(sum(max(order, fmpq(0)) for order in bound.orders))
+            gap = 1 - ratio * (rise / stop).exp()
+            weight = up(mass / gap) if gap > 0 else INFINITY
+            tail = intervals.add(tail, intervals.multiply(scale, Interval(ZERO, weight)))
+        return tail
+
+
+def _range_on(value: Real, counts: Interval) -> Interval:
+    return range_of(value, lambda _: counts)
+
+
+def _growth_from(start: int, value: Real, count: Real) -> Growth:
+    """With count = start · t."""
+    program = Program([value], [count])
+    line = Growth(Interval(arb(start), INFINITY), Interval.around(start), (fmpq(1), fmpq(0)))
+    leaves = [
+        growth.bounded(leaf_interval(leaf), 2) if leaf.rational is None else growth.exactly(leaf.rational, 2)
+        for leaf in program.leaves
+    ]
+    return growth.without_offset(program.run([*map(_on_growth, program.primitives)], [line, *leaves])[0])
+
+
+def _on_growth(primitive: Primitive) -> Callable[..., Growth]:
+    def power(base: Growth, exponent: Growth) -> Growth:
+        if not base.values.lo > 0 or exponent.values.is_bounded:
+            return growth.on_growth(POWER)(base, exponent)
+        return growth.on_growth(EXP)(growth.on_growth(MULTIPLY)(exponent, growth.on_growth(LOG)(base)))
+
+    return power if primitive is POWER else growth.on_growth(primitive)
+
+
+def _ball(number: Real, bits: int, floor: arb = ZERO) -> Generator[None, None, arb]:
+    """Good to this many bits, relative to the number or to the floor if that is larger."""
+    if number.rational is not None:
+        return arb(number.rational)
+
+    def wanted(known: Interval) -> arb:
+        return (max(known.magnitude, floor) if known.is_bounded else ONE) * power_of_two(-bits)
+
+    for known in refine(number, wanted):
+        if known.width <= wanted(known):
+            break
+        yield None
+    return known.ball()
