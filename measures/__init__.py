@@ -18,6 +18,9 @@ from measures.prediction.history import History
 from measures.prediction.pairs import CONJUGATE_PAIRS, Parametric
 from measures.prediction.rule_space import posterior_families, rules
 from measures.prediction.rules import Rule, SolvedRule
+from measures.prediction.species import species_sampling
+from measures.prediction.trees import polya_tree
+from measures.prediction.urns import pitman_yor
 from measures.purity import Impure
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
@@ -82,13 +85,16 @@ __all__ = [
     "mixture",
     "negative_binomial",
     "normal",
+    "pitman_yor",
     "poisson",
+    "polya_tree",
     "polya_urn",
     "posterior_families",
     "probability_measures",
     "product",
     "random_variables",
     "rules",
+    "species_sampling",
     "student_t",
     "uniform",
 ]

@@ -113,11 +113,12 @@ class Distribution:
     def _narrow(self, bracket: Bracket, aim: arb, bits: int) -> Work[None]:
         if bracket.width <= aim:
             return
-        if isinstance(self._source, DistributionSource):
-            bounds = yield from self._source.distribution(bracket.q, bits)
-            if bounds is not None:
-                bracket.meet(*bounds)
-                return
+        if isinstance(self._source, DistributionSource) and (own := self._source.distribution(bracket.q, aim)):
+            for bounds in own:
+                if bounds:
+                    bracket.meet(*bounds)
+                yield
+            return
         summary = self._summary or (yield from self._summarise(_FIRST_MOMENTS, bits))
         restarts = 0
         while True:

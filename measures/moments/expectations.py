@@ -54,17 +54,19 @@ def _bounds(distribution: Distribution, function: Integrand, aim: Aim) -> Bounds
         if known.width <= power_of_two(2 - bits):
             reach = max(reach, 2 * bits)
             continue
-        if known.is_bounded and degree <= MOST_TERMS and not table.is_rough:
-            before, sharpness = known.width, min(bits, 16 + max(-exponent_of(known.width), 0), 64)
-            yield learn((yield from steps_at(64 + sharpness, by_residuals(table, function, degree, sharpness))))
+        if steps.values.is_bounded and degree <= MOST_TERMS and not table.is_rough:
+            before, sharpness = known.width, min(bits + 6, 20 + 2 * max(-exponent_of(known.width), 0), 96)
+            work = by_residuals(table, function, steps.values.magnitude, degree, sharpness)
+            yield learn((yield from steps_at(64 + sharpness, work)))
             degree *= 2
-            if known.width < before / 2.5:
+            if known.width < before / 2.5 or (degree <= MOST_TERMS and len(function.values) == 1):
                 continue
         # Steps are dear, and win only on functions that jump or on rough moments.
         wanted = (known.width / 2).mid() if known.is_bounded else ONE
-        if not (yield from steps.narrow(max(wanted, power_of_two(-7)) if degree <= MOST_TERMS else wanted)):
-            if not may_improve and (degree > MOST_TERMS or not known.is_bounded):
-                return
+        is_last = degree > MOST_TERMS or not known.is_bounded
+        may_go_on = yield from steps.narrow(wanted if is_last else max(wanted, power_of_two(-7)))
+        if is_last and not may_go_on and not may_improve:
+            return
 
 
 def _by_expansion(table: MomentTable, function: Integrand, values: Interval, bits: int) -> Work[arb]:

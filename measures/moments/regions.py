@@ -1,17 +1,16 @@
 """The mass of a region: a signed sum of values of the distribution function at its ends."""
 
-from itertools import islice
 from typing import NamedTuple
 
-from flint import arb, fmpq
+from flint import fmpq
 
+from measures.moments.balls import rationals_around
 from measures.moments.distribution import Bracket, Distribution
 from measures.moments.sources import Work
 from spaces.events import Region
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval, add, exponent_of, power_of_two, subtract
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
-from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
 
 MOST_BITS = 1024
@@ -57,7 +56,7 @@ def _ends(distribution: Distribution, region: Region, bits: int) -> Work[list[_E
     for span in region.spans():
         for sign, cut, closed in ((-1, span.low, not span.has_low), (1, span.high, span.has_high)):
             if cut is not None:
-                low, high = yield from _rational_bounds(cut, 2 * bits + 24)
+                low, high = yield from rationals_around(cut, 2 * bits + 24)
                 ends.append(_End(sign, _bracket(distribution, low, closed), _bracket(distribution, high, closed)))
     return ends
 
@@ -68,21 +67,6 @@ def _bracket(distribution: Distribution, q: fmpq, closed: bool) -> Bracket:
     if q > 1 or (q == 1 and closed):
         return Bracket(q, ONE, ONE)
     return distribution.at(q)
-
-
-def _rational_bounds(cut: Real, bits: int) -> Work[tuple[fmpq, fmpq]]:
-    """Short rationals on either side of the cut, once it is clamped to [-1, 2]."""
-    if cut.rational is not None:
-        return cut.rational, cut.rational
-    unit = power_of_two(-bits)
-    for known in islice(refine(cut, lambda _: unit), bits):
-        if known.width <= unit:
-            break
-        yield
-    low, high = (min(max(end, arb(-1)), arb(2)) for end in known)
-    return at_precision(
-        bits + 8, lambda: (((low / unit).lower().floor() * unit).fmpq(), ((high / unit).upper().ceil() * unit).fmpq())
-    )
 
 
 def _total(region: Region, ends: list[_End]) -> Interval:

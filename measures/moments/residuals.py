@@ -10,6 +10,7 @@ A kink leaves a width of order 1/n², and a cusp where the law is thin leaves fa
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from operator import mul
 
 from flint import acb, arb, arb_poly
@@ -18,11 +19,11 @@ from measures.moments.integrands import Integrand
 from measures.moments.smooth import chebyshev_expectations, interpolated
 from measures.moments.sources import Work
 from measures.moments.table import MomentTable
-from spaces.exact.intervals import UNIT, Interval, subtract
+from spaces.exact.intervals import UNIT, Interval, down, subtract, up
 
 
-def by_residuals(table: MomentTable, function: Integrand, degree: int, bits: int) -> Work[arb]:
-    """E f, at the working precision. `bits` says how far the error should fall away from the singularities."""
+def by_residuals(table: MomentTable, function: Integrand, bound: arb, degree: int, bits: int) -> Work[arb]:
+    """E f, given that |f| ≤ bound. `bits` says how far the error should fall away from the singularities."""
     fade = math.sqrt(0.7 * bits)
     coefficients = [
         (coefficient * math.erfc(fade * (2 * k / degree - 1)) / 2).mid()
@@ -31,7 +32,8 @@ def by_residuals(table: MomentTable, function: Integrand, degree: int, bits: int
     expectations = yield from chebyshev_expectations(table, degree, bits + 32)
     masses = _cell_masses(expectations, 1 + bits // 8)
     yield
-    errors = yield from _cell_errors(function, coefficients, 3 + bits // 5)
+    matters = [mass * len(masses) > arb((1, -bits)) for mass in masses]
+    errors = yield from _cell_errors(function, coefficients, 3 + bits // 5, bound, matters)
     return sum(map(mul, coefficients, expectations), arb(0, sum(map(mul, errors, masses), arb(0))))
 
 
@@ -53,36 +55,39 @@ def _cell_masses(expectations: Sequence[arb], taper: int) -> list[arb]:
     return [mass.abs_upper().min(arb(1)) for mass in _at_centres(terms)]
 
 
-def _cell_errors(function: Integrand, coefficients: Sequence[arb], terms: int) -> Work[list[arb]]:
+def _cell_errors(
+    function: Integrand, coefficients: Sequence[arb], terms: int, bound: arb, matters: Sequence[bool]
+) -> Work[list[arb]]:
     """Upper bounds on |f − P|. Series are in t, where φ is the cell's centre plus t times its half-width."""
-    cells = 2 * (len(coefficients) - 1)
-    half = arb.pi() / (2 * cells)
+    half = arb.pi() / (2 * len(matters))
     scaled, columns = list(coefficients), []
     for order in range(terms):
         columns.append(_at_centres(scaled, order))
         scaled = [a * k * half / (order + 1) for k, a in enumerate(scaled)]
         yield
-    cut = sum(map(abs, scaled), arb(0))
-    errors = []
-    for index, polynomial in enumerate(zip(*columns, strict=True)):
-        centre = (2 * index + 1) * half
-        cell = Interval.around(_theta(centre + half, half, 1)[0]).hull(
-            Interval.around(_theta(centre - half, half, 1)[0])
-        )
-        cell = cell.meet(UNIT)
-        swing = polynomial[0] + arb(0, sum(map(abs, polynomial[1:]), cut))
-        error = subtract(function.on_interval(cell), Interval.around(swing)).magnitude
-        if (
-            (program := function.program_on(cell))
-            and (last := program.on_series(terms + 1, _theta(centre + arb(0, half), half, terms + 1)))
-            and (series := program.on_series(terms, _theta(centre, half, terms)))
-        ):
-            gaps = (abs(mine - its) for mine, its in zip(series[0], polynomial, strict=True))
-            error = min(error, sum(gaps, cut + abs(last[0][terms])).abs_upper())
-        errors.append(error)
-        if index % 64 == 63:
+    cut, crude = sum(map(abs, scaled), arb(0)), sum(map(abs, coefficients), bound)
+    errors = [crude] * len(matters)
+    for done, index in enumerate(compress(range(len(matters)), matters), 1):
+        errors[index] = cut + _gap(function, [column[index] for column in columns], (2 * index + 1) * half, half)
+        if done % 16 == 0:
             yield
     return errors
+
+
+def _gap(function: Integrand, polynomial: Sequence[arb], centre: arb, half: arb) -> arb:
+    """An upper bound on |f − polynomial(t)| over one cell."""
+    terms = len(polynomial)
+    cell = Interval(down((1 + (centre + half).cos()) / 2), up((1 + (centre - half).cos()) / 2)).meet(UNIT)
+    swing = polynomial[0] + arb(0, sum(map(abs, polynomial[1:]), arb(0)))
+    gap = subtract(function.on_interval(cell), Interval.around(swing)).magnitude
+    if (
+        (program := function.program_on(cell))
+        and (last := program.on_series(terms + 1, _theta(centre + arb(0, half), half, terms + 1)))
+        and (series := program.on_series(terms, _theta(centre, half, terms)))
+    ):
+        differences = (abs(mine - its) for mine, its in zip(series[0], polynomial, strict=True))
+        return min(gap, up(sum(differences, abs(last[0][terms]))))
+    return gap
 
 
 def _theta(angle: arb, half: arb, terms: int) -> list[arb]:

@@ -6,7 +6,7 @@ Each method is a generator that yields every few tens of milliseconds and return
 working precision around every step, and may abandon a generator or interleave it with others from the same source.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from flint import arb, fmpq
@@ -39,5 +39,5 @@ class ChanceSource(MomentSource, Protocol):
 
 @runtime_checkable
 class DistributionSource(MomentSource, Protocol):
-    def distribution(self, q: fmpq, bits: int, /) -> Work[tuple[arb, arb] | None]:
-        """Balls under P(θ < q) and over P(θ ≤ q), aimed at 2^−bits apart, by a method of its own. None declines."""
+    def distribution(self, q: fmpq, aim: arb, /) -> Iterator[tuple[arb, arb] | None] | None:
+        """Balls under P(θ < q) and over P(θ ≤ q), on the way to this width, by a method of its own. None declines."""

@@ -1,0 +1,217 @@
+"""Species sampling from a user's own weights (Pitman 1996).
+
+A value seen m times comes next with weight known(m), and a fresh draw from the base with weight fresh(n, K), after n
+observations of K species. Drawing two known species in either order shows that the sequence is exchangeable only if
+known is linear, so a set of species weighs slope × observations + offset × species. Drawing a known species and a
+fresh one in either order shows that, with T the total weight,
+
+    fresh(n, K) / T(n + 1, K + 1) = fresh(n + 1, K) / T(n + 1, K).
+
+The two conditions are enough, and both are checked at every state that an answer passes through. The state after k
+more draws inside an event is just the number of new species, so k moments cost k²/2 calls of `fresh`.
+"""
+
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from itertools import count
+from typing import Any
+
+from attrs import frozen
+from flint import arb
+
+from measures.data import Data
+from measures.families.atomic import dirac
+from measures.families.mixtures import mixture
+from measures.families.parameters import is_zero, not_negative
+from measures.measure import Measure
+from measures.moments.balls import ball_of
+from measures.moments.sources import Work
+from measures.moments.table import no_such_law
+from measures.moments.unit_law import UnitLaw
+from measures.prediction.history import History, as_history
+from measures.prediction.normal_form import is_atomless
+from measures.prediction.support import require_within_support
+from measures.valuation import Valuation
+from spaces import Numeric, Real, real
+from spaces.events import Predicate
+from spaces.exact.intervals import Interval, down, up
+from spaces.exact.number import streamed
+from spaces.exact.precision import steps_at
+from spaces.exact.sources import Aim, Bounds
+from tte import BadInput
+
+__all__ = ["species_sampling"]
+
+_STATES_PER_STEP = 512
+
+
+@frozen(eq=False)
+class SpeciesSampling:
+    known: Callable[[Real], Numeric]
+    fresh: Callable[[Real, Real], Numeric]
+    base: Measure[Real]
+    is_exchangeable = False
+
+    def known_weight(self, times: int) -> Real:
+        return _weight(self.known(real(times)), f"known({times})")
+
+    def fresh_weight(self, size: int, species: int) -> Real:
+        """The first draw is fresh, whatever the weights say."""
+        return _weight(self.fresh(real(size), real(species)), "fresh({}, {})", size, species) if size else real(1)
+
+    def __call__(self, data: Data) -> Measure[Real]:
+        seen = as_history(data)
+        if is_zero(seen.size):
+            return self.base
+        weights = [(self.known_weight(times), dirac(value)) for value, times in seen.tally()]
+        return mixture([(self.fresh_weight(len(seen), len(weights)), self.base), *weights])
+
+    def solve(self, seen: History[Any]) -> "_Posterior":
+        require_within_support(self.base, seen)
+        counts = [times for _, times in seen.tally()]
+        for species in range(1, len(counts)):
+            if not self.fresh_weight(species, species) > 0:
+                raise BadInput(f"the data hold {len(counts)} species, but the weights allow at most {species}")
+        if len(seen) > len(counts) and not self.known_weight(1) > 0:
+            raise BadInput("the data hold a repeated value, but the weights allow none: known(1) is 0")
+        return _Posterior(self, seen, frozenset(counts))
+
+
+def species_sampling(
+    known: Callable[[Real], Numeric], fresh: Callable[[Real, Real], Numeric], base: Measure[Real]
+) -> SpeciesSampling:
+    """The rule that repeats a value with weight `known(its count)`, or draws afresh with `fresh(size, species)`.
+
+    The base must have no atoms. Weights that are not exchangeable are refused when an answer would rest on them.
+    """
+    if not callable(known) or not callable(fresh):
+        raise BadInput(
+            f"the weights must be functions, known(count) and fresh(size, species), not {known!r}, {fresh!r}"
+        )
+    require_atomless(base, "species_sampling")
+    return SpeciesSampling(known, fresh, base)
+
+
+def require_atomless(base: Measure[Any], rule: str) -> None:
+    """Equality of reals is undecidable, so ties are told by identity. That is right only if fresh draws never tie."""
+    if not isinstance(base, Measure):
+        raise BadInput(f"the base of {rule} must be a measure, such as uniform(0, 1), not {base!r}")
+    if not is_atomless(base):
+        raise BadInput(
+            f"the base of {rule} must have no atoms, but {base} has some, or is not known to have none: "
+            "use a named continuous family, or a mixture of them"
+        )
+
+
+def _weight(value: Numeric, call: str, *arguments: int) -> Real:
+    weight = real(value)
+    if weight.rational is None or weight.rational < 0:
+        condition = not_negative(f"the weight {call.format(*arguments)}", weight)
+        if condition.is_refuted():
+            raise condition.error()
+    return weight
+
+
+@frozen(eq=False)
+class _Posterior:
+    rule: SpeciesSampling
+    seen: History[Any]
+    counts: frozenset[int]
+
+    def mass_law(self, event: Predicate[Any]) -> Valuation:
+        seen = self.seen
+        return UnitLaw(_Runs(self, seen.count(event), seen.distinct().count(event), self.rule.base.probability(event)))
+
+    def unseen_law(self) -> Valuation:
+        return UnitLaw(_Runs(self, real(0), real(0), real(1)))
+
+    def new_species(self, draws: int) -> Real:
+        runs = _Runs(self, self.seen.size, self.seen.distinct().size, real(1))
+        return streamed(partial(_new_species, runs, draws)) if draws else real(0)
+
+
+def _new_species(runs: "_Runs", draws: int, aim: Aim) -> Bounds:
+    """By exchangeability the chance of a new species never rises, which bounds the draws still to come."""
+    aim.cause = f"{draws} draws take about {draws**2 // 2} calls of the weights"
+
+    def bounds() -> Generator[Interval | None, None, None]:
+        done, before = 0, arb(0)
+        for row in runs.rows():
+            if row is None:
+                yield None
+                continue
+            done += 1
+            mean = sum((new * chance for new, chance in enumerate(row)), arb(0))
+            yield Interval(down(mean), up(mean + (draws - done) * (mean - before)))
+            if done == draws:
+                return
+            before = mean
+
+    bits = 64
+    while True:
+        yield from steps_at(bits + 2 * draws.bit_length(), bounds())
+        bits = min(4 * bits, max(aim.bits, bits) + 32)
+
+
+@frozen(eq=False)
+class _Runs:
+    """Further draws that all fall in an event, which holds so many observations and species and so much base mass."""
+
+    posterior: _Posterior
+    observations: Real
+    species: Real
+    base_mass: Real
+
+    def moments(self, count: int) -> Work[list[arb]]:
+        found, rows = [arb(1)], self.rows()
+        while len(found) <= count:
+            if (row := next(rows)) is not None:
+                found.append(sum(row, arb(0)))
+            if row is None or len(found) % 16 == 0:
+                yield
+        return found
+
+    def rows(self) -> Iterator[list[arb] | None]:
+        """For k = 1, 2, …, the chances that k draws all fall in the event and bring 0, 1, … new species."""
+        rule, seen = self.posterior.rule, self.posterior.seen
+        size, species = len(seen), len(seen.distinct())
+        slope = yield from ball_of(rule.known_weight(2) - rule.known_weight(1))
+        offset = (yield from ball_of(rule.known_weight(1))) - slope
+        p = yield from ball_of(self.base_mass)
+        inside = slope * (yield from ball_of(self.observations)) + offset * (yield from ball_of(self.species))
+        chances: list[arb] = [arb(1)]
+        weights: list[tuple[arb, arb]] = []  # fresh and total, at each state of the last row
+        for drawn in count():
+            yield from self._check_linear(drawn, slope, offset)
+            before, weights, following = weights, [], [arb(0)]
+            for new, chance in enumerate(chances):
+                fresh = yield from ball_of(rule.fresh_weight(size + drawn, species + new))
+                total = slope * (size + drawn) + offset * (species + new) + fresh
+                if total.is_zero():
+                    raise BadInput(f"every weight is 0 after {size + drawn} observations of {species + new} species")
+                weights.append((fresh, total))
+                share = chance / total
+                following[-1] += share * (inside + slope * drawn + offset * new)
+                following.append(share * fresh * p)
+                if new % _STATES_PER_STEP == _STATES_PER_STEP - 1:
+                    yield None
+            if size + drawn > 1:
+                _check_orders(before, weights, size + drawn - 1, species)
+            chances = following[:-1] if weights[-1][0].is_zero() else following
+            yield chances
+
+    def _check_linear(self, drawn: int, slope: arb, offset: arb) -> Work[None]:
+        for times in {drawn + 1, *(times + drawn for times in self.posterior.counts)}:
+            weight = yield from ball_of(self.posterior.rule.known_weight(times))
+            if not weight.overlaps(slope * times + offset):
+                shown = ", ".join(f"{self.posterior.rule.known_weight(m).approx():.6g} at {m}" for m in (1, 2, times))
+                raise no_such_law(f"known(count) must be linear in the count, but it is {shown}")
+
+
+def _check_orders(before: list[tuple[arb, arb]], after: list[tuple[arb, arb]], size: int, species: int) -> None:
+    for new, ((fresh, _), (later, total), (_, wider)) in enumerate(zip(before, after, after[1:], strict=False)):
+        if species + new and not (fresh * total).overlaps(later * wider):
+            raise no_such_law(
+                f"after {size} observations of {species + new} species, a fresh draw and then a repeat have odds "
+                f"{(fresh * total / (later * wider)).str(6, radius=False)} against the other order"
+            )

@@ -1,0 +1,108 @@
+"""Pólya trees, without truncation.
+
+The base measure's quantiles cut the line in halves, quarters and so on. A cell at level l − 1 shares its mass between
+its two children by an independent Beta(a_l, a_l) variable. In the posterior, each parameter gains the number of
+observations in its child. Only the cells that an answer needs are ever visited.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from attrs import frozen
+from flint import arb
+
+from measures.data import Data
+from measures.families.parameters import positive
+from measures.measure import Measure
+from measures.moments.unit_law import UnitLaw
+from measures.prediction.history import History, as_history
+from measures.prediction.species import require_atomless
+from measures.prediction.splits import Splits
+from measures.prediction.support import require_within_support
+from measures.prediction.tree_masses import EventMass
+from measures.summaries import Explicit
+from measures.tape import Tape
+from measures.valuation import Valuation
+from spaces import REALS, Numeric, Real, Region, real
+from spaces.events import Predicate
+from spaces.exact.intervals import UNIT, Interval
+from spaces.exact.sources import Bounds
+from tte import BadInput, Space
+
+__all__ = ["polya_tree"]
+
+
+@frozen(eq=False)
+class PolyaTree:
+    base: Measure[Real]
+    strength: Callable[[int], Real]
+    is_exchangeable = True
+
+    def __call__(self, data: Data) -> Measure[Real]:
+        return Measure(_Predictive(self._posterior(as_history(data))))
+
+    def solve(self, seen: History[Any]) -> "_Posterior":
+        require_within_support(self.base, seen)
+        return self._posterior(seen)
+
+    def _posterior(self, seen: History[Any]) -> "_Posterior":
+        return _Posterior(self.base, Splits(self.base, self.strength, seen.tally()))
+
+
+def polya_tree(base: Measure[Real], strength: Callable[[Real], Numeric]) -> PolyaTree:
+    """The rule of the Pólya tree centred on `base`, whose splits at level 1, 2, … are Beta(a, a), a = strength(level).
+
+    The base must have no atoms. A cell holds its left end. With `lambda level: level**2`, ν has a density.
+    """
+    require_atomless(base, "polya_tree")
+    if not callable(strength):
+        raise BadInput(f"the strength must be a function of the level, such as level**2, not {strength!r}")
+
+    @cache
+    def checked(level: int) -> Real:
+        condition = positive(f"the strength at level {level}", real(strength(real(level))))
+        if condition.is_refuted():
+            raise condition.error()
+        return condition.parameter
+
+    checked(1)
+    return PolyaTree(base, checked)
+
+
+@frozen(eq=False)
+class _Posterior:
+    base: Measure[Real]
+    splits: Splits
+
+    def mass_law(self, event: Predicate[Any]) -> Valuation | None:
+        if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
+            return None
+        return UnitLaw(EventMass(self.splits, event, [self.base.cdf(cut) for cut in event.cuts]))
+
+
+@frozen(eq=False)
+class _Predictive(Explicit):
+    """The mean of ν."""
+
+    posterior: _Posterior
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return REALS
+
+    def mass(self, event: Predicate[Any]) -> Real | None:
+        law = self.posterior.mass_law(event)
+        return None if law is None else Measure(law).mean()
+
+    def sample(self, tape: Tape) -> Real:
+        return self.posterior.base.quantile(tape.lazy(self._descend, UNIT))
+
+    def _descend(self, tape: Tape) -> Bounds:
+        splits = self.posterior.splits
+        cell = splits.root
+        while True:
+            children = splits.children(cell)
+            shapes = [splits.shape(child) for child in children]
+            cell = children[tape.choose([shape / sum(shapes) for shape in shapes]) if cell.has_data else tape.bit()]
+            yield Interval(arb((cell.place, -cell.level)), arb((cell.place + 1, -cell.level)))
