@@ -27,7 +27,7 @@ __all__ = ["Cell", "HasCells"]
 Clause: TypeAlias = tuple[Any, ...]
 News = TypeVar("News")
 
-SHIFT, MARGIN = Fraction(40503, 1 << 24), Fraction(1, 1 << 48)
+SHIFT, MARGIN = Fraction(1, 419), Fraction(1, 1 << 48)
 """The grid on which names list their facts. The shift keeps it off the numbers at which people put atoms."""
 
 

@@ -67,9 +67,7 @@ class FiniteTape(Tape):
             value = length = 0
             with suppress(OutOfBits):
                 for length in count():
-                    address = (
-                        (*self._path, start + length) if length < FIRST_DIGITS else (*rest, length - FIRST_DIGITS)
-                    )
+                    address = (*self._path, start + length) if length < FIRST_DIGITS else (*rest, length - FIRST_DIGITS)
                     value = 2 * value + self._at(address)
             yield Interval(arb((value, -length)), arb((value + 1, -length)))
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from measures.cells import Cell, Clause, Visit, has_cells, heaviest_first, interleaved, parts_of, whole
+from measures.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, interleaved, parts_of, whole
 from measures.ledgers import ledger_for
 from measures.mass_facts import MassAbove, apart, carried, covers, is_everything, is_nothing
 from measures.moments.sources import Work
@@ -20,7 +20,7 @@ from measures.weighing import CODES_PER_EFFORT, Stepwise, share_of, weigh
 from spaces.exact.deciding import current_judge
 from spaces.exact.elementary import less
 from spaces.opens import Open
-from spaces.real_line import OpenInterval
+from spaces.real_line import OpenInterval, RealLine
 from tte.budget import TURN
 from tte.codes import decode_rational, encode_rational, pair, unpair
 from tte.errors import BadInput, InvalidName, Undecided
@@ -174,7 +174,9 @@ class _Description:
                 if element is not None:
                     yield from self._tell((element,))
         if has_cells(self._space):
-            yield from heaviest_first(whole(self._space), Visit(Fraction(1), 1, None), self._visit, self._effort)
+            # On the line, facts are combined whatever their ends, so no margin need limit the resolution.
+            root = whole(self._space, SHIFT, Fraction(0) if isinstance(self._space, RealLine) else MARGIN)
+            yield from heaviest_first(root, Visit(Fraction(1), 1, None), self._visit, self._effort)
         else:
             for element in islice(self._space.subbasis(), self._effort):
                 yield from self._tell((element,))

@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import reduce
 from itertools import combinations, count
 from operator import or_
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from flint import arb
 
@@ -45,13 +45,16 @@ _BELOW_ALL, _ABOVE_ALL = Fraction(-1), Fraction(2)
 _MOST_OVERLAID = 3  # boxes, since inclusion and exclusion has a term for each subset of them
 
 
-class DeFinetti(Stepwise):
-    """`mass_law`, if given, is a quicker way to the law of a single mass. It may decline with None."""
+@runtime_checkable
+class HasDirectedMasses(Protocol):
+    """A sequence law that has a quicker way than its words to the law of ν(event)."""
 
-    def __init__(
-        self, sequence_law: Valuation, mass_law: Callable[[Predicate[Any]], Valuation | None] | None = None
-    ) -> None:
-        self._words, self._given_law = Words(sequence_law), mass_law
+    def directed_mass(self, event: Predicate[Any], /) -> Valuation: ...
+
+
+class DeFinetti(Stepwise):
+    def __init__(self, sequence_law: Valuation) -> None:
+        self._sequence_law, self._words = sequence_law, Words(sequence_law)
         if not isinstance(self._words.space, (RealLine, Discrete)):
             raise BadInput(f"Theorem 3 is for real or discrete terms, not for terms in {self._words.space!r}")
         self._laws: dict[Hashable, Valuation] = {}
@@ -85,8 +88,11 @@ class DeFinetti(Stepwise):
 
     def _by_moments(self, event: Predicate[Any]) -> Valuation:
         if (key := event_key(event)) not in self._laws:
-            given = self._given_law(event) if self._given_law else None
-            self._laws[key] = given or UnitLaw(WordMoments(self._words, event))
+            law = self._sequence_law
+            if isinstance(law, HasDirectedMasses):
+                self._laws[key] = law.directed_mass(event)
+            else:
+                self._laws[key] = UnitLaw(WordMoments(self._words, event))
         return self._laws[key]
 
     def _boxes(self, conditions: Conditions) -> list[Box]:
