@@ -5,7 +5,7 @@ all permutations. If it also goes on for ever then, by de Finetti's theorem and 
 never makes that value less likely. Only a proved inequality refutes a rule.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from copy import copy
 from fractions import Fraction
 from typing import Any
@@ -22,6 +22,7 @@ from measures.prediction.support import EFFORT, is_surely_positive, is_surely_ze
 from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.values import key_of
+from tte import Undecided
 from tte import BadInput
 
 _ROUNDING = Fraction(1, 10**11)
@@ -109,6 +110,19 @@ class Spot:
         if differ(forward.value, backward.value):
             raise refutation(Witness(self.history, x, y, forward.value, backward.value))
         return True
+
+    def gap(self, x: object, y: object, is_atom: Callable[[object], bool]) -> Real:
+        """Forward less backward, on a history of variables, where the caller has to say which values are atoms."""
+
+        def at(spot: Spot, value: object) -> Real:
+            if is_atom(value):
+                return spot.predictive.probability({value})
+            known = spot.likelihood(value)
+            if known is None or not known.dimension:
+                raise Undecided("whether a value is an atom depends on the history")
+            return known.value
+
+        return at(self, x) * at(self.after(x), y) - at(self, y) * at(self.after(y), x)
 
     def test_reinforcement(self, value: object) -> None:
         if self.is_atom(value):

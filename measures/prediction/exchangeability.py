@@ -16,6 +16,7 @@ from measures.prediction.history import History
 from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import EFFORT, require_possible
+from measures.prediction.without_densities import compare_regions
 from measures.purity import Impure
 from spaces.events import Predicate, complement
 from spaces.values import key_of
@@ -34,7 +35,7 @@ class Examination:
         self._rule, self._seen, self._is_needed = rule, seen, is_needed
         self._rays: dict[Hashable, Ray] = {}
         self.size = 0
-        """The length of the longest history that has passed."""
+        """How far the unbroken paths have reached. Longer histories are tested only here and there."""
 
     def first_tests(self) -> Iterator[None]:
         if not self._is_needed:
@@ -47,8 +48,9 @@ class Examination:
         for start in unique_everseen((origin, self._start), key=id):
             if start is not origin:
                 yield from self._test_near(start, 0)
+            yield from compare_regions(self._rule, start)
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
-                self._note(start, ray.leap())
+                ray.leap()
                 yield from self._walk(start, ray, _SHORT_PATH if start is self._start else whole(self._seen.size))
 
     def test_hits(self, event: Predicate[Any], draws: int) -> Iterator[None]:
@@ -60,8 +62,8 @@ class Examination:
         """As far as so many observations in the event, and so many outside it."""
         if self._is_needed and (ray := self._ray(self._start, self._one_from(event, complement(event)))) is not None:
             yield from self._walk(self._start, ray, hits + misses)
-            if ray.turns == 2:
-                self._note(self._start, ray.test_at((hits, misses)))
+            if len(ray.values) == 2:
+                ray.test_at((hits, misses))
 
     def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = PATIENCE_SECONDS) -> Iterator[None]:
         for _ in ray.walk(length, seconds):

@@ -18,7 +18,7 @@ from measures.moments.sources import Work
 from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.groups import Group, Repeated
 from measures.prediction.history import Empirical, History
-from measures.prediction.normal_form import parts_of
+from measures.prediction.normal_form import has_density, parts_of
 from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
 from measures.prediction.rules import Rule, predict
 from spaces import Real, real
@@ -120,9 +120,9 @@ class Forecast:
             return predictive.probability(cell.event)
         terms = []
         for share, part in parts_of(predictive):
-            if not (isinstance(part, LocationScale) or (isinstance(part, Empirical) and part.history.is_part_of(history))):
+            if not has_density(part) and not (isinstance(part, Empirical) and part.history.is_part_of(history)):
                 cell.ask(Doubt())
-            if isinstance(part, LocationScale) == cell.is_new:
+            if has_density(part) == cell.is_new:
                 terms.append(share * summaries.probability(part, cell.event))
         return total(terms)
 

@@ -4,7 +4,6 @@ It runs over the first k − 1 of them, so only the first few such probabilities
 """
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -51,18 +50,20 @@ class Integrated:
 
     def _integral(self, kinds: tuple[int, ...]) -> Real:
         if kinds not in self._integrals:
-            events = [self._events[kind] for kind in kinds]
-            if len(events) == 1:
-                self._integrals[kinds] = predict(self._rule, self._seen).probability(events[0])
-            else:
-                self._integrals[kinds] = Sampled(partial(self._last_chance, events)).integral(identity)
+            self._integrals[kinds] = in_turn(self._rule, self._seen, [self._events[kind] for kind in kinds])
         return self._integrals[kinds]
 
-    def _last_chance(self, events: Sequence[Predicate[Any]], tape: Tape) -> Real:
-        seen = self._seen
+
+def in_turn(rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]]) -> Real:
+    """The probability that the next observations lie in these events."""
+
+    def last_chance(tape: Tape) -> Real:
+        history = seen
         for event in events[:-1]:
-            value = tape.draw(predict(self._rule, seen))
+            value = tape.draw(predict(rule, history))
             if not event(value):
                 return real(0)
-            seen = seen.including(value)
-        return predict(self._rule, seen).probability(events[-1])
+            history = history.including(value)
+        return predict(rule, history).probability(events[-1])
+
+    return Sampled(last_chance).integral(identity) if len(events) > 1 else predict(rule, seen).probability(events[0])

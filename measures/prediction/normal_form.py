@@ -5,6 +5,7 @@ from typing import Any
 
 from measures.families.location_scale import LocationScale
 from measures.families.mixtures import Mixture
+from measures.families.truncated import Truncated
 from measures.measure import Measure
 from measures.valuation import Valuation
 from spaces import Real, real
@@ -20,6 +21,10 @@ def parts_of(measure: Measure[Any]) -> Iterator[tuple[Real, Valuation]]:
         yield from ((probability * share, inner) for share, inner in parts_of(part))
 
 
+def has_density(part: Valuation) -> bool:
+    return isinstance(part, (LocationScale, Truncated))
+
+
 def is_atomless(measure: Measure[Any]) -> bool:
     """Plainly so: it is a mixture of laws with densities."""
-    return all(isinstance(part, LocationScale) for _, part in parts_of(measure))
+    return all(has_density(part) for _, part in parts_of(measure))

@@ -1,0 +1,40 @@
+"""The test of order for predictions that have neither masses nor densities to compare, such as a sampler's.
+
+Two observations are as likely to be low and then high as high and then low. Each side is an integral.
+"""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from measures.exchangeable.witness import Witness
+from measures.prediction.diamonds import Spot, refutation
+from measures.prediction.integrated import in_turn
+from measures.prediction.rules import Rule
+from measures.weighing import Stepwise
+from spaces import above, below
+from spaces.exact.intervals import power_of_two
+from spaces.exact.refining import refine
+from spaces.values import is_number
+
+_SECONDS, _BITS = 0.5, 16
+
+
+def compare_regions(rule: Rule[Any], start: Spot) -> Iterator[None]:
+    """At the start, and one observation on: an update can be symmetric in its first two observations alone."""
+    if isinstance(start.predictive.valuation, Stepwise):
+        return  # a name is too slow to integrate
+    values = start.probes(4)
+    if len(values) < 2 or not all(map(is_number, values)) or start.after(values[0]).likelihood(values[1]) is not None:
+        return
+    low, high = below(min(values)), above(sorted(values)[len(values) // 2])
+    for spot in (start, start.after(max(values))):
+        forward, backward = (in_turn(rule, spot.history, events) for events in ((low, high), (high, low)))
+        deadline = time.process_time() + _SECONDS
+        for gap in refine(forward - backward, lambda known: (known.width / 8).mid() if known.is_bounded else None):
+            if gap.lo > 0 or gap.hi < 0:
+                raise refutation(Witness(spot.history, low, high, forward, backward))
+            if gap.width < power_of_two(-_BITS) or time.process_time() > deadline:
+                break
+            yield
