@@ -2,8 +2,7 @@
 
 from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
-from measures.exchangeable.witness import Witness
-from measures.exchangeable.words import NotExchangeable
+from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
 from measures.families.counting import binomial, geometric, negative_binomial, poisson

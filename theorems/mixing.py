@@ -44,7 +44,7 @@ def exchangeable_law(mixing: Measure[Measure[Value]]) -> Measure[LazySequence[Va
     return Measure(ConditionallyIid(mixing))
 
 
-@theorem(rules, _sequence_laws, lambda rule, space: sequence_law(rule, space=space))
+@theorem(rules, _sequence_laws)
 def sequence_law(
     rule: Rule[Value], data: Data = (), *, space: Space[Value, Any] | None = None
 ) -> Measure[LazySequence[Value]]:
@@ -52,7 +52,7 @@ def sequence_law(
     return Measure(Continuation(_checked(rule), as_history(data), space))
 
 
-@theorem(rules, posterior_families, lambda rule, space: posteriors_of(rule, space=space))
+@theorem(rules, posterior_families)
 def posteriors_of(
     rule: Rule[Value], *, space: Space[Value, Any] | None = None
 ) -> Callable[[Data], Measure[Measure[Value]]]:

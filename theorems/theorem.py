@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import update_wrapper
+from inspect import signature
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 from tte.space import Space, require_space
@@ -37,13 +38,21 @@ class Theorem(Generic[Parameters, Result_co]):
 def theorem(
     source: SpaceOver, target: SpaceOver, on_points: Callable[[Any, Space[Any, Any]], Any] | None = None
 ) -> Callable[[Callable[Parameters, Result]], Theorem[Parameters, Result]]:
-    """Declare that a function maps source(S) to target(S). Names go through `on_points(point, S)`, if it is given."""
+    """Declare that a function maps source(S) to target(S).
+
+    On names it is given S as its `space`, if it takes one. `on_points(point, S)` stands in for a function that takes
+    more than the point.
+    """
 
     def declare(function: Callable[Parameters, Result]) -> Theorem[Parameters, Result]:
         def lifted(space: Space[Any, Any]) -> Transformer[Any, Any]:
             plain: Callable[..., Any] = function
-            apply = plain if on_points is None else lambda point: on_points(point, space)
-            return Transformer.lift(apply, source(space), target(space))
+            options = {"space": space} if "space" in signature(function).parameters else {}
+            return Transformer.lift(
+                lambda point: on_points(point, space) if on_points else plain(point, **options),
+                source(space),
+                target(space),
+            )
 
         return Theorem(function, lifted)
 

@@ -13,6 +13,7 @@ from flint import arb
 from more_itertools import distinct_permutations
 
 import measures.summaries as summaries
+from measures.exchangeable.witness import NotExchangeable
 from measures.joint_masses import event_key, interior
 from measures.moments.sources import Work
 from measures.valuation import HasMasses, Samples, Valuation
@@ -25,16 +26,10 @@ from spaces.opens import Open
 from spaces.products import Cylinder, Sequences
 from tte.errors import BadInput
 
-__all__ = ["NotExchangeable"]
-
 Word: TypeAlias = Sequence[tuple[Predicate[Any], int]]
 """Events, each with the number of terms in a row that must fall in it."""
 
 _MOST_SHUFFLED = 64
-
-
-class NotExchangeable(BadInput):
-    """The order of the terms of a sequence provably matters."""
 
 
 @runtime_checkable

@@ -10,10 +10,7 @@ from copy import copy
 from fractions import Fraction
 from typing import Any
 
-from attrs import frozen
-
-from measures.exchangeable.witness import Witness
-from measures.exchangeable.words import NotExchangeable
+from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.measure import Measure
 from measures.prediction.history import History
 from measures.prediction.probes import probes
@@ -23,7 +20,6 @@ from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.values import key_of
 from tte import Undecided
-from tte import BadInput
 
 _ROUNDING = Fraction(1, 10**11)
 _NOTHING = Likelihood(real(0), 0)

@@ -15,7 +15,7 @@ from typing import Any
 from attrs import define, field
 from flint import arb
 
-from measures.exchangeable.words import NotExchangeable
+from measures.exchangeable.witness import NotExchangeable
 from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.diamonds import Spot
 from measures.prediction.history import History
