@@ -64,7 +64,7 @@ class Posterior(Measure[Measure[Value_co]]):
         return [BandPoint(x, law.quantile((1 - mass) / 2), law.quantile((1 + mass) / 2)) for x, law in laws]
 
     def __repr__(self) -> str:
-        return f"Posterior({self._routes.seen.size.rational} observations; exchangeability {self.exchangeability})"
+        return f"Posterior({self._routes.size} observations; exchangeability {self.exchangeability})"
 
 
 class _Directing(Stepwise):

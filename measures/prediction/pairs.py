@@ -12,9 +12,11 @@ from measures.measure import Measure
 from measures.prediction.conjugacy import ConjugatePair
 from measures.prediction.dirichlet import Urn, blackwell_macqueen
 from measures.prediction.history import History, as_history
+from measures.prediction.normal_form import is_atomless
 from measures.prediction.probes import probes
-from measures.prediction.rules import Rule, predict
+from measures.prediction.rules import Rule, SolvedRule, predict
 from measures.prediction.support import is_surely_positive, require_within_support
+from measures.prediction.urns import pitman_yor
 from measures.tape import Tape
 from measures.valuation import Valuation
 from spaces import REALS, Real, sqrt
@@ -62,6 +64,15 @@ def dirichlet(rule: Rule[Any], first: Measure[Any]) -> Urn | None:
     return None
 
 
+def two_parameter_urn(rule: Rule[Any], first: Measure[Any]) -> SolvedRule | None:
+    """Pitman–Yor: a value that is all of k observations has mass (k − d)/(k + c)."""
+    if not is_atomless(first) or not (values := probes(first, 1)):
+        return None
+    once, twice = (predict(rule, History(values * k)).probability(set(values)) for k in (1, 2))
+    concentration = (1 + once - 2 * twice) / (twice - once)
+    return pitman_yor(1 - once * (concentration + 1), concentration, first)
+
+
 def normal_normal(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
     """Example 7: an unknown mean, whose prior is worth κ observations. The first moves it 1/(κ + 1) of the way."""
     if not isinstance(prior := first.valuation, Normal):
@@ -103,4 +114,10 @@ def gamma_exponential(rule: Rule[Any], first: Measure[Any]) -> Parametric | None
     )
 
 
-CONJUGATE_PAIRS: tuple[ConjugatePair, ...] = (normal_normal, gamma_poisson, gamma_exponential, dirichlet)
+CONJUGATE_PAIRS: tuple[ConjugatePair, ...] = (
+    normal_normal,
+    gamma_poisson,
+    gamma_exponential,
+    dirichlet,
+    two_parameter_urn,
+)

@@ -94,10 +94,10 @@ class Ray:
     def _step(self, steps: int, length: int) -> int:
         """Test one history or more, and say how far that reaches."""
         if steps >= _FIRST_STEPS and self._gaps is not None:
-            gaps, counts = self._gaps, self._counts(steps - _FIRST_STEPS)
-            if not len(gaps):
+            counts = self._counts(steps - _FIRST_STEPS)
+            balls = at_precision(EFFORT, self._gaps.on_balls, *map(arb, counts)) if any(counts) else [arb.nan()]
+            if not balls:
                 return length
-            balls = at_precision(EFFORT, gaps.on_balls, *map(arb, counts)) if any(counts) else [arb.nan()]
             if not all(ball.is_finite() and 0 in ball for ball in balls):
                 self.test_at(self._counts(steps))
             return steps + 1
@@ -109,7 +109,7 @@ class Ray:
 
     @cached_property
     def _gaps(self) -> Program | None:
-        """Forward less backward, for each pair whose gap is not provably zero, from the counts after the first steps."""
+        """Forward less backward for each pair, unless provably zero, from the counts after the first steps."""
         base, counts = self._next[1], [variable() for _ in self.values]
 
         def gaps() -> list[Real]:

@@ -11,7 +11,7 @@ from measures.moments.unit_law import UnitLaw
 from measures.prediction.conjugacy import ConjugatePair, recognise
 from measures.prediction.event_mass import EventMass
 from measures.prediction.exchangeability import Examination
-from measures.prediction.groups import identity, question_key
+from measures.prediction.groups import identity, question_key, whole
 from measures.prediction.history import History
 from measures.prediction.rules import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
 from measures.prediction.support import finite_support
@@ -27,12 +27,17 @@ _LAWS_KEPT = 1024
 
 
 class Routes:
-    """Making one proves or tests the theorem's hypotheses. `pairs` is None to switch off all closed forms."""
+    """Making one proves or tests the theorem's hypotheses. `pairs` is None to switch off all closed forms.
 
-    def __init__(self, rule: Rule[Any], seen: History[Any], pairs: Iterable[ConjugatePair] | None) -> None:
+    `summarised` is the number of earlier observations that the rule has built in, whose values are not known.
+    """
+
+    def __init__(
+        self, rule: Rule[Any], seen: History[Any], pairs: Iterable[ConjugatePair] | None, summarised: int = 0
+    ) -> None:
         if not callable(rule):
             raise BadInput(f"a rule is a function from a history to a measure, not {rule!r}")
-        self.rule, self.seen = rule, seen
+        self.rule, self.seen, self._summarised = rule, seen, summarised
         self._pairs = None if pairs is None else tuple(pairs)
         self._laws: dict[Hashable, Valuation] = {}
         budget = Budget()
@@ -50,7 +55,11 @@ class Routes:
 
     @property
     def exchangeability(self) -> str:
-        return "proved" if self.is_proved else f"assumed; tested to size {self._examination.size}"
+        return "proved" if self.is_proved else f"assumed; tested to size {self._summarised + self._examination.size}"
+
+    @property
+    def size(self) -> int:
+        return self._summarised + whole(self.seen.size)
 
     @cached_property
     def predictive(self) -> Measure[Any]:
@@ -64,6 +73,7 @@ class Routes:
         return law
 
     def unseen_law(self) -> Valuation:
+        self._require_values()
         if isinstance(self.solution, HasUnseenLaw) and (law := self.solution.unseen_law()) is not None:
             return law
         if not self.seen:
@@ -71,6 +81,7 @@ class Routes:
         return self.mass_law(complement(as_predicate({value for value, _ in self.seen.tally()})))
 
     def new_species(self, draws: int) -> Real:
+        self._require_values()
         if isinstance(self.solution, HasNewSpecies) and (known := self.solution.new_species(draws)) is not None:
             return known
         if (support := finite_support(self.predictive)) is not None:
@@ -84,3 +95,7 @@ class Routes:
             return seen.distinct().size - self.seen.distinct().size
 
         return Sampled(count_new).integral(identity)
+
+    def _require_values(self) -> None:
+        if self._summarised:
+            raise BadInput("a statistic does not tell which values were seen; give `posterior` the data themselves")

@@ -5,7 +5,6 @@ Two observations are as likely to be low and then high as high and then low. Eac
 
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from measures.exchangeable.witness import Witness

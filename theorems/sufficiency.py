@@ -1,0 +1,60 @@
+"""Corollary 1: if Σ T(X_i) is sufficient for the next observation, the posterior is computable from it, and back.
+
+Composing the prediction with the statistic gives a rule for the observations still to come, and Theorem 4 applies.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from measures.measure import Measure
+from measures.prediction.conjugacy import ConjugatePair
+from measures.prediction.directing import Posterior
+from measures.prediction.history import History
+from measures.prediction.pairs import CONJUGATE_PAIRS
+from measures.prediction.routes import Routes
+from measures.prediction.rules import predict
+from measures.prediction.totals import Totals
+from spaces import Number, Numeric, Real
+from theorems.mixing import predictive_of
+from theorems.posteriors import by_construction
+
+__all__ = ["posterior_from_statistic", "predictive_from_statistic"]
+
+Value = TypeVar("Value")
+Size = TypeVar("Size")
+Total = TypeVar("Total")
+
+
+def posterior_from_statistic(
+    predictive: Callable[[Real, Any], Measure[Value]],
+    statistic: Callable[[Value], "Numeric | Iterable[Numeric]"],
+    *,
+    size: Numeric,
+    total: "Number | Iterable[Number]",
+    shortcuts: bool = True,
+    pairs: Iterable[ConjugatePair] = CONJUGATE_PAIRS,
+) -> Posterior[Value]:
+    """The posterior after `size` observations whose statistics add up to `total`.
+
+    `predictive(size, total)` is the law of the next observation. If the statistic is a vector, it gets a tuple.
+
+    >>> from measures import bernoulli
+    >>> def laplace(size, ones):
+    ...     return bernoulli((1 + ones) / (2 + size))
+    >>> posterior_from_statistic(laplace, lambda x: x, size=10, total=3).mass_of({1}).mean()
+    Real(1/3)
+    """
+    totals = Totals.read(statistic, size, total)
+
+    def rule(further: History[Value]) -> Measure[Value]:
+        return predictive(*totals.after(further))
+
+    totals.require_possible(predict(rule, History()))
+    return by_construction(Routes(rule, History(), pairs if shortcuts else None, summarised=totals.size))
+
+
+def predictive_from_statistic(
+    posteriors: Callable[[Size, Total], Measure[Measure[Value]]],
+) -> Callable[[Size, Total], Measure[Value]]:
+    """The converse. From the posterior for each size and total: draw ν from it, and then an observation from ν."""
+    return lambda size, total: predictive_of(lambda _: posteriors(size, total))(())
