@@ -5,7 +5,7 @@ import math
 from attrs import frozen
 
 from measures.families.coefficients import beta_reciprocal, rising
-from measures.families.parameters import HALF, ONE, ZERO
+from measures.families.parameters import HALF, ONE, ZERO, is_zero
 from measures.families.standard import Standard, Symmetric
 from spaces import Real, atan, exp, expm1, log, log1p, log_gamma, pi, sinh, sqrt, tan
 from spaces.exact import special
@@ -22,6 +22,8 @@ class StandardStudent(Symmetric):
 
     def cdf(self, x: Real) -> Real:
         """2 asinh(T / √df) is the logit of a Beta(df/2, df/2) variable."""
+        if is_zero(x):
+            return HALF
         return special.logit_beta_cdf(self.df / 2, self.df / 2, 2 * special.asinh(x / sqrt(self.df)))
 
     def quantile(self, level: Real) -> Real:
@@ -51,7 +53,7 @@ class StandardCauchy(StandardStudent):
         return 1 / (pi * (1 + x**2))
 
     def cdf(self, x: Real) -> Real:
-        return HALF + atan(x) / pi
+        return HALF if is_zero(x) else HALF + atan(x) / pi
 
     def quantile(self, level: Real) -> Real:
         return tan(pi * (level - HALF))

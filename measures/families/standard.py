@@ -136,7 +136,7 @@ class StandardNormal(Symmetric):
         return exp(-(x**2) / 2) / _ROOT_TWO_PI
 
     def cdf(self, x: Real) -> Real:
-        return erfc(-x / _ROOT_TWO) / 2
+        return HALF if is_zero(x) else erfc(-x / _ROOT_TWO) / 2
 
     def quantile(self, level: Real) -> Real:
         return special.normal_quantile(level)
