@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from attrs import frozen
 
 from measures.families.coefficients import power
-from measures.families.parameters import HALF, ONE, ZERO
+from measures.families.parameters import HALF, ONE, ZERO, is_zero
 from spaces import Real, erfc, exp, pi, real, sqrt
 from spaces.exact import special
 from spaces.exact.deciding import rough_bounds
