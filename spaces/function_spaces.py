@@ -120,16 +120,25 @@ class Functions(Space[Callable[[Input], Output], MapsInto], Generic[Input, Outpu
     def rebuild(self, facts: Facts[MapsInto]) -> Callable[[Input], Output]:
         def function(argument: Input) -> Output:
             @cache
+            def outline(effort: int) -> list[Any]:
+                return [element for element in self.source.describe(argument, effort) if element is not None][:4]
+
+            def applies(part: Any, position: int) -> bool:
+                """Most facts are about somewhere else, which a look at a few elements shows quickly."""
+                if any(self.source.disjoint(part, near) for near in outline(4 + position.bit_length())):
+                    return False
+                return self.source.contains(part, argument).holds_at(16 + 4 * math.isqrt(position))
+
+            @cache
             def at(position: int) -> Sequence[Any] | None:
                 """Try the newest fact on the argument, and retry an older one, since more is known by now."""
                 if (news := facts.at(position)) is None:
                     return None
                 older = facts.at(nth_of_each_forever(position // 4) - 1) if position % 4 == 0 and position else None
-                effort = 16 + 4 * math.isqrt(position + len(news))
                 return [
                     fact.image
                     for fact in (*news, *(older or ()))
-                    if all(self.source.contains(part, argument).holds_at(effort) for part in fact.domain)
+                    if all(applies(part, position + len(news)) for part in fact.domain)
                 ]
 
             return self.target.rebuild(Facts(at, facts.is_partial))

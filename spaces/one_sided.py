@@ -85,7 +85,7 @@ class _OneSided:
         return self._combine(other, lambda a, b: self.no_bound if self.no_bound in (a, b) else a + b)
 
     def __radd__(self, other: Numeric) -> Self:
-        return self + other
+        return self.__add__(other)
 
     def __mul__(self, factor: Numeric) -> Self:
         """By a positive number."""
@@ -101,7 +101,7 @@ class _OneSided:
         return type(self)(at)
 
     def __rmul__(self, factor: Numeric) -> Self:
-        return self * factor
+        return self.__mul__(factor)
 
     def minimum(self, other: "Self | Number") -> Self:
         return self._combine(other, min)

@@ -1,6 +1,6 @@
 """Type-two effectivity: names, streams and budgets, for no particular space."""
 
-from tte.budget import budget
+from tte.budget import attempt, budget
 from tte.codes import (
     decode_integer,
     decode_list,
@@ -38,6 +38,7 @@ __all__ = [
     "TTEError",
     "Transformer",
     "Undecided",
+    "attempt",
     "budget",
     "decode_integer",
     "decode_list",

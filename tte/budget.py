@@ -14,7 +14,7 @@ from attrs import frozen
 from tte.errors import BadInput, Undecided
 from tte.watchdog import busy_threads, finishes_by
 
-__all__ = ["budget"]
+__all__ = ["attempt", "budget"]
 
 Result = TypeVar("Result")
 

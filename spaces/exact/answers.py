@@ -111,7 +111,8 @@ class Refinable(Node):
         if (places := int(places)) > MAX_PRECISION // 4:
             raise LimitExceeded(f"{places} places are past the limit of {MAX_PRECISION // 4}")
         enclosure = self.enclose(Fraction(1, 4 << (places * 3322 // 1000 + 1)), seconds=seconds, steps=steps)
-        scaled = (read_rational(enclosure.lo) * fmpz(10) ** places + fmpq(1, 2)).floor()
+        top, bottom = enclosure.lo.as_integer_ratio()
+        scaled = (2 * top * fmpz(10) ** places + bottom) // (2 * bottom)
         text = str(abs(scaled)).rjust(places + 1, "0")
         return ("-" if scaled < 0 else "") + (f"{text[:-places]}.{text[-places:]}" if places else text)
 

@@ -16,7 +16,8 @@ from tte.budget import seconds_left
 Goal: TypeAlias = Callable[[Interval], arb | None]
 """The width to aim for, given the bounds so far; None for "just narrower"."""
 
-_QUICK_PRECISION = 40_000  # above this, one call into Arb may outlast a budget, so climb by doubling
+_QUICK_PRECISION = 40_000  # above this, one call into Arb may outlast a budget
+_COST_EXPONENT = 2.5  # the time of the dearest function, log_gamma, grows about as this power of the precision
 
 
 def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterator[Interval]:
@@ -34,7 +35,7 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
             return
         wanted = goal(known)
         shrink = _shrink_needed(known, wanted, pace)
-        precision = _next_precision(precision, precision + 32 - exponent_of(shrink), max_precision)
+        precision = min(precision + 32 - exponent_of(shrink), max(2 * precision, _QUICK_PRECISION), max_precision)
         steps, evaluated_on = 0, None
         for steps, _ in enumerate(_work(working, shrink, wanted), 1):
             if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
@@ -49,30 +50,35 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
 
 def _raise_precision(node: Node, program: Program, known: Interval, goal: Goal, most: int) -> Iterator[Interval]:
     """Go straight to the precision that the goal seems to need; where that fails, double it."""
-    precision, took, trusts_goal = node.precision, 0.0, True
+    precision, took, trusts_goal = node.precision, None, True
     while known.lo != known.hi and precision < most:
         before, wanted = known, goal(known)
-        if trusts_goal and wanted is not None and known.is_bounded:
-            least, trusts_goal = 0, False
-        else:
-            least = 2 * precision
         needed = precision + 32 - exponent_of(_shrink_needed(known, wanted, 2))
         if _is_held_back_by(program.sources, precision):
-            needed, least = 0, 2 * precision
-        while precision >= _QUICK_PRECISION and 5 * took > seconds_left():
+            needed = 2 * precision
+        elif not trusts_goal or wanted is None or not known.is_bounded:
+            needed = max(needed, 2 * precision)
+        needed = min(needed, most)
+        while (affordable := _affordable(precision, took, needed)) is None:
             time.sleep(0.01)  # the next evaluation could not be interrupted, and would not end in time
             yield known
-        precision = _next_precision(precision, max(needed, least), most)
-        started = time.perf_counter()
+        precision, trusts_goal = affordable, trusts_goal and affordable < needed
+        started = time.thread_time()
         known = _evaluate(node, program, precision)
-        took = min(1, 8 / (1 + len(program))) * (time.perf_counter() - started)  # of the longest call, roughly
+        took = min(1, 8 / (1 + len(program))) * (time.thread_time() - started)  # of the longest call, roughly
         yield known
         if _is_held_back_by(program.sources, precision) and not 2 * known.width < before.width:
             return
 
 
-def _next_precision(precision: int, needed: int, most: int) -> int:
-    return min(needed, max(2 * precision, _QUICK_PRECISION), most)
+def _affordable(precision: int, took: float | None, needed: int) -> int | None:
+    """The next precision, such that no call into Arb should outlast the budget, or None if there is no such step."""
+    if needed <= _QUICK_PRECISION:
+        return needed
+    if took is None or precision < _QUICK_PRECISION // 4:  # first time a cheap evaluation
+        return max(_QUICK_PRECISION // 4, min(needed, precision + 32))
+    reach = precision * min(max(seconds_left(), 0) / max(took, 1e-4), 1e6) ** (1 / _COST_EXPONENT)
+    return needed if reach >= needed else max(2 * precision, int(reach / 4)) if reach >= 2 * precision else None
 
 
 def _evaluate(node: Node, program: Program, precision: int) -> Interval:

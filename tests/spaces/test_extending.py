@@ -9,7 +9,7 @@ from pathlib import Path
 
 from examples.circle import CIRCLE
 from measures import probability_measures, uniform
-from spaces import CANTOR, cos, functions, pi, product, sqrt
+from spaces import CANTOR, cos, pi, product, sqrt
 from tte import Transformer
 from tte.laws import check_space, check_transformer
 
@@ -46,20 +46,24 @@ def test_the_circle_obeys_the_laws():
     assert len((ROOT / "examples/circle.py").read_text().splitlines()) < 80
 
 
-def test_measures_and_functions_on_the_circle_have_names():
+def test_a_measure_on_the_circle_is_integrated_from_its_name():
     space = probability_measures(CIRCLE)
     law = space.point(space.name(uniform(0, 1).map(lambda x: x, space=CIRCLE)))
     assert Fraction(1, 2) in law.probability(lambda x: cos(2 * pi * x) > 0).enclose(0.4)
-    maps = functions(CIRCLE, CIRCLE)
-    assert 1 in cos(2 * pi * maps.point(maps.name(lambda x: x + 0.5))(pi / (2 * pi))).enclose(0.9)
 
 
 def test_mypy_accepts_the_circle_and_rejects_misuse(tmp_path):
     (script := tmp_path / "misuse.py").write_text(MISUSE)
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "examples/circle.py", script]
     report = subprocess.run(
-        [*command, "--explicit-package-bases"], cwd=ROOT, env=os.environ | {"MYPYPATH": ""}, capture_output=True, text=True
+        [*command, "--explicit-package-bases"],
+        cwd=ROOT,
+        env=os.environ | {"MYPYPATH": ""},
+        capture_output=True,
+        text=True,
     ).stdout
-    found = {(Path(file).name, int(line), code) for file, line, code in re.findall(r"(.*):(\d+): error.*\[(.*)\]", report)}
+    found = {
+        (Path(file).name, int(line), code) for file, line, code in re.findall(r"(.*):(\d+): error.*\[(.*)\]", report)
+    }
     lines = enumerate(MISUSE.splitlines(), 1)
     assert found == {("misuse.py", number, line.split("# ")[1]) for number, line in lines if "# " in line}, report

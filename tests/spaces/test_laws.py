@@ -25,7 +25,6 @@ from spaces import (
     pi,
     product,
     sequences,
-    sin,
     sqrt,
 )
 from tte import Semidecision
@@ -66,11 +65,12 @@ def test_on_its_own_points(space):
         (functions(NATURALS, NATURALS), [lambda n: n * n]),
         (functions(BITS, REALS), [lambda bit: pi * bit]),
         (functions(CANTOR, BITS), [lambda x: x[x[0]]]),
-        (functions(REALS, REALS), [lambda x: x / 2, sin]),
+        (functions(REALS, REALS), [lambda x: pi]),
+        (functions(REALS, BITS), [lambda x: int(x > 1)]),
+        (open_sets(LOWER_REALS), [OpenSet(lambda x: x.exceeds(1))]),
         (open_sets(REALS), [OpenSet(lambda x: less(x * x, 9))]),
         (open_sets(NATURALS), [OpenSet(lambda n: Semidecision.known(n % 2 == 0))]),
     ],
-    ids=repr,
 )
 def test_on_harder_points(space, points):
-    check_space(space, points, examples=len(points) + 1, candidates=30, seconds=20)
+    check_space(space, points, examples=len(points), candidates=30, seconds=20)

@@ -67,13 +67,17 @@ def test_two_names_shuffled_together_contradict_each_other(space, first, second,
         read(space.point(chain.from_iterable(zip(space.name(first), space.name(second), strict=True))))
 
 
-@pytest.mark.parametrize(("space", "point"), [(BITS, 2), (NATURALS, -1), (STRINGS, 1), (CANTOR, [0]), (product(BITS), 0)])
+@pytest.mark.parametrize(
+    ("space", "point"), [(BITS, 2), (NATURALS, -1), (STRINGS, 1), (CANTOR, [0]), (product(BITS), 0)]
+)
 def test_a_point_of_another_space_has_no_name(space, point):
     with pytest.raises(BadInput):
         next(space.name(point))
 
 
-@pytest.mark.parametrize("bad", [lambda: finite([]), lambda: finite([None]), lambda: sequences(int), lambda: product(1)])
+@pytest.mark.parametrize(
+    "bad", [lambda: finite([]), lambda: finite([None]), lambda: sequences(int), lambda: product(1)]
+)
 def test_bad_spaces_are_refused(bad):
     with pytest.raises(BadInput):
         bad()
@@ -192,7 +196,9 @@ def test_limits_of_reals_and_with_any_rate():
     assert 0 in limit(lambda k: limit(lambda j: Fraction(1, 2**k) + Fraction(1, 2**j))).enclose(1e-20)
 
 
-@pytest.mark.parametrize(("terms", "message"), [([1, 1], "ended"), (cycle([0, 1]), "contradict"), (count(), "contradict")])
+@pytest.mark.parametrize(
+    ("terms", "message"), [([1, 1], "ended"), (cycle([0, 1]), "contradict"), (count(), "contradict")]
+)
 def test_a_sequence_that_breaks_its_promise_is_refused(terms, message):
     with pytest.raises(InvalidName, match=message):
         limit(terms).enclose(1e-9)

@@ -41,7 +41,9 @@ def test_an_inner_budget_neither_outlasts_nor_ends_the_outer_one():
     assert Budget(seconds=60).drain(nesting(Budget(seconds=0), results)) and results == [False]
 
 
-@pytest.mark.parametrize("bad", [{"seconds": -1}, {"seconds": math.nan}, {"seconds": "1"}, {"steps": -1}, {"steps": 0.5}])
+@pytest.mark.parametrize(
+    "bad", [{"seconds": -1}, {"seconds": math.nan}, {"seconds": "1"}, {"steps": -1}, {"steps": 0.5}]
+)
 def test_a_bad_budget_is_named(bad):
     with pytest.raises(BadInput, match=next(iter(bad))), budget(**bad):
         pass

@@ -19,7 +19,7 @@ def test_printing_rounds_outward_but_not_far(lo, width):
 
 
 def test_extreme_ends_print():
-    assert repr(Enclosure(Fraction(1, 1 << 8_000_000), math.inf)) == "[1.08302e-2408240, inf]"
+    assert repr(Enclosure(Fraction(1, 1 << 8_000_000), math.inf)) == "[1.08314e-2408240, inf]"  # 10^-2408239.9653118
 
 
 def test_membership_is_exact_for_every_kind_of_number():

@@ -31,7 +31,7 @@ def test_a_resumable_stream_never_looks_finished_after_an_interrupt():
 
 
 def test_dovetailing_is_fair_to_finite_empty_and_endless_streams():
-    streams = ((f"{n}.{k}" for k in (count() if n % 3 == 0 else range(n % 3 - 1))) for n in count())
+    streams = (map(f"{n}.{{}}".format, count() if n % 3 == 0 else range(n % 3 - 1)) for n in count())
     assert {"0.20", "2.0", "9.5", "20.0"} <= set(islice(dovetail(streams), 500))
     assert sorted(dovetail(["ab", "", "c"])) == ["a", "b", "c"]
 

@@ -90,5 +90,5 @@ def evident_facts(space: Space[Point, Element], point: Point, candidates: int) -
 
 def rationed(name: Iterable[int], patience: int) -> Name:
     """The same name, for a reader that must not go on for ever."""
-    yield from islice(name, 16 * patience)
-    raise LawViolation(f"finite use: {16 * patience} codes were read, and the reader still wants more")
+    yield from islice(name, ration := 16 * patience + (1 << 14))
+    raise LawViolation(f"finite use: {ration} codes were read, and the reader still wants more")

@@ -52,7 +52,12 @@ def test_comparisons_and_rounding_agree_with_fractions(a, b):
         assert [x < b, x <= b, x == b, x != b, b < x, b <= x] == [a < b, a <= b, a == b, a != b, b < a, b <= a]
         assert less(x, b).holds_at(64) == (a < b)
     c = a + Fraction(1, 101)
-    assert [f(hidden(c)) for f in (math.floor, math.ceil, int, round)] == [math.floor(c), math.ceil(c), int(c), round(c)]
+    assert [f(hidden(c)) for f in (math.floor, math.ceil, int, round)] == [
+        math.floor(c),
+        math.ceil(c),
+        int(c),
+        round(c),
+    ]
     assert (7 // real(c), 7 % real(c)) == divmod(7, c)
     assert -math.inf < hidden(a) < math.inf
 

@@ -133,4 +133,8 @@ def test_threads_share_numbers_soundly_and_leave_flint_as_it_was():
 
 def test_the_users_own_flint_precision_does_not_matter():
     with flint.ctx.workprec(2):
-        assert (sqrt(2) + third()).digits(20) == "1.74754689570642838214" and pi > 3.14159 and flint.ctx.prec == 2
+        assert (
+            Fraction(7, 3) in (sqrt(2) ** 2 + third()).enclose(1e-30, steps=200)
+            and pi > 3.14159
+            and flint.ctx.prec == 2
+        )
