@@ -2,6 +2,7 @@
 
 from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
+from measures.densities.reading import NoDensity
 from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
@@ -10,6 +11,13 @@ from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
 from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
+from measures.optimisation.errors import (
+    IrregularMode,
+    ModeOnBoundary,
+    SeveralModes,
+    SingularInformation,
+    UnboundedDensity,
+)
 from measures.prediction.conjugacy import ConjugatePair
 from measures.prediction.directing import BandPoint, Posterior
 from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
@@ -53,9 +61,12 @@ __all__ = [
     "HasQuantiles",
     "History",
     "Impure",
+    "IrregularMode",
     "Likelihood",
     "MassAbove",
     "Measure",
+    "ModeOnBoundary",
+    "NoDensity",
     "NotExchangeable",
     "Parametric",
     "Posterior",
@@ -63,8 +74,11 @@ __all__ = [
     "Rule",
     "Sampler",
     "Samples",
+    "SeveralModes",
+    "SingularInformation",
     "SolvedRule",
     "Tape",
+    "UnboundedDensity",
     "Valuation",
     "Witness",
     "Yields",

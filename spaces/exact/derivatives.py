@@ -8,18 +8,20 @@ series is finite.
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import acb, arb, arb_series
 
 from spaces.exact import primitives, transcendental
 from spaces.exact.elementary import cos, cosh, exp, log, pi, sin, sinh, sqrt
 from spaces.exact.graph import in_order
-from spaces.exact.intervals import MINUS_INFINITY, NAN, NONNEGATIVE, ONE, WHOLE_LINE, ZERO, Interval, monotone
+from spaces.exact.intervals import MINUS_INFINITY, NAN, NONNEGATIVE, ONE, WHOLE_LINE, ZERO, Interval, absolute, monotone
 from spaces.exact.number import Real, apply, as_real, real
 from spaces.exact.precision import with_terms
 from spaces.exact.primitives import NotSmooth, Primitive
 from spaces.exact.transcendental import analytic
+
+_Rule: TypeAlias = Callable[[Real, Real, Real], Real]  # of the operand x, the value y, and the slope of x
 
 
 def derivative(expression: Real, variable: Real) -> Real:
@@ -54,8 +56,8 @@ def _chain(node: Real, index: int, slope: Real) -> Real:
         return slope * (1 + apply(SIGN, x - other if operation is primitives.MAXIMUM else other - x)) / 2
     if operation.exponent is not None:
         return operation.exponent * slope * (x if operation.exponent == 2 else x ** (operation.exponent - 1))
-    if operation is transcendental.SQRT:
-        return slope / (2 * node)
+    if operation.degree is not None:
+        return slope / (operation.degree * node ** (operation.degree - 1))
     if operation in _RULES:
         return _RULES[operation](x, node, slope)
     return slope * apply(_partial(operation, index), *operands)
@@ -78,14 +80,23 @@ _SPIKE = analytic(
     lambda x: Interval(ZERO, ZERO) if x.lo > 0 or x.hi < 0 else WHOLE_LINE,
     smooth_at=_is_nonzero,
 )
+LOG_ABS = analytic(
+    "log",
+    lambda x: (x if x.real > 0 else -x).log(),
+    lambda x: transcendental.LOG.interval(absolute(x)),
+    smooth_at=lambda x: x.is_finite() and _is_nonzero(x),
+    series=lambda x: (x if x[0] > 0 else -x).log(),
+    values={1: 0, -1: 0},
+)
 
-_RULES: dict[Primitive, Callable[[Real, Real, Real], Real]] = {  # of the operand x, the value y, and the slope of x
+_RULES: dict[Primitive, _Rule] = {
     primitives.ABS: lambda x, y, slope: slope * apply(SIGN, x),
     SIGN: lambda x, y, slope: slope * apply(_SPIKE, x),
     _SPIKE: lambda x, y, slope: slope * y,
     transcendental.EXP: lambda x, y, slope: slope * y,
     transcendental.EXPM1: lambda x, y, slope: slope * exp(x),
     transcendental.LOG: lambda x, y, slope: slope / x,
+    LOG_ABS: lambda x, y, slope: slope / x,
     transcendental.LOG1P: lambda x, y, slope: slope / (1 + x),
     transcendental.SIN: lambda x, y, slope: slope * cos(x),
     transcendental.COS: lambda x, y, slope: -slope * sin(x),
@@ -117,8 +128,12 @@ def _polygamma(order: int) -> Primitive:
     image = WHOLE_LINE if order == 0 else NONNEGATIVE if order % 2 else Interval(MINUS_INFINITY, ZERO)
     interval = monotone(name, function, domain=NONNEGATIVE, image=image, closed=False, increasing=order % 2 == 0)
     primitive = analytic(name, function, interval, smooth_at=lambda x: x > 0 and x.is_finite(), series=series)
-    _RULES[primitive] = lambda x, y, slope: slope * apply(_polygamma(order + 1), x)
+    _RULES[primitive] = _polygamma_rule(order + 1)
     return primitive
+
+
+def _polygamma_rule(order: int) -> _Rule:
+    return lambda x, y, slope: slope * apply(_polygamma(order), x)
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,135 @@
+"""The density of a sampler's result from that of its draws, one coordinate at a time.
+
+A coordinate x = e(u) that is strictly monotone in a draw u replaces that draw: u becomes e⁻¹(x) everywhere, and the
+density gains the factor |du/dx|. The other variables may appear in e, as long as the range of x does not depend on
+them. That covers tuples of draws, invertible linear maps of normals, and hierarchies such as (σ, σ·z).
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from measures.densities.pieces import Piece
+from measures.integration.signs import sure_sign
+from measures.optimisation.charts import Ends
+from spaces import Real, exp, log, real
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.derivatives import derivative
+from spaces.exact.graph import Node, variables_of
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
+from spaces.exact.number import as_real, substitute, variable
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.transcendental import EXP, LOG
+
+_ZERO = real(0)
+
+
+class _Inverse(NamedTuple):
+    """Of a map that is strictly monotone on the range of its argument."""
+
+    argument: Callable[[Real], Real]
+    stretch: Callable[[Real], Real]
+    """|d argument / d value|."""
+    image: Ends
+
+
+def change_variables(
+    results: Sequence[Real], formula: Real, draws: Sequence[tuple[Real, Ends]], variables: Sequence[Real]
+) -> Piece | None:
+    """The density of the results, written in `variables`. None unless the map is provably one to one, onto a box."""
+    ranges = {id(u): ends for u, ends in draws}
+    unsolved, pending = [u for u, _ in draws], dict(enumerate(results))
+    while pending:
+        attempts = (
+            (index, u, inverse)
+            for index in sorted(pending, key=lambda index: len(variables_of([pending[index]])))
+            for u in reversed(unsolved)
+            if (inverse := _invert(pending[index], u, ranges))
+        )
+        if (found := next(attempts, None)) is None:
+            return None
+        index, u, inverse = found
+        x, result = variables[index], pending.pop(index)
+        ranges[id(x)], unsolved = inverse.image, [other for other in unsolved if other is not u]
+        formula, *rest = substitute([formula, *pending.values()], [(u, inverse.argument(x)), (result, x)])
+        formula, pending = formula * inverse.stretch(x), dict(zip(pending, rest, strict=True))
+    return None if unsolved else Piece(tuple(ranges[id(x)] for x in variables), formula)
+
+
+def _holds(expression: Node, u: Real) -> bool:
+    return any(other is u for other in variables_of([expression]))
+
+
+def _invert(expression: Real, u: Real, ranges: dict[int, Ends]) -> _Inverse | None:
+    """Peel operations off the outside until what is left is linear in u."""
+    if not _holds(expression, u):
+        return None
+    if not _holds(derivative(expression, u), u):
+        return _linear(expression, u, ranges[id(u)], ranges)
+    holders = [as_real(operand) for operand in expression.operands if _holds(operand, u)]
+    inner = _invert(holders[0], u, ranges) if len(holders) == 1 else None
+    if inner is None:
+        return None
+    hole = variable()
+    outer = _invert_operation(substitute([expression], [(holders[0], hole)])[0], hole, inner.image, ranges)
+    if outer is None:
+        return None
+    return _Inverse(
+        lambda x: inner.argument(outer.argument(x)),
+        lambda x: inner.stretch(outer.argument(x)) * outer.stretch(x),
+        outer.image,
+    )
+
+
+def _linear(expression: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) -> _Inverse | None:
+    slope, (intercept,) = derivative(expression, u), substitute([expression], [(u, _ZERO)])
+    sign = _sign(slope, ranges)
+    if not sign:
+        return None
+    offset = _ZERO if _is_plainly_zero(intercept) else intercept
+    low, high = (end if end is None else offset if end.rational == 0 else offset + slope * end for end in ends[::sign])
+    if any(end is not None and end.has_variables for end in (low, high)):
+        return None
+    return _Inverse(lambda x: (x - offset) / slope, lambda x: sign / slope, (low, high))
+
+
+def _invert_operation(node: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) -> _Inverse | None:
+    operation, (low, high) = node.operation, ends
+    assert isinstance(operation, Primitive)
+    if operation in (ADD, SUBTRACT, MULTIPLY, NEGATE) or (operation is DIVIDE and node.operands[0] is u):
+        return _linear(node, u, ends, ranges)
+    if operation is EXP:
+        return _Inverse(log, lambda x: 1 / x, (_ZERO if low is None else exp(low), None if high is None else exp(high)))
+    if low is None or not rough_bounds(low).lo >= 0:
+        return None
+    is_from_zero = low.rational == 0
+    if operation is LOG:
+        return _Inverse(exp, exp, (None if is_from_zero else log(low), None if high is None else log(high)))
+    if operation is DIVIDE:
+        top = as_real(node.operands[0])
+        if top.has_variables or _sign(top, ranges) != 1:
+            return None
+        image = (_ZERO if high is None else top / high, None if is_from_zero else top / low)
+        return _Inverse(lambda x: top / x, lambda x: top / x**2, image)
+    if operation.exponent is None and operation.degree is None:
+        return None
+    power = real(operation.degree or 1) / (operation.exponent or 1)
+    image = low ** (1 / power), None if high is None else high ** (1 / power)
+    return _Inverse(lambda x: x**power, lambda x: power * x ** (power - 1), image)
+
+
+def _sign(number: Real, ranges: dict[int, Ends]) -> int:
+    """±1 if it has that sign almost everywhere, else 0."""
+    if not number.has_variables:
+        return (number > 0) - (number < 0)
+
+    def extent(node: Node) -> Interval:
+        low, high = ranges[id(node)]
+        return Interval(
+            MINUS_INFINITY if low is None else rough_bounds(low).lo, INFINITY if high is None else rough_bounds(high).hi
+        )
+
+    return 1 if sure_sign(number, extent) else -1 if sure_sign(-number, extent) else 0
+
+
+def _is_plainly_zero(number: Real) -> bool:
+    return number.rational == 0 or (number.operation is MULTIPLY and any(x.rational == 0 for x in number.operands))

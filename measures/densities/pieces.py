@@ -1,0 +1,77 @@
+"""A density given by one formula on each of finitely many boxes, and zero elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from functools import cmp_to_key
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from attrs import frozen
+
+from measures.densities.squares import complete_squares
+from measures.optimisation.charts import Chart, Ends
+from measures.optimisation.landscapes import GraphLandscape
+from spaces import Real
+from spaces.exact.derivatives import LOG_ABS
+from spaces.exact.logarithms import Weighted, log_terms, weighted_sum
+from spaces.exact.number import apply, as_real, substitute
+from spaces.exact.transcendental import LOG
+
+
+class Piece(NamedTuple):
+    box: tuple[Ends, ...]
+    formula: Real
+
+
+@frozen(eq=False)
+class Density:
+    """With respect to length, area or volume: formula / total. The boxes do not overlap."""
+
+    variables: Sequence[Real]
+    pieces: Sequence[Piece]
+    total: Real
+    is_scalar: bool
+    """Whether the measure's values are numbers rather than tuples."""
+
+    def in_terms_of(self, variables: Sequence[Real]) -> "Density":
+        formulas = substitute((piece.formula for piece in self.pieces), zip(self.variables, variables, strict=True))
+        pieces = [Piece(piece.box, formula) for piece, formula in zip(self.pieces, formulas, strict=True)]
+        return Density(variables, pieces, self.total, self.is_scalar)
+
+
+def logarithm_terms(formula: Real) -> list[Weighted]:
+    """The summands of the logarithm of a formula that is not negative, though its factors may be."""
+    terms = log_terms(formula)
+    return [(apply(LOG_ABS, as_real(x.operands[0])) if x.operation is LOG else x, weight) for x, weight in terms]
+
+
+def log_landscape(variables: Sequence[Real], piece: Piece, *, constants: bool) -> GraphLandscape:
+    """Constant terms matter only between pieces, and one may cost an integral."""
+    chart = Chart.of(variables, piece.box)
+    terms = complete_squares(logarithm_terms(chart.express(piece.formula)), chart.coordinates)
+    return GraphLandscape(chart, weighted_sum(term for term in terms if constants or term[0].has_variables))
+
+
+def overlay(pieces: Sequence[Piece]) -> Iterator[tuple[tuple[Ends, ...], list[Piece]]]:
+    """Boxes that do not overlap, each with the pieces that cover it. Raises `Undecided` if two ends may be equal."""
+    grids = [_grid([piece.box[axis] for piece in pieces]) for axis in range(len(pieces[0].box))]
+    for cells in product(*grids):
+        if covering := set.intersection(*(members for _, members in cells)):
+            yield tuple(side for side, _ in cells), [pieces[index] for index in sorted(covering)]
+
+
+def _grid(sides: Sequence[Ends]) -> list[tuple[Ends, set[int]]]:
+    cuts: list[Real] = []
+    for end in sorted((end for side in sides for end in side if end is not None), key=cmp_to_key(_compare)):
+        if not cuts or cuts[-1] < end:
+            cuts.append(end)
+
+    def covers(side: Ends, low: Real | None, high: Real | None) -> bool:
+        starts = side[0] is None or (low is not None and side[0] <= low)
+        return starts and (side[1] is None or (high is not None and high <= side[1]))
+
+    cells = pairwise([None, *cuts, None])
+    return [(cell, {index for index, side in enumerate(sides) if covers(side, *cell)}) for cell in cells]
+
+
+def _compare(first: Real, second: Real) -> int:
+    return -1 if first < second else 1

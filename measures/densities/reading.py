@@ -1,0 +1,134 @@
+"""The density, or the atoms, of a measure, read from the runs of its sampler.
+
+A name alone gives neither. Each finished run brings its draws, the product of its likelihoods, and its result, so one
+route serves the families, products, mixtures, maps, conditionals and posteriors.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import product
+from typing import Any
+
+import measures.summaries as summaries
+from measures.densities.changing_variables import change_variables
+from measures.densities.pieces import Density, Piece, overlay
+from measures.integration.explored import Explored
+from measures.integration.splines import Flat
+from measures.integration.integral import Draw, Integral
+from measures.integration.outcomes import Outcome
+from measures.integration.totals import total
+from measures.integration.weights import Spline, Weight
+from measures.valuation import Samples, Valuation
+from spaces import Real, real
+from spaces.exact.graph import variables_of
+from spaces.exact.number import variable
+from spaces.values import is_number, key_of
+from tte import BadInput, TTEError
+
+__all__ = ["NoDensity"]
+
+MAX_RUNS = 4096
+
+
+class NoDensity(TTEError):
+    """A mode or a distance needs a density or atoms, and none could be read from the measure."""
+
+
+def explored(valuation: Valuation) -> Explored:
+    if not isinstance(valuation, Samples):
+        raise NoDensity(f"{valuation!r} is known only through its probabilities, which do not determine a density")
+    return summaries.sampled(valuation).explored
+
+
+def finished_runs(law: Explored) -> list[Outcome]:
+    """Those so far. Where a mass competes with a density in the likelihood, only the mass counts."""
+    outcomes = [outcome for stage in law.exploration.stages for outcome in stage.finished]
+    least = min((outcome.weight.dimension for outcome in outcomes), default=0)
+    return [outcome for outcome in outcomes if outcome.weight.dimension == least]
+
+
+def is_atom(value: Any) -> bool:
+    return all(map(is_atom, value)) if isinstance(value, tuple) else not getattr(value, "has_variables", False)
+
+
+def atom_weights(outcomes: Iterable[Outcome]) -> list[tuple[Any, Real]]:
+    """The distinct results that hold no variables, with their masses before normalising."""
+    groups: dict[Hashable, tuple[Any, list[Weight]]] = {}
+    for outcome in outcomes:
+        if is_atom(outcome.value):
+            groups.setdefault(key_of(outcome.value), (outcome.value, []))[1].append(outcome.weight)
+    return [(value, total(weights)) for value, weights in groups.values()]
+
+
+def normaliser(law: Explored) -> Real:
+    stage = law.exploration.stages[-1]
+    return real(1) if stage.is_whole and stage.is_last and not stage.rest else law.evidence
+
+
+def density_of(law: Explored) -> Density:
+    exploration = law.exploration
+    exploration.advance_until(lambda: exploration.runs > MAX_RUNS)
+    if exploration.stages[-1].rest:
+        raise NoDensity(f"the sampler has more than {MAX_RUNS} runs, so its density is not one finite formula")
+    outcomes = finished_runs(law)
+    if not outcomes:
+        raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
+    first = outcomes[0].value
+    variables = [variable() for _ in (first if isinstance(first, tuple) else (first,))]
+    pieces = [
+        _piece(_results(outcome, len(variables)), integral, variables)
+        for outcome in outcomes
+        for integral in _without_splines(outcome.weight)
+    ]
+    summed = [Piece(box, sum((p.formula for p in covering), real(0))) for box, covering in overlay(pieces)]
+    return Density(variables, summed, normaliser(law), not isinstance(first, tuple))
+
+
+def _without_splines(weight: Weight) -> Iterator[Integral]:
+    """One for each piece of each spline. Its polynomial is factored: θ³⁰(1 - θ)²⁰ is hard to bound once expanded."""
+    splines = [draw for draw in weight.draws.values() if isinstance(draw, Spline)]
+    others = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
+    for pieces in product(*(spline.density.pieces() for spline in splines)):
+        draws, integrand = [], weight.factor
+        for spline, (low, high, polynomial) in zip(splines, pieces, strict=True):
+            x, (content, factors) = spline.variable, polynomial.factor()
+            draws.append(Draw(x, Flat(real(low), real(high)), real(low), real(high)))
+            powers = (reduce(lambda y, c: y * x + c, reversed(f.coeffs()), real(0)) ** k for f, k in factors)
+            integrand *= math.prod(powers, start=real(content * (high - low)))
+        if integrand.rational != 0:
+            yield Integral((*draws, *others), weight.guards, integrand)
+
+
+def _results(outcome: Outcome, size: int) -> tuple[Real, ...]:
+    value = outcome.value
+    results = value if isinstance(value, tuple) else (value,)
+    if outcome.recording or len(results) != size or not all(map(is_number, results)):
+        raise NoDensity(f"only a law of numbers, or of tuples of them, has a density here; one value is {value!r}")
+    if any(map(is_atom, results)):
+        raise NoDensity(f"the measure has no density, as it takes a value such as {value!r} with positive probability")
+    return results
+
+
+def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) -> Piece:
+    if run.guards:
+        raise NoDensity("the density is not a formula on boxes: a comparison involves several draws, or is not linear")
+    densities = [draw.law.density(draw.variable) for draw in run.draws]
+    used = {id(u) for u in variables_of([*results, run.integrand])}
+    for draw, density in zip(run.draws, densities, strict=True):
+        if parameters := {id(u) for u in variables_of([density])} - {id(draw.variable)}:
+            used |= {id(draw.variable), *parameters}
+    formula, ranges, idle = run.integrand, [], {}
+    for draw, density in zip(run.draws, densities, strict=True):
+        if id(draw.variable) in used:
+            formula *= density
+            ranges.append((draw.variable, (draw.low, draw.high)))
+        else:
+            idle[id(draw.variable)] = draw
+    piece = change_variables(results, formula * total([Weight(idle, (), real(1))]), ranges, variables)
+    if piece is None:
+        raise NoDensity(
+            "no density could be read from the sampler: its result must determine its draws, by linear maps, exp, log "
+            "and powers, and must range over a box. For a marginal, use the joint law"
+        )
+    return piece

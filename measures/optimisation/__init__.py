@@ -1,0 +1,1 @@
+"""Certified global maxima, by interval branch-and-bound and Krawczyk's operator."""

@@ -1,0 +1,104 @@
+"""Coordinates in which a box with real ends is a product of [0, 1], [0, ∞) and the line.
+
+A density's poles lie on the ends of its support. With exact ends, and each linear factor written as c (u - root), the
+evaluators see such a factor vanish exactly on the edge, where rounding would otherwise blur it across.
+"""
+
+from collections.abc import Sequence
+from itertools import permutations
+from typing import NamedTuple, TypeAlias
+
+from attrs import frozen
+from flint import fmpq
+
+from spaces import Real, exp
+from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
+from spaces.exact.number import apply, as_real, substitute, variable
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.transcendental import EXP
+
+Ends: TypeAlias = tuple[Real | None, Real | None]
+"""None is infinite."""
+
+
+@frozen(eq=False)
+class Chart:
+    variables: Sequence[Real]
+    coordinates: Sequence[Real]
+    domain: tuple[Interval, ...]
+    places: Sequence[Real]
+    """The variables, in terms of the coordinates."""
+
+    @staticmethod
+    def of(variables: Sequence[Real], box: Sequence[Ends]) -> "Chart":
+        coordinates = [variable() for _ in variables]
+        domain, places = zip(*(_place(u, *ends) for u, ends in zip(coordinates, box, strict=True)), strict=True)
+        return Chart(variables, coordinates, domain, places)
+
+    def express(self, expression: Real) -> Real:
+        return tidy(substitute([expression], zip(self.variables, self.places, strict=True))[0])
+
+
+def _place(u: Real, low: Real | None, high: Real | None) -> tuple[Interval, Real]:
+    if low is None:
+        return (WHOLE_LINE, u) if high is None else (NONNEGATIVE, high - u)
+    return (NONNEGATIVE, low + u) if high is None else (UNIT, low + (high - low) * u)
+
+
+class _Line(NamedTuple):
+    variable: Real
+    slope: fmpq
+    intercept: fmpq
+
+
+def tidy(expression: Real) -> Real:
+    """The same expression, with each part that is a rational line in one variable written as c (u - root)."""
+    lines: dict[int, _Line] = {}
+    image: dict[int, Real] = {}
+    for node in in_order([expression], lambda node: not node.has_variables):
+        if not node.has_variables:
+            image[id(node)] = as_real(node)
+        elif (line := _line_of(node, lines)) is not None:
+            lines[id(node)] = line
+            u, slope, intercept = line
+            image[id(node)] = Real(slope) * (u + Real(intercept / slope)) if slope else Real(intercept)
+        else:
+            assert isinstance(node.operation, Primitive)
+            image[id(node)] = _rebuilt(node.operation, [image[id(operand)] for operand in node.operands])
+    return image[id(expression)]
+
+
+def _rebuilt(operation: Primitive, operands: list[Real]) -> Real:
+    """So that intervals can see that exp(z) / (c + exp(z)) is bounded, and the sign of the slope of (x / y)² in y."""
+    outer = operands[0].operation
+    if operation.exponent is not None and isinstance(outer, Primitive) and outer in (MULTIPLY, DIVIDE):
+        return apply(outer, *(apply(operation, as_real(factor)) for factor in operands[0].operands))
+    if operation is DIVIDE and outer is EXP and operands[1].operation is ADD:
+        for same, other in permutations(operands[1].operands):
+            if shape_of(same) is shape_of(operands[0]):
+                return 1 / (1 + as_real(other) * exp(-as_real(same.operands[0])))
+    return apply(operation, *operands)
+
+
+def _line_of(node: Node, lines: dict[int, _Line]) -> _Line | None:
+    if node.is_variable:
+        return _Line(as_real(node), fmpq(1), fmpq(0))
+    known = [lines[id(operand)] for operand in node.operands if id(operand) in lines]
+    if not known or known[0].variable is not known[-1].variable:
+        return None
+    u = known[0].variable
+    parts = [lines.get(id(x)) if x.rational is None else _Line(u, fmpq(0), x.rational) for x in node.operands]
+    first, last = parts[0], parts[-1]
+    if first is None or last is None:
+        return None
+    (_, a, b), (_, c, d) = first, last
+    if node.operation is ADD:
+        return _Line(u, a + c, b + d)
+    if node.operation is SUBTRACT:
+        return _Line(u, a - c, b - d)
+    if node.operation is NEGATE:
+        return _Line(u, -a, -b)
+    if node.operation is MULTIPLY and not (a and c):
+        return _Line(u, a * d + b * c, b * d)
+    return _Line(u, a / d, b / d) if node.operation is DIVIDE and d and not c else None

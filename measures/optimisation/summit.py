@@ -1,0 +1,178 @@
+"""The point where a function is greatest.
+
+The search keeps boxes that together hold every global maximum, and prunes them all in each sweep. Their hull is the
+answer, so it is valid at every stage, and no claim that a maximum is unique is ever needed for a bound.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
+from itertools import count
+
+from flint import arb
+
+from measures.optimisation.boxes import Box, describe, hull_of, narrowness
+from measures.optimisation.diagnosis import DIAGNOSIS_PRECISION, TIE_BITS, find_pole, find_ridge, is_negative_definite
+from measures.optimisation.errors import ModeOnBoundary, SeveralModes, SingularInformation, UnboundedDensity
+from measures.optimisation.landscapes import Landscape
+from measures.optimisation.pruning import FARTHEST, Candidate, is_beyond, prune
+from spaces import Real
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, power_of_two, up
+from spaces.exact.number import streamed
+from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
+from spaces.exact.sources import Aim, Bounds
+from tte import BadInput, LimitExceeded
+from tte.streams import Resumable
+
+MAX_BOXES = 50_000
+_FAR = 64  # bits of magnitude, or of narrowness, past which a search that has not ended is diagnosed
+
+
+class Summit:
+    """Of a function given in pieces. `subject` names it in errors."""
+
+    def __init__(self, pieces: Sequence[Landscape], subject: str) -> None:
+        self._pieces, self._subject = pieces, subject
+        self._places = {id(piece): Program(piece.chart.places, piece.chart.coordinates) for piece in pieces}
+        self._state: tuple[list[Candidate], arb] = [Candidate.whole(piece) for piece in pieces], MINUS_INFINITY
+        self._wanted_bits = 0
+        self._sweeps = Resumable(self._search)
+        self.point = tuple(streamed(partial(self._coordinate, i)) for i in range(len(pieces[0].chart.domain)))
+
+    point: tuple[Real, ...]
+
+    def certify_regular(self) -> Generator[None, None, Landscape]:
+        """Ends, with the piece, once the maximum is proved to be one inner point with a negative definite Hessian."""
+        while True:
+            candidates, _ = self._state
+            piece, hull = candidates[0].landscape, hull_of(candidate.box for candidate in candidates)
+            bits, is_resolved = self._precision(hull), self._is_resolved(hull)
+            where = f"{self._subject} is greatest at {describe(self._hull())}"
+            edges = [side for i, side in enumerate(hull) if Candidate(piece, hull, ()).touches_edge(i)]
+            if any(candidate.landscape is not piece for candidate in candidates):
+                if self._is_resolved(self._hull()):
+                    raise ModeOnBoundary(f"{where}, on the boundary between two of its formulas")
+            elif any(side.lo == side.hi for side in edges):
+                raise ModeOnBoundary(f"{where}, on the boundary of its support")
+            elif edges:
+                if is_resolved:
+                    raise ModeOnBoundary(f"{where}, on the boundary of its support or too near it to tell")
+            elif (hessian := at_precision(bits, piece.curvature, hull)) and at_precision(
+                bits, is_negative_definite, hessian
+            ):
+                return piece
+            elif is_resolved:
+                fault = "its curvature is zero, or too small to tell" if hessian else "it has no second derivative"
+                raise SingularInformation(f"the information is singular: {where}, where {fault}")
+            while not next(self._sweeps):
+                yield None
+            yield None
+
+    def _coordinate(self, axis: int, aim: Aim) -> Bounds:
+        while True:
+            self._wanted_bits, candidates = aim.bits, self._state[0]
+            side = self._hull()[axis]
+            aim.cause = f"the maximum of {self._subject} may still lie in any of {len(candidates)} boxes"
+            if not side.is_bounded:
+                aim.cause = f"{self._subject} could not be bounded far out; restrict the parameters to a bounded range"
+            yield side
+            if side.width > aim.width:
+                if self._precision(candidates[0].box) >= MAX_PRECISION:
+                    return
+                while not next(self._sweeps):
+                    yield None
+
+    def _precision(self, box: Box) -> int:
+        bits = narrowness(box)
+        return min(128 + 3 * (bits if any(side.lo < side.hi for side in box) else self._wanted_bits), MAX_PRECISION)
+
+    def _locate(self, landscape: Landscape, box: Box) -> Box:
+        program = self._places[id(landscape)]
+        return tuple(at_precision(max(self._precision(box), 128), program.on_intervals, *box))
+
+    def _hull(self) -> Box:
+        groups = ([other.box for other in self._state[0] if other.landscape is piece] for piece in self._pieces)
+        return hull_of(
+            self._locate(piece, hull_of(boxes)) for piece, boxes in zip(self._pieces, groups, strict=True) if boxes
+        )
+
+    def _is_level(self) -> bool:
+        """Whether the greatest height is known to TIE_BITS."""
+        candidates, floor = self._state
+        return up(candidates[0].ceiling - floor) < power_of_two(-TIE_BITS)
+
+    def _is_resolved(self, hull: Box) -> bool:
+        return narrowness(hull) >= _FAR and self._is_level()
+
+    def _search(self) -> Iterator[bool | None]:
+        """Yields True after each sweep."""
+        crowd = 64
+        for sweep in count(1):
+            yield from self._sweep()
+            candidates = self._state[0]
+            if len(candidates) >= crowd:
+                crowd = 2 * len(candidates)
+                yield from steps_at(DIAGNOSIS_PRECISION, self._refuse_ridge())
+            if sweep >= 8 and sweep.bit_count() == 1:
+                yield from steps_at(DIAGNOSIS_PRECISION, self._refuse_pole())
+            self._refuse_ties_and_escapes()
+            yield True
+
+    def _sweep(self) -> Iterator[None]:
+        candidates, floor = self._state
+        coarsest = min(narrowness(candidate.box) for candidate in candidates)
+        needed = min(2 * coarsest, max(coarsest, self._wanted_bits), 8 * self._wanted_bits + 2 * TIE_BITS) + 16
+        for piece in {id(candidate.landscape): candidate.landscape for candidate in candidates}.values():
+            yield from piece.sharpen(needed)
+        kept: list[Candidate] = []
+        for index, candidate in enumerate(candidates, 1):
+            if narrowness(candidate.box) > 2 * coarsest + _FAR and candidate.open_axes:  # let the others catch up
+                kept.append(candidate)
+            elif not candidate.ceiling < floor:
+                bits = max(self._precision(candidate.box), 128 + 3 * min(coarsest, 2 * TIE_BITS))
+                parts, floor = yield from steps_at(bits, prune(candidate, floor))
+                kept += parts
+                if index % 8 == 0:
+                    yield None
+        kept = sorted((part for part in kept if not part.ceiling < floor), key=lambda part: part.ceiling, reverse=True)
+        if not kept:
+            raise BadInput(f"{self._subject} is zero or undefined everywhere")
+        if len(kept) > MAX_BOXES:
+            raise LimitExceeded(f"the maximum of {self._subject} may lie in any of more than {MAX_BOXES} boxes")
+        self._state = kept, floor
+
+    def _refuse_ridge(self) -> Generator[None, None, None]:
+        candidates, floor = self._state
+        bounded = [candidate for candidate in candidates if all(side.is_bounded for side in candidate.box)]
+        if len(bounded) >= 16 and (ridge := (yield from find_ridge(bounded, floor))):
+            first, second = (describe(self._locate(*point)) for point in ridge[:2])
+            raise SingularInformation(
+                f"the information is singular: {self._subject} is level, to 30 digits, along a ridge through {first} "
+                f"and {second}, so the parameters are not identified and no single point is the mode"
+            )
+
+    def _refuse_pole(self) -> Generator[None, None, None]:
+        candidates, _ = self._state
+        suspects = [x for x in candidates if x.ceiling == INFINITY and all(side.is_bounded for side in x.box)]
+        if pole := (yield from find_pole(suspects[:64])):
+            where = describe(self._locate(pole.landscape, pole.box))
+            raise UnboundedDensity(f"{self._subject} is unbounded: it keeps rising toward {where}, for 24 digits")
+
+    def _refuse_ties_and_escapes(self) -> None:
+        candidates, _ = self._state
+        hull = self._hull()
+        if not all(side.is_bounded for side in hull):
+            is_stuck = any(is_beyond(side, FARTHEST) for candidate in candidates for side in candidate.box)
+            if all(any(is_beyond(side, _FAR) for side in candidate.box) for candidate in candidates):
+                if is_stuck or self._is_level():
+                    raise ModeOnBoundary(f"{self._subject} keeps rising toward the boundary at {describe(hull)}")
+            elif is_stuck:
+                raise LimitExceeded(
+                    f"{self._subject} could not be bounded at infinity; restrict the parameters to a bounded range"
+                )
+        elif self._is_level() and all(narrowness(x.box) >= narrowness(hull) + _FAR for x in candidates):
+            places = sorted({describe(self._locate(x.landscape, x.box)) for x in candidates})
+            if len(places) > 1:
+                raise SeveralModes(
+                    f"{self._subject} has several modes, equally high to 30 digits: {', '.join(places[:4])}"
+                )

@@ -1,0 +1,128 @@
+"""Interval arithmetic that keeps track of orders of magnitude, for boxes that reach a pole or infinity.
+
+As σ → 0, plain intervals make S/σ³ - n/σ into ∞ - ∞. Here a value is a monomial in *gauges* (quantities that tend to
+0 or ∞ on the box) times an interval, and a sum takes out its dominant monomial: σ⁻³ (S - nσ²) is plainly positive.
+As with plain intervals, a result holds wherever the expression is defined.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from flint import arb
+
+from spaces.exact import intervals
+from spaces.exact.evaluators import Program, leaf_interval
+from spaces.exact.intervals import NONNEGATIVE, ONE, ZERO, Interval, up
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, whole_power
+from spaces.exact.transcendental import EXP, TAN
+
+_EXACTLY_ONE = Interval(ONE, ONE)
+_HALF_LINES = NONNEGATIVE, intervals.negate(NONNEGATIVE)
+_MAX_DECAY = 64  # the highest power that stands in for an exponential decay
+
+
+class Magnitude(NamedTuple):
+    bounds: Interval
+    sign: int
+    """±1 if the value has that sign throughout, even though its bounds may reach 0. Otherwise 0."""
+
+
+class _Scaled(NamedTuple):
+    powers: dict[int, int]
+    rest: Interval
+
+
+def on_magnitudes(program: Program, *inputs: Interval) -> list[Magnitude]:
+    """Bounds on the outputs. No sign is given if one of them might jump, as 1/x does at 0."""
+    run = _Run()
+    values = [run.gauged(x) for x in (*inputs, *map(leaf_interval, program.leaves))]
+    outputs = program.run([run.operation(primitive) for primitive in program.primitives], values)
+    return [Magnitude(run.bounds(x), 0 if run.may_jump else run.sign(x)) for x in outputs]
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.gauges: list[Interval] = []
+        self.never_zero: set[int] = set()
+        self.may_jump = False
+
+    def gauged(self, x: Interval, *, never_zero: bool = False) -> _Scaled:
+        """A new gauge for a value of one sign that reaches 0 or ∞."""
+        size = intervals.absolute(x)
+        if x.lo < 0 < x.hi or size.hi.is_zero() or (size.lo > 0 and size.is_bounded):
+            return _Scaled({}, x)
+        self.gauges.append(size)
+        if never_zero or size.lo > 0:
+            self.never_zero.add(len(self.gauges) - 1)
+        return _Scaled({len(self.gauges) - 1: 1}, _EXACTLY_ONE if x.lo >= 0 else intervals.negate(_EXACTLY_ONE))
+
+    def monomial(self, powers: dict[int, int]) -> Interval:
+        product = _EXACTLY_ONE
+        for gauge, power in powers.items():
+            size = self.gauges[gauge] if abs(power) == 1 else whole_power(abs(power)).interval(self.gauges[gauge])
+            product = intervals.multiply(product, size if power > 0 else intervals.reciprocal(size))
+        return product
+
+    def bounds(self, x: _Scaled) -> Interval:
+        return intervals.multiply(self.monomial(x.powers), x.rest) if x.powers else x.rest
+
+    def may_vanish(self, x: _Scaled) -> bool:
+        return any(power > 0 and gauge not in self.never_zero for gauge, power in x.powers.items())
+
+    def sign(self, x: _Scaled) -> int:
+        return 0 if self.may_vanish(x) else (x.rest.lo > 0) - (x.rest.hi < 0)
+
+    def operation(self, primitive: Primitive) -> Callable[..., _Scaled]:
+        known: dict[Primitive, Callable[..., _Scaled]] = {
+            ADD: self.add,
+            SUBTRACT: lambda x, y: self.add(x, _negate(y)),
+            NEGATE: _negate,
+            MULTIPLY: lambda x, y: _Scaled(_combine(x.powers, y.powers, 1), intervals.multiply(x.rest, y.rest)),
+            DIVIDE: self.divide,
+            EXP: self.exp,
+        }
+        if (exponent := primitive.exponent) is not None:
+            return lambda x: _Scaled(_combine({}, x.powers, exponent), primitive.interval(x.rest))
+        return known.get(primitive) or (lambda *operands: self.plainly(primitive, *operands))
+
+    def plainly(self, primitive: Primitive, *operands: _Scaled) -> _Scaled:
+        result = primitive.interval(*map(self.bounds, operands))
+        self.may_jump |= primitive is TAN and not result.is_bounded
+        return self.gauged(result)
+
+    def add(self, x: _Scaled, y: _Scaled) -> _Scaled:
+        """Take out the larger monomial, or else one that is never zero."""
+        x, y = (self.gauged(z.rest) if z.rest in _HALF_LINES else z for z in (x, y))  # whose monomials say nothing
+        ratio = self.monomial(_combine(y.powers, x.powers, -1))
+        if not ratio.is_bounded and (ratio.lo > 0 or self.may_vanish(x)):
+            if not ratio.lo > 0 and self.may_vanish(y):
+                return self.gauged(intervals.add(self.bounds(x), self.bounds(y)))
+            x, y, ratio = y, x, intervals.reciprocal(ratio)
+        rest = intervals.add(x.rest, intervals.multiply(ratio, y.rest))
+        return _Scaled(x.powers, rest) if x.powers else self.gauged(rest)
+
+    def divide(self, x: _Scaled, y: _Scaled) -> _Scaled:
+        self.may_jump |= y.rest.lo < 0 < y.rest.hi
+        return _Scaled(_combine(x.powers, y.powers, -1), intervals.divide(x.rest, y.rest))
+
+    def exp(self, x: _Scaled) -> _Scaled:
+        """A decay beats any power: exp(-z) ≤ exp(-z₀) (z₀/z)^k for z ≥ z₀ ≥ k."""
+        exponent = self.bounds(x)
+        plain = EXP.interval(exponent)
+        if exponent.is_bounded or not exponent.hi <= -1 or not x.powers or not x.rest.is_bounded:
+            return self.gauged(plain, never_zero=True)
+        decay = int(min(-exponent.hi, arb(_MAX_DECAY)).mid().floor().unique_fmpz() or 1)
+        ceiling = up(plain.hi * self.monomial(x.powers).lo ** decay)
+        return _Scaled(_combine({}, x.powers, -decay), Interval(ZERO, ceiling))
+
+
+def _negate(x: _Scaled) -> _Scaled:
+    return _Scaled(x.powers, intervals.negate(x.rest))
+
+
+def _combine(first: dict[int, int], second: dict[int, int], times: int) -> dict[int, int]:
+    """The powers of first · second^times."""
+    if not second:
+        return first
+    total = {gauge: first.get(gauge, 0) + times * second.get(gauge, 0) for gauge in first | second}
+    return {gauge: power for gauge, power in total.items() if power}
