@@ -13,27 +13,23 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, whole
-from measures.joint_masses import Conditions, Verdicts, mass_between, weigh_conditions
-from measures.mass_facts import intervals
+from measures.joint_masses import Verdicts, weigh_conditions
 from measures.moments.sources import Work
 from measures.valuation import Valuation
 from measures.weak_topology import WeakTopology
-from measures.weighing import Stepwise, efforts_for, finish, share_of, weigh
+from measures.weighing import efforts_for, finish, share_of, weigh
 from spaces.discrete import WholeNumbers
 from spaces.events import Predicate, complement
-from spaces.exact.elementary import maximum, minimum
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import Numeric, Real, real, somewhere_in, streamed
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
 from spaces.one_sided import LowerReal
 from spaces.opens import HasEvents, Open
-from spaces.real_line import REALS
 from tte.budget import attempt
 from tte.enclosure import Enclosure
 from tte.errors import DomainError, InvalidName, TTEError
 from tte.names import Facts
-from tte.space import Space
 
 Integrand: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
 
@@ -171,27 +167,3 @@ def _meet(first: Enclosure, second: Enclosure) -> Enclosure:
 
 def _ends(old: Enclosure, new: Enclosure) -> tuple[tuple[Fraction | float, Fraction | float], ...]:
     return (old.lo, new.lo), (old.hi, new.hi)
-
-
-class MassLaw(Stepwise):
-    """The law of ν(event), from nothing but the law of ν."""
-
-    def __init__(self, mixing: Valuation, event: Predicate[Any]) -> None:
-        self.mixing, self.event = mixing, event
-
-    @property
-    def space(self) -> Space[Any, Any]:
-        return REALS
-
-    @property
-    def is_partial(self) -> bool:  # type: ignore[override]
-        return isinstance(self.mixing, Stepwise) and self.mixing.is_partial
-
-    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
-        return weigh_conditions(self.mixing, self.conditions(open_set), effort)
-
-    def conditions(self, masses: Open[Any, Any]) -> Conditions:
-        return [mass_between(self.event, low, high) for low, high in intervals(masses) if low < 1 and high > 0]
-
-    def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        return expectation(self, lambda mass: function(minimum(maximum(mass, 0), 1)))

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -23,6 +24,14 @@ class MassAbove:
 
     open_set: Open[Any, Any]
     bound: Fraction
+
+    @cached_property
+    def is_certain(self) -> bool:
+        return self.bound < 0 or (self.bound < 1 and is_everything(self.open_set))
+
+    @cached_property
+    def is_impossible(self) -> bool:
+        return self.bound >= 1 or (self.bound >= 0 and is_nothing(self.open_set))
 
     def __repr__(self) -> str:
         return f"mass of {shown(self.open_set)} > {float(self.bound):.6g}"
@@ -51,6 +60,8 @@ def intervals(open_set: Open[Any, OpenInterval]) -> list[tuple[Fraction | float,
 def covers(outer: Open[Any, Any], inner: Open[Any, Any]) -> bool:
     """True only if `inner` is a subset of `outer`. It is exact on the reals and on discrete spaces."""
     space = outer.space
+    if outer.clauses == inner.clauses:
+        return True
     if isinstance(space, RealLine):
         parts = intervals(outer)
         return all(any(a <= low and high <= b for a, b in parts) for low, high in intervals(inner))

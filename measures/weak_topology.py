@@ -13,7 +13,7 @@ from attrs import field, frozen
 
 from measures.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, interleaved, parts_of, whole
 from measures.ledgers import ledger_for
-from measures.mass_facts import MassAbove, apart, carried, covers, is_everything, is_nothing
+from measures.mass_facts import MassAbove, apart, carried, covers, is_everything
 from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
 from measures.weighing import CODES_PER_EFFORT, Stepwise, share_of, weigh
@@ -47,19 +47,19 @@ class WeakTopology(Space[Any, MassAbove]):
     def includes(self, outer: MassAbove, inner: MassAbove) -> bool:
         if inner.bound >= outer.bound and covers(outer.open_set, inner.open_set):
             return True
-        return self.is_everything(outer) or _is_impossible(inner)
+        return outer.is_certain or inner.is_impossible
 
     def disjoint(self, first: MassAbove, second: MassAbove) -> bool:
-        if max(first.bound, second.bound) >= 1:
+        if first.is_impossible or second.is_impossible:
             return True
-        return first.bound + second.bound >= 1 and apart(first.open_set, second.open_set)
+        return first is not second and first.bound + second.bound >= 1 and apart(first.open_set, second.open_set)
 
     def is_everything(self, element: MassAbove) -> bool:
-        return element.bound < 0 or (element.bound < 1 and is_everything(element.open_set))
+        return element.is_certain
 
     def contains(self, element: MassAbove, point: Any) -> Semidecision:
-        if self.is_everything(element) or _is_impossible(element):
-            return Semidecision.known(self.is_everything(element))
+        if element.is_certain or element.is_impossible:
+            return Semidecision.known(element.is_certain)
         valuation, open_set = _valuation_of(point), element.open_set
 
         def holds_at(effort: int) -> bool:
@@ -91,10 +91,6 @@ class WeakTopology(Space[Any, MassAbove]):
 def weak_topology(space: Space[Any, Any], wrap: Callable[[Valuation], Any]) -> WeakTopology:
     """`wrap` makes the public object from a valuation, since `Measure` sits above this module."""
     return WeakTopology(require_space(space), wrap)
-
-
-def _is_impossible(fact: MassAbove) -> bool:
-    return fact.bound >= 1 or (fact.bound >= 0 and is_nothing(fact.open_set))
 
 
 def _valuation_of(point: Any) -> Valuation:
@@ -138,7 +134,7 @@ class Named(Stepwise):
         with TURN:
             news = self._facts.at(self._read)
             for fact in news or ():
-                if _is_impossible(fact):
+                if fact.is_impossible:
                     raise InvalidName(f"the stream names no probability measure: it says {fact}")
                 if fact.bound > 0:
                     self._answers = None

@@ -14,13 +14,14 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from flint import arb
 
-from measures.by_name import MassLaw
 from measures.exchangeable.classes import classes_of
 from measures.exchangeable.frequencies import by_frequencies
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.words import WordMoments, Words
 from measures.joint_masses import Conditions, Exceeds, event_key
+from measures.mass_law import MassLaw
 from measures.measure import probability_measures
+from measures.moments.chebyshev import bits_lost
 from measures.moments.sources import Work
 from measures.moments.unit_law import UnitLaw
 from measures.summaries import expectation, moment, probability
@@ -42,6 +43,7 @@ from tte.space import Space
 Box: TypeAlias = dict[Hashable, Side]
 
 _BELOW_ALL, _ABOVE_ALL = Fraction(-1), Fraction(2)
+_MOST_MOMENTS = 1024
 _MOST_OVERLAID = 3  # boxes, since inclusion and exclusion has a term for each subset of them
 
 
@@ -49,7 +51,7 @@ _MOST_OVERLAID = 3  # boxes, since inclusion and exclusion has a term for each s
 class HasDirectedMasses(Protocol):
     """A sequence law that has a quicker way than its words to the law of ν(event)."""
 
-    def directed_mass(self, event: Predicate[Any], /) -> Valuation: ...
+    def directed_mass(self, event: Predicate[Any], /) -> Valuation | None: ...
 
 
 class DeFinetti(Stepwise):
@@ -58,6 +60,7 @@ class DeFinetti(Stepwise):
         if not isinstance(self._words.space, (RealLine, Discrete)):
             raise BadInput(f"Theorem 3 is for real or discrete terms, not for terms in {self._words.space!r}")
         self._laws: dict[Hashable, Valuation] = {}
+        self._paced: dict[Hashable, tuple[WordMoments, UnitLaw]] = {}
 
     @property
     def space(self) -> Space[Any, Any]:
@@ -84,16 +87,14 @@ class DeFinetti(Stepwise):
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         event = self._plain(event)
-        return _DirectedMass(self, event, self._by_moments(event))
-
-    def _by_moments(self, event: Predicate[Any]) -> Valuation:
         if (key := event_key(event)) not in self._laws:
-            law = self._sequence_law
-            if isinstance(law, HasDirectedMasses):
-                self._laws[key] = law.directed_mass(event)
-            else:
-                self._laws[key] = UnitLaw(WordMoments(self._words, event))
+            quick = self._directed(event) or UnitLaw(WordMoments(self._words, event, eager=True))
+            self._laws[key] = _DirectedMass(self, event, quick)
         return self._laws[key]
+
+    def _directed(self, event: Predicate[Any]) -> Valuation | None:
+        law = self._sequence_law
+        return law.directed_mass(event) if isinstance(law, HasDirectedMasses) else None
 
     def _boxes(self, conditions: Conditions) -> list[Box]:
         """A set and its complement share an axis."""
@@ -103,7 +104,7 @@ class DeFinetti(Stepwise):
             sides = []
             for event, bound in clause:
                 event, other = self._plain(event), self._plain(complement(event))
-                if event_key(other) in axes or (event_key(other) in self._laws and event_key(event) not in axes):
+                if event_key(other) in axes or (event_key(other) in self._paced and event_key(event) not in axes):
                     sides.append(Side(other, _BELOW_ALL, 1 - bound))
                 else:
                     sides.append(Side(event, bound, _ABOVE_ALL))
@@ -151,8 +152,15 @@ class DeFinetti(Stepwise):
 
     def _one_mass(self, sides: Sequence[Side], effort: int) -> Work[Interval]:
         region = reduce(or_, (between(side.low, side.high) for side in sides))
-        mass = probability(self._by_moments(sides[0].event), region)
-        return (yield from narrow(mass, effort.bit_length() - 1, effort)).meet(UNIT)
+        event = sides[0].event
+        if (law := self._directed(event)) is None:  # a name asks about many regions, which share one look at the words
+            if event_key(event) not in self._paced:
+                source = WordMoments(self._words, event, eager=False)
+                self._paced[event_key(event)] = source, UnitLaw(source)
+            source, law = self._paced[event_key(event)]
+            count = min(effort, _MOST_MOMENTS)
+            yield from steps_at(START_PRECISION + bits_lost(count), source.learn(count, effort))
+        return (yield from narrow(probability(law, region), effort.bit_length() - 1, effort)).meet(UNIT)
 
     def __repr__(self) -> str:
         return "the mixing measure of an exchangeable sequence"

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from flint import arb
@@ -74,9 +74,14 @@ class WordLaw(Stepwise):
         return lower_end(total)
 
 
+@lru_cache(maxsize=1024)
+def _event_of(base: Space[Any, Any], sides: tuple[Any, ...]) -> Predicate[Any]:
+    return Open(base, (sides,)).as_event() or ANYTHING
+
+
 def _event(base: Space[Any, Any], clause: tuple[Cylinder, ...], index: int) -> Predicate[Any]:
     sides = tuple(side for cylinder in clause if (side := cylinder.side(index)) is not None)
-    return (Open(base, (sides,)).as_event() if sides else None) or ANYTHING
+    return _event_of(base, sides) if sides else ANYTHING
 
 
 def base_of(mixing: Measure[Any]) -> Space[Any, Any]:
@@ -111,9 +116,17 @@ class ConditionallyIid(WordLaw):
         return (yield from narrow(self._moments[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
 
     def _moment(self, word: Word) -> Real:
-        if len(word) == 1:
-            ((event, times),) = word
-            return self._mixing.mass_of(event).expectation(lambda mass: mass**times)
+        classes = classes_of(self.terms_in, [event for event, _ in word])
+        if len(classes) == 2:  # then it is a polynomial in one mass, whose law is quicker to come by
+            first, second = classes
+            runs = list(zip(first.lies_in, second.lies_in, (times for _, times in word), strict=True))
+            if not all(inside or outside for inside, outside, _ in runs):
+                return real(0)
+            hits, misses = (
+                sum(n for _, outside, n in runs if not outside),
+                sum(n for inside, _, n in runs if not inside),
+            )
+            return self._mixing.mass_of(first.event).expectation(lambda mass: mass**hits * (1 - mass) ** misses)
         return self._mixing.expectation(
             lambda directing: math.prod((directing.probability(event) ** n for event, n in word), start=real(1))
         )

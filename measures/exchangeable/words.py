@@ -108,7 +108,7 @@ class Words:
             for shuffle in shuffles:
                 word = [events[index] for index in shuffle]
                 found.append((Interval.around((yield from self.ball(spelt(word), effort))), word))
-                yield
+            yield
             (likely, first), (unlikely, second) = max(found, key=lambda f: f[0].lo), min(found, key=lambda f: f[0].hi)
             if likely.lo > unlikely.hi:
                 raise NotExchangeable(
@@ -125,14 +125,23 @@ def _anagrams(symbols: int, longest: int) -> Iterator[list[tuple[int, ...]]]:
 
 
 class WordMoments:
-    """The moments of ν(A) are the words A, AA, AAA, …: a source for `UnitLaw`. Each request works a little harder."""
+    """The moments of ν(A) are the words A, AA, AAA, …: a source for `UnitLaw`.
 
-    def __init__(self, words: Words, event: Predicate[Any]) -> None:
-        self._words, self._event = words, event
-        self._effort, self._checked = 32, 0
+    An `eager` one works a little harder at each request. Otherwise it tells what it found when last told to `learn`.
+    """
+
+    def __init__(self, words: Words, event: Predicate[Any], *, eager: bool) -> None:
+        self._words, self._event, self._eager = words, event, eager
+        self._known, self._effort, self._checked = [arb(1)], 0, 0
 
     def moments(self, count: int) -> Work[list[arb]]:
-        effort = self._effort = self._effort + 8 + self._effort // 32
+        if self._eager:
+            yield from self.learn(count, max(self._effort + 8 + self._effort // 32, 32))
+        return self._known[: count + 1]
+
+    def learn(self, count: int, effort: int) -> Work[None]:
+        if effort <= self._effort:
+            return
         if effort > 2 * self._checked:
             yield from steps_at(64, self._words.check_order((self._event, complement(self._event)), effort))
             self._checked = effort
@@ -143,4 +152,4 @@ class WordMoments:
                 break
             if power % 16 == 0:
                 yield
-        return moments
+        self._known, self._effort = moments, effort

@@ -14,6 +14,7 @@ from measures.moments.sources import Work
 from measures.prediction.history import History
 from measures.prediction.lookahead import Lookahead
 from measures.prediction.routes import Routes
+from measures.prediction.rule_space import NamedFunction
 from measures.prediction.rules import Rule, predict
 from measures.summaries import Explicit
 from measures.tape import Tape
@@ -83,8 +84,10 @@ class Continuation(WordLaw):
             found = balls[index] if index < len(balls) else beyond
             self._words[word_key([*start, (last, length)])] = _Known(found, working_precision(), effort)
 
-    def directed_mass(self, event: Predicate[Any]) -> Valuation:
-        """A rule tells more than the words do: its chances after long histories, and whether it is exchangeable."""
+    def directed_mass(self, event: Predicate[Any]) -> Valuation | None:
+        """A rule tells more than the words do, such as its chances after long histories. A rule's name does not."""
+        if isinstance(self._rule, NamedFunction):
+            return None
         self._routes = self._routes or Routes(self._rule, self._seen, None)
         return self._routes.mass_law(event)
 

@@ -1,11 +1,15 @@
 """Predictive rules, and families of posteriors, as points: each is a continuous function of the history."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, combinations_with_replacement, count
-from typing import Any, TypeVar
+from contextlib import suppress
+from functools import partial
+from itertools import chain, combinations_with_replacement, count, islice
+from typing import Any, Generic, TypeVar
 
 from attrs import frozen
-from more_itertools import is_sorted
+from more_itertools import is_sorted, map_reduce
 
 from measures.data import Data
 from measures.measure import Measure, probability_measures
@@ -17,6 +21,7 @@ from spaces.products import Cylinder, Product, product
 from spaces.splitting import split
 from spaces.values import key_of
 from tte.codes import decode_list, encode_list
+from tte.errors import DomainError
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
@@ -25,6 +30,8 @@ __all__ = ["posterior_families", "rules"]
 
 Value = TypeVar("Value")
 Output = TypeVar("Output")
+
+_BLOCK = 8
 
 
 @frozen
@@ -74,7 +81,8 @@ class Histories(Space[History[Any], Cylinder]):
     def split(self, element: Cylinder | None, depth: int) -> Iterable[Cylinder]:
         if element is None:
             return self._by_size()
-        if not (sides := element.sides):
+        sides = element.sides
+        if not sides or (isinstance(self.base, Discrete) and None not in sides):
             return (element,)
         index = sides.index(None) if None in sides else depth % len(sides)
         pieces = split(self.base, sides[index], depth // len(sides))
@@ -109,18 +117,69 @@ def _can_pair(firsts: Sequence[Any], seconds: Sequence[Any], fits: Callable[[Any
 
 @frozen
 class OfHistories(Functions[History[Any], Output]):
-    def rebuild(self, facts: Facts[MapsInto]) -> Callable[[Data], Output]:
-        function = super().rebuild(facts)
-        answers: dict[Hashable, Output] = {}
+    """Where observations are discrete, each history is a subbasis element, so its facts are quick to list and find."""
 
-        def on_history(seen: Data) -> Output:
-            """It looks at the whole history now, since an engine watches what a rule asks only while it runs."""
-            entries = as_history(seen).tally()
-            if (key := key_of(list(entries))) not in answers:
-                answers[key] = function(as_history(seen))
-            return answers[key]
+    source: Histories
+    target: Space[Output, Any]
 
-        return on_history
+    def describe(self, point: Callable[[History[Any]], Output], effort: int) -> Iterator[MapsInto | None]:
+        if not isinstance(self.source.base, Discrete):
+            return super().describe(point, effort)
+        return islice(self._short_first(point, effort), 2 * effort)
+
+    def _short_first(self, point: Callable[[History[Any]], Output], effort: int) -> Iterator[MapsInto | None]:
+        for rank, element in enumerate(self.source.split(None, 0), 1):
+            yield None
+            with suppress(DomainError):  # the history may be impossible
+                share = max(effort // (8 * rank), math.isqrt(effort))
+                for image in self.target.describe(point(History(element.sides)), share):
+                    yield None if image is None else MapsInto((element,), image)
+
+    def rebuild(self, facts: Facts[MapsInto]) -> "NamedFunction[Output]":
+        return NamedFunction(self, facts, super().rebuild(facts))
+
+
+class NamedFunction(Generic[Output]):
+    """A rule, or a family of posteriors, that is known by its name."""
+
+    def __init__(
+        self, space: OfHistories[Output], facts: Facts[MapsInto], general: Callable[[History[Any]], Output]
+    ) -> None:
+        self._space, self._facts, self._general = space, facts, general
+        self._answers: dict[Hashable, Output] = {}
+        self._blocks: dict[int, dict[Hashable, list[MapsInto]]] = {}
+
+    def __call__(self, seen: Data) -> Output:
+        """It looks at the whole history now, since an engine watches what a rule asks only while it runs."""
+        history = as_history(seen)
+        if (key := key_of(list(history.tally()))) not in self._answers:
+            if isinstance(self._space.source.base, Discrete):
+                answer = self._space.target.rebuild(Facts(partial(self._images, history, frozenset(history.tally()))))
+            else:
+                answer = self._general(history)
+            self._answers[key] = answer
+        return self._answers[key]
+
+    def _images(self, history: History[Any], counts: Hashable, block: int) -> list[Any] | None:
+        """What one block of codes says of a history. Each block is sorted by history once."""
+        if block not in self._blocks:
+            news = [self._facts.at(position) for position in range(_BLOCK * block, _BLOCK * (block + 1))]
+            if news[0] is None:
+                return None
+            self._blocks[block] = map_reduce(chain.from_iterable(filter(None, news)), _one_history)
+        facts, contains = self._blocks[block], self._space.source.contains
+        broad = (fact for fact in facts.get(None, ()) if all(contains(d, history).holds_at(1) for d in fact.domain))
+        return [fact.image for fact in chain(facts.get(counts, ()), broad)]
+
+    def __repr__(self) -> str:
+        return "a function of the history, known by its name"
+
+
+def _one_history(fact: MapsInto) -> Hashable:
+    """The counts of the one history that a fact is about, if there is just one."""
+    if len(fact.domain) != 1 or None in fact.domain[0].sides:
+        return None
+    return frozenset(Counter(fact.domain[0].sides).items())
 
 
 def rules(space: Space[Value, Any]) -> Space[Rule[Value], MapsInto]:
