@@ -4,6 +4,7 @@ from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
 from measures.densities.reading import NoDensity
 from measures.exchangeable.witness import NotExchangeable, Witness
+from measures.expansions import binary_fraction
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
@@ -85,6 +86,7 @@ __all__ = [
     "bayes",
     "bernoulli",
     "beta",
+    "binary_fraction",
     "binomial",
     "blackwell_macqueen",
     "categorical",

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -17,8 +17,13 @@ Data: TypeAlias = Iterable[object] | Mapping[Any, Any]
 
 def tally(data: Data) -> list[tuple[Any, int]]:
     """The distinct canonical values, with their positive counts, from observations or a mapping from value to count."""
-    if isinstance(data, (str, bytes)) or not isinstance(data, Iterable) or hasattr(data, "columns"):
+    if isinstance(data, (str, bytes, Set)) or not isinstance(data, Iterable) or hasattr(data, "columns"):
         raise BadInput(f"data must be a list, array or Series, or a mapping from value to count, not a {type(data)}")
+    if hasattr(data, "to_dict") and getattr(data, "name", None) in ("count", "proportion"):
+        raise BadInput(
+            "this Series looks like the result of value_counts(): pass .to_dict() if it holds counts of values, "
+            "or .to_list() if it holds observations"
+        )
     totals: dict[object, list[Any]] = {}
     for raw, count in data.items() if isinstance(data, Mapping) else _counted(data):
         value = _observation(raw)
@@ -41,10 +46,13 @@ def _observation(raw: Any) -> Any:
     pandas = sys.modules.get("pandas")
     if (
         raw is None
+        or raw is np.ma.masked
         or (pandas and (raw is pandas.NA or raw is pandas.NaT))
         or (not isinstance(raw, Real) and raw != raw)
     ):
         raise BadInput(f"the data hold a missing value, {raw!r}; drop it or fill it in")
+    if not isinstance(raw, (Hashable, Set, np.ndarray)):
+        raise BadInput(f"an observation is a number, a label or a tuple of them, not {raw!r}")
     return canonical(raw)
 
 

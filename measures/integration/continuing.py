@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
+from itertools import islice
 from typing import Any
 
 from attrs import frozen
@@ -12,8 +13,15 @@ from measures.integration.merging import lumped
 from measures.integration.outcomes import Stage, summed
 from measures.integration.paths import SymbolicTape
 from measures.valuation import Likelihood
+from spaces import Real
 from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import HAS_SOURCE
+from spaces.exact.intervals import power_of_two
+from spaces.exact.number import somewhere_in
+from spaces.exact.refining import refine
 from spaces.values import canonical
+
+FIRST_DIGITS = 2
 
 
 @frozen(eq=False)
@@ -25,18 +33,34 @@ class Continuation:
     ceiling: Callable[[], Likelihood] | None = None
     """At least the likelihood of any unfinished result, in the least dimension possible."""
 
-    def __call__(self, tape: SymbolicTape, value: Any) -> Any:
-        if self.likelihood:
-            tape.weigh(*self.likelihood(value))
-        return canonical(self.image(value))
-
 
 class Continued(Exploration[int]):
-    """Its carry is the number of the source's stages that it has taken in."""
+    """Its carry is the number of the source's stages that it has taken in.
 
-    def __init__(self, source: Exploration[Any], continuation: Continuation) -> None:
+    A likelihood that reads the tape for its digits can never be finished, so it is cut off at `digits` binary places.
+    """
+
+    def __init__(self, source: Exploration[Any], continuation: Continuation, digits: int = FIRST_DIGITS) -> None:
         super().__init__(0)
-        self._source, self._continuation = source, continuation
+        self._source, self._continuation, self._digits = source, continuation, digits
+        self._has_cut = False
+
+    @property
+    def has_cut_digits(self) -> bool:
+        return self._has_cut or (isinstance(self._source, Continued) and self._source.has_cut_digits)
+
+    def _go_on(self, tape: SymbolicTape, value: Any) -> Any:
+        if self._continuation.likelihood:
+            factor, dimension = self._continuation.likelihood(value)
+            tape.weigh(self._cut(factor) if tape.run.is_lazy and factor.traits == HAS_SOURCE else factor, dimension)
+        return canonical(self._continuation.image(value))
+
+    def _cut(self, factor: Real) -> Real:
+        self._has_cut, width = True, power_of_two(-self._digits)
+        for known in islice(refine(factor, lambda _: width), 64 * self._digits):
+            if known.width <= width:
+                break
+        return somewhere_in(known)
 
     def _next_stage(self, frontier: Frontier, carry: int, quota: int) -> Generator[None, None, tuple[Stage, int]]:
         source = self._source
@@ -45,7 +69,7 @@ class Continued(Exploration[int]):
         stages = source.stages
         for stage in stages[carry:]:
             for outcome in stage.finished:
-                yield from frontier.explore(seed(outcome, self._continuation), outcome.rank - 4)
+                yield from frontier.explore(seed(outcome, self._go_on), outcome.rank - 4)
         last = stages[-1]
         yield from frontier.work(quota, -math.inf if last.is_last else last.rest_rank - 32)
         rest = lumped([*frontier.rest(), *last.rest])

@@ -7,9 +7,10 @@ in [lo, hi] with lo ≤ 0 ≤ hi. Then the expectation lies between (a + lo·R) 
 import math
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple
 
+from measures.integration.continuing import FIRST_DIGITS, Continued
 from measures.integration.exploration import Exploration
 from measures.integration.merging import lumped
 from measures.integration.outcomes import Stage
@@ -84,7 +85,20 @@ def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str)
     return Bracket(lower, upper, trouble or "some runs of the sampler are unfinished; it may loop forever")
 
 
-def close_in(exploration: Exploration[Any], bracket_now: Callable[[], Bracket], aim: Aim) -> Bounds:
+def with_more_digits(attempt: Callable[[int], tuple[Exploration[Any], Callable[[], Bracket]]], aim: Aim) -> Bounds:
+    """Close in once; or, where a value that reads its tape had to be cut off, again and again with more digits."""
+    for digits in count(FIRST_DIGITS):
+        exploration, bracket_now = attempt(digits)
+        for known in _close_in(exploration, bracket_now, aim):
+            yield known
+            is_cut = isinstance(exploration, Continued) and exploration.has_cut_digits
+            if is_cut and known and not exploration.is_over and exploration.stages[-1].rest_rank < -2 * digits - 8:
+                break
+        if not (isinstance(exploration, Continued) and exploration.has_cut_digits):
+            return
+
+
+def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Bracket], aim: Aim) -> Bounds:
     """Alternate between refining the integrals and exploring further, whichever holds the bounds apart."""
     patience = 64
     aim.cause = "a run of the sampler has not finished; it may loop forever"

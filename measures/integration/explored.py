@@ -1,12 +1,13 @@
 """A sampler, the maps and weights that follow it, and what has been found of their runs. Queries share all that."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 from measures.integration.branches import Branch
-from measures.integration.continuing import Continuation, Continued
-from measures.integration.estimates import Bracket, Tally, bracket, close_in, tally
+from measures.integration.continuing import FIRST_DIGITS, Continuation, Continued
+from measures.integration.estimates import Bracket, Tally, bracket, tally, with_more_digits
 from measures.integration.exploration import Exploration, Runs
 from measures.integration.unknowns import on_any_result
 from measures.tape import Tape
@@ -21,18 +22,34 @@ Value = TypeVar("Value")
 
 class Explored:
     def __init__(
-        self, sampler: Callable[[Tape], Any], before: "Explored | None" = None, step: Continuation | None = None
+        self,
+        sampler: Callable[[Tape], Any],
+        before: "Explored | None" = None,
+        step: Continuation | None = None,
+        digits: int = FIRST_DIGITS,
     ) -> None:
-        self.sampler = sampler
+        self.sampler, self.digits, self._before = sampler, digits, before
         self.steps: Sequence[Continuation] = (*before.steps, step) if before and step else ()
         self.exploration: Exploration[Any] = (
-            Continued(before.exploration, step) if before and step else self.explore_afresh()
+            Continued(before.exploration, step, digits) if before and step else self.explore_afresh()
         )
         self._runs: Exploration[Any] = before._runs if before else self.exploration
         self._tallies: dict[int, Tally] = {}
+        self._with_digits = {digits: self}
 
     def then(self, step: Continuation) -> "Explored":
         return Explored(self.sampler, self, step)
+
+    def with_digits(self, digits: int) -> "Explored":
+        """The same law, with its likelihoods cut off later, if they have to be."""
+        if digits not in self._with_digits:
+            if self._before:
+                twin = Explored(self.sampler, self._before.with_digits(digits), self.steps[-1], digits)
+            else:
+                twin = copy(self)
+                twin.digits = digits
+            self._with_digits[digits] = twin
+        return self._with_digits[digits]
 
     def explore_afresh(self) -> Exploration[Any]:
         """With variables of its own, as each of several draws from one law needs."""
@@ -48,11 +65,15 @@ class Explored:
     def evidence(self) -> Real:
         """The mass of all the runs, as weighed: the denominator of Equations 1 and 2."""
 
-        def bracket_now() -> Bracket:
-            stages = self.exploration.stages
-            return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
+        def attempt(digits: int) -> tuple[Exploration[Any], Callable[[], Bracket]]:
+            law = self.with_digits(digits)
+            return law.exploration, law._bracket_evidence
 
-        return streamed(lambda aim: close_in(self.exploration, bracket_now, aim), NONNEGATIVE)
+        return streamed(lambda aim: with_more_digits(attempt, aim), NONNEGATIVE)
+
+    def _bracket_evidence(self) -> Bracket:
+        stages = self.exploration.stages
+        return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
 
     def on_any_result(self, function: Callable[[Any], Value]) -> list[Branch[Value]] | None:
         def after_the_maps(value: Any) -> Value:

@@ -12,6 +12,7 @@ from measures.integration.integrate import integrate
 from measures.integration.weights import CERTAIN, Spline, Weight
 from spaces import Real, maximum, minimum, real
 from spaces.exact.evaluators import Program
+from spaces.exact.horner import polynomial_at
 from spaces.exact.intervals import ZERO, Interval, add, multiply
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.refining import refine
@@ -56,16 +57,8 @@ def as_integrals(weight: Weight) -> Iterator[Integral]:
         for spline, (low, high, polynomial) in zip(splines, pieces, strict=True):
             draws.append(Draw(spline.variable, Flat(real(low), real(high)), real(low), real(high)))
             centre = (low + high) / 2
-            factor *= _horner(polynomial(fmpq_poly([centre, 1])) * (high - low), spline.variable - centre)
+            factor *= polynomial_at(polynomial(fmpq_poly([centre, 1])) * (high - low), spline.variable - centre)
         yield Integral((*draws, *others), weight.guards, factor)
-
-
-def _horner(polynomial: fmpq_poly, x: Real) -> Real:
-    leading, *rest = reversed(polynomial.coeffs())
-    result = real(leading)
-    for coefficient in rest:
-        result = result * x + coefficient
-    return result
 
 
 def mass_where_it_matters(spline: Spline, factor: Real) -> Real:
