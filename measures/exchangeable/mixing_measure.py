@@ -8,7 +8,7 @@ name gives only if no boundary has mass. Behind them runs the argument from freq
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations, count
+from itertools import combinations, count, repeat
 from operator import or_
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -18,7 +18,7 @@ from measures.exchangeable.classes import classes_of
 from measures.exchangeable.frequencies import by_frequencies
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.words import WordMoments, Words
-from measures.joint_masses import Conditions, Exceeds, event_key
+from measures.joint_masses import Conditions, Exceeds, event_key, interior
 from measures.mass_law import MassLaw
 from measures.measure import probability_measures
 from measures.moments.chebyshev import bits_lost
@@ -26,7 +26,7 @@ from measures.moments.sources import Work
 from measures.moments.unit_law import UnitLaw
 from measures.summaries import expectation, moment, probability
 from measures.valuation import Valuation
-from measures.weighing import Stepwise, narrow
+from measures.weighing import Stepwise, efforts_for, narrow
 from spaces.discrete import Discrete, Finite
 from spaces.events import Among, Predicate, Region, as_predicate, between, complement
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval
@@ -44,6 +44,7 @@ Box: TypeAlias = dict[Hashable, Side]
 
 _BELOW_ALL, _ABOVE_ALL = Fraction(-1), Fraction(2)
 _MOST_MOMENTS = 1024
+_TURNS_BY_MOMENTS = 4  # for each that the frequencies get
 _MOST_OVERLAID = 3  # boxes, since inclusion and exclusion has a term for each subset of them
 
 
@@ -201,21 +202,25 @@ class _DirectedMass(MassLaw):
 
         def bounds(aim: Aim) -> Bounds:
             steps, known = refine(quick, lambda _: aim.width), UNIT
+            slow = self._by_frequencies(event, lambda: known)
             for turn in count(1):
                 known = next(steps, known)
                 aim.cause = likely_cause(quick)
                 yield known
-                if turn & (turn - 1) == 0 and _frequencies_may_help(known.enclosure(), turn):
-                    inside = yield from self._by_frequencies(event, turn)
-                    outside = yield from self._by_frequencies(~event, turn)
-                    yield at_precision(START_PRECISION, Interval.between, inside, 1 - outside)
+                if turn % _TURNS_BY_MOMENTS == 0:
+                    yield next(slow, None)
 
         return streamed(bounds, UNIT) if isinstance(self.event, (Region, Among)) else quick
 
-    def _by_frequencies(self, region: Region, effort: int) -> Work[Fraction]:
-        inside = REALS.interior(region, effort)
-        assert inside is not None
-        return self.mixing.by_frequencies(self.conditions(inside), effort)
+    def _by_frequencies(self, region: Region, rival: Callable[[], Interval]) -> Bounds:
+        for effort in efforts_for(self):
+            yield from repeat(None, effort // 8)  # so that the effort is earned, also where no round was worth it
+            if _frequencies_may_help(rival().enclosure(), effort):
+                sides = []
+                for side in (region, ~region):
+                    conditions = self.conditions(interior(REALS, side, effort))
+                    sides.append((yield from self.mixing.by_frequencies(conditions, effort)))
+                yield at_precision(START_PRECISION, Interval.between, sides[0], 1 - sides[1])
 
     def __repr__(self) -> str:
         return f"the law of ν({self.event!r}) under {self.mixing!r}"

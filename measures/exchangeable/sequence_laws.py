@@ -75,13 +75,13 @@ class WordLaw(Stepwise):
 
 
 @lru_cache(maxsize=1024)
-def _event_of(base: Space[Any, Any], sides: tuple[Any, ...]) -> Predicate[Any]:
-    return Open(base, (sides,)).as_event() or ANYTHING
+def _event_of(side: Open[Any, Any]) -> Predicate[Any]:
+    return side.as_event() or ANYTHING
 
 
 def _event(base: Space[Any, Any], clause: tuple[Cylinder, ...], index: int) -> Predicate[Any]:
     sides = tuple(side for cylinder in clause if (side := cylinder.side(index)) is not None)
-    return _event_of(base, sides) if sides else ANYTHING
+    return _event_of(Open(base, (sides,))) if sides else ANYTHING
 
 
 def base_of(mixing: Measure[Any]) -> Space[Any, Any]:

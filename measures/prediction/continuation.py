@@ -1,6 +1,7 @@
 """For Theorem 4: the sequence that a rule continues, and the prediction that a posterior makes."""
 
 from collections.abc import Hashable
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from flint import arb
 
 from measures.exchangeable.sequence_laws import WordLaw, base_of
 from measures.exchangeable.words import Word, letters, word_key
+from measures.integration.sampled import Sampled
 from measures.joint_masses import event_key
 from measures.measure import Measure
 from measures.moments.sources import Work
@@ -16,12 +18,13 @@ from measures.prediction.lookahead import Lookahead
 from measures.prediction.routes import Routes
 from measures.prediction.rule_space import NamedFunction
 from measures.prediction.rules import Rule, predict
-from measures.summaries import Explicit
 from measures.tape import Tape
 from measures.valuation import Valuation
+from measures.weighing import CODES_PER_EFFORT, Stepwise, narrow
 from spaces.events import Predicate
 from spaces.exact.number import Real
 from spaces.exact.precision import steps_at, working_precision
+from spaces.opens import Open
 from spaces.products import LazySequence
 from tte.space import Space
 
@@ -36,6 +39,14 @@ class _Known(NamedTuple):
         return self.ball.rel_accuracy_bits() > self.precision // 2
 
 
+class _Stage(NamedTuple):
+    """A rule that is known by its name is looked ahead of as it was known at some effort."""
+
+    rule: Rule[Any]
+    effort: int
+    lookaheads: dict[Hashable, Lookahead]
+
+
 class Continuation(WordLaw):
     """The law of the observations to come: draw the next by the rule, count it as seen, and go on."""
 
@@ -43,7 +54,7 @@ class Continuation(WordLaw):
         self, rule: Rule[Any], seen: History[Any], space: Space[Any, Any] | None = None, routes: Routes | None = None
     ) -> None:
         self._rule, self._seen, self._space, self._routes = rule, seen, space, routes
-        self._lookaheads: dict[Hashable, Lookahead] = {}
+        self._stage = _Stage(rule, 0, {})
         self._words: dict[Hashable, _Known] = {}
 
     @cached_property
@@ -73,12 +84,16 @@ class Continuation(WordLaw):
 
     def _look_ahead(self, word: Word, effort: int) -> Work[None]:
         *start, (last, times) = word
+        if isinstance(self._rule, NamedFunction) and effort > self._stage.effort:
+            ahead = effort * 3 // 2
+            self._stage = _Stage((yield from self._rule.so_far(CODES_PER_EFFORT * ahead)), ahead, {})
+        rule, _, lookaheads = self._stage
         events = {event_key(event): event for event, _ in word}
-        if (keys := tuple(events)) not in self._lookaheads:
-            self._lookaheads[keys] = Lookahead(self._rule, self._seen, list(events.values()))
+        if (keys := tuple(events)) not in lookaheads:
+            lookaheads[keys] = Lookahead(rule, self._seen, list(events.values()))
         spare = times if word_key([*start, (last, times - 1)]) in self._words else 0
         kinds = [keys.index(event_key(event)) for event in letters([*start, (last, times + spare)])]
-        balls = yield from self._lookaheads[keys].run(kinds)
+        balls = yield from lookaheads[keys].run(kinds)
         beyond = balls[-1].union(0)
         for length, index in enumerate(range(len(kinds) - times - spare + 1, len(kinds) + 1), 1):
             found = balls[index] if index < len(balls) else beyond
@@ -95,7 +110,7 @@ class Continuation(WordLaw):
         return f"the sequence that {self._rule!r} continues from {self._seen!r}"
 
 
-class MeanMeasure(Explicit):
+class MeanMeasure(Stepwise):
     """The law of one draw from a random measure: A has probability E ν(A)."""
 
     def __init__(self, mixing: Measure[Measure[Any]]) -> None:
@@ -107,6 +122,11 @@ class MeanMeasure(Explicit):
 
     def sample(self, tape: Tape) -> Any:
         return tape.draw(tape.draw(self._mixing))
+
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+        if (event := open_set.as_event()) is None:
+            return Sampled(self.sample, self._space).lower_mass(open_set, effort)
+        return Fraction(max((yield from narrow(self.mass(event), effort, effort)).enclosure().lo, 0))
 
     def mass(self, event: Predicate[Any]) -> Real:
         return self._mixing.mass_of(event).mean()

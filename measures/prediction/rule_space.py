@@ -13,6 +13,7 @@ from more_itertools import is_sorted, map_reduce
 
 from measures.data import Data
 from measures.measure import Measure, probability_measures
+from measures.moments.sources import Work
 from measures.prediction.history import History, as_history
 from measures.prediction.rules import Rule
 from spaces.discrete import Discrete, Finite
@@ -22,7 +23,7 @@ from spaces.splitting import split
 from spaces.values import key_of
 from tte.codes import decode_list, encode_list
 from tte.errors import DomainError
-from tte.names import Facts
+from tte.names import Facts, Name
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
 
@@ -122,6 +123,12 @@ class OfHistories(Functions[History[Any], Output]):
     source: Histories
     target: Space[Output, Any]
 
+    def name(self, point: Callable[[History[Any]], Output]) -> Name:
+        """Each round goes on with the measures of the last, since those keep their work."""
+        return super().name(
+            _remembering(point) if callable(point) and isinstance(self.source.base, Discrete) else point
+        )
+
     def describe(self, point: Callable[[History[Any]], Output], effort: int) -> Iterator[MapsInto | None]:
         if not isinstance(self.source.base, Discrete):
             return super().describe(point, effort)
@@ -145,20 +152,15 @@ class NamedFunction(Generic[Output]):
     def __init__(
         self, space: OfHistories[Output], facts: Facts[MapsInto], general: Callable[[History[Any]], Output]
     ) -> None:
-        self._space, self._facts, self._general = space, facts, general
-        self._answers: dict[Hashable, Output] = {}
+        self._space, self._facts = space, facts
+        self._remembered = _remembering(self._on_counts if isinstance(space.source.base, Discrete) else general)
         self._blocks: dict[int, dict[Hashable, list[MapsInto]]] = {}
 
     def __call__(self, seen: Data) -> Output:
-        """It looks at the whole history now, since an engine watches what a rule asks only while it runs."""
-        history = as_history(seen)
-        if (key := key_of(list(history.tally()))) not in self._answers:
-            if isinstance(self._space.source.base, Discrete):
-                answer = self._space.target.rebuild(Facts(partial(self._images, history, frozenset(history.tally()))))
-            else:
-                answer = self._general(history)
-            self._answers[key] = answer
-        return self._answers[key]
+        return self._remembered(seen)
+
+    def _on_counts(self, history: History[Any]) -> Output:
+        return self._space.target.rebuild(Facts(partial(self._images, history, frozenset(history.tally()))))
 
     def _images(self, history: History[Any], counts: Hashable, block: int) -> list[Any] | None:
         """What one block of codes says of a history. Each block is sorted by history once."""
@@ -171,8 +173,30 @@ class NamedFunction(Generic[Output]):
         broad = (fact for fact in facts.get(None, ()) if all(contains(d, history).holds_at(1) for d in fact.domain))
         return [fact.image for fact in chain(facts.get(counts, ()), broad)]
 
+    def so_far(self, codes: int) -> Work["NamedFunction[Output]"]:
+        """The function as far as the first codes of its name tell. No question that it is asked then waits."""
+        facts: list[MapsInto] = []
+        for position, news in enumerate(islice(self._facts, codes), 1):
+            facts += news
+            if position % _BLOCK == 0:
+                yield
+        return self._space.rebuild(Facts.partial(facts))
+
     def __repr__(self) -> str:
         return "a function of the history, known by its name"
+
+
+def _remembering(function: Callable[[History[Any]], Output]) -> Callable[[Data], Output]:
+    """It looks at the whole history at once, since an engine watches what a rule asks only while it runs."""
+    answers: dict[Hashable, Output] = {}
+
+    def remembered(seen: Data) -> Output:
+        history = as_history(seen)
+        if (key := key_of(list(history.tally()))) not in answers:
+            answers[key] = function(history)
+        return answers[key]
+
+    return remembered
 
 
 def _one_history(fact: MapsInto) -> Hashable:
