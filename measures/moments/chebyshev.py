@@ -14,12 +14,14 @@ from collections.abc import Sequence
 from functools import cache
 
 from flint import arb, arb_mat, arb_poly, fmpq, fmpz, fmpz_poly
+from more_itertools import chunked
 
 from measures.moments.sources import Work
-from spaces.exact.precision import at_precision
+from spaces.exact.precision import at_precision, steps_at
 
 _BITS_PER_MOMENT = math.log2(3 + math.sqrt(8))  # the coefficients of T_n(2θ − 1) sum to about (3 + √8)^n
 _DIRECT = 32
+_BLOCK = 1025  # coefficients in one product, which bounds its time and memory
 
 
 def bits_lost(count: int) -> int:
@@ -38,16 +40,20 @@ def chebyshev_moments(moments: Sequence[arb], bits: int) -> Work[list[arb]]:
         return at_precision(precision, lambda: (_shifted_matrix(size) * arb_mat(size, 1, list(moments))).entries())
     half = size // 2
     low = yield from chebyshev_moments(moments[: half + 1], bits)
-    if size > 8 * _DIRECT:
-        yield
-    high = yield from chebyshev_moments(at_precision(precision, _tilted, moments, half), bits)
+    high = yield from chebyshev_moments((yield from steps_at(precision, _tilted(moments, half))), bits)
     return low + at_precision(bits + 16, lambda: [2 * high[j] - low[half - j] for j in range(1, size - half)])
 
 
-def _tilted(moments: Sequence[arb], degree: int) -> list[arb]:
+def _tilted(moments: Sequence[arb], degree: int) -> Work[list[arb]]:
     """E[T_degree(2θ − 1) θ^k], for every k that the moments reach."""
-    product = arb_poly([+moment for moment in moments]) * arb_poly(_shifted(degree)[::-1])
-    return [product[k] for k in range(degree, len(moments))]
+    size, total = len(moments) - degree, arb_poly([])
+    for index, block in enumerate(chunked(_shifted(degree), _BLOCK)):
+        start, reach = index * _BLOCK, len(block) - 1
+        product = arb_poly([+moment for moment in moments[start : start + reach + size]]) * arb_poly(block[::-1])
+        total += product.right_shift(reach).truncate(size)
+        if degree > 4 * _DIRECT:
+            yield
+    return [total[k] for k in range(size)]
 
 
 def _shifted(degree: int) -> list[fmpz]:

@@ -5,61 +5,25 @@ windows are rented until the rent paid would have bought the table that the widt
 """
 
 import math
-from collections.abc import Iterator
+from functools import partial
 
 from attrs import define
 from flint import arb, fmpq
 
-from measures.moments.chebyshev import VaalerBounds, bits_lost, chebyshev_moments
-from measures.moments.markov import MarkovBounds
 from measures.moments.sources import ChanceSource, DistributionSource, MomentSource, Work
+from measures.moments.summary import Summary, summarise
 from measures.moments.table import MomentTable, no_such_law
 from measures.moments.windowed import Window, narrowed, widest_window
 from spaces.exact.intervals import ONE, ZERO, exponent_of
-from spaces.exact.precision import at_precision, steps_at
+from spaces.exact.precision import steps_at
 from tte.errors import LimitExceeded
+from tte.streams import Resumable
 
 MOST_MOMENTS = 8192
 MOST_WINDOW_BITS = 256
 _FIRST_MOMENTS = 4
-_MARKOV_ORDERS = (16, 32, 64, 128, 256)
-_SPARE_BITS_PER_ORDER = 24  # Markov's bounds lose about log₂(1/sd) bits for each order
 _POINTS_KEPT = 4096
-
-
-class _Summary:
-    """One table of moments, made ready for any q."""
-
-    def __init__(self, moments: list[arb], vaaler: VaalerBounds, bits: int) -> None:
-        self.count = len(moments) - 1
-        self.vaaler = vaaler
-        self.is_rough = vaaler.order < self.count
-        self._moments = moments[: _MARKOV_ORDERS[-1] + 1]
-        self._bits = bits
-        self._markov: dict[int, MarkovBounds] = {}
-
-    def bounds(self, q: fmpq) -> Iterator[tuple[arb, arb]]:
-        """The cheapest first. Markov's bounds go on only while they are cheap and ahead, or gaining fast."""
-        lower, upper = at_precision(64, self.vaaler.at, q)
-        yield lower, upper
-        if self.is_rough:  # the best order is wherever the radii take over
-            orders = range(max(self.vaaler.order - 4, 1), min(self.vaaler.order + 2, self.count, 64) + 1)
-            yield from (self._by_markov(order, q) for order in orders)
-        to_beat, previous = upper - lower, arb(2)
-        for order in sorted({min(order, max(self.vaaler.order, 1)) for order in _MARKOV_ORDERS}):
-            lower, upper = self._by_markov(order, q)
-            yield lower, upper
-            if not (upper - lower < previous / 3 or (upper - lower < to_beat and order < 64)):
-                return
-            previous = upper - lower
-
-    def _by_markov(self, order: int, q: fmpq) -> tuple[arb, arb]:
-        precision = self._bits + _SPARE_BITS_PER_ORDER * order
-        if order not in self._markov:
-            self._markov[order] = at_precision(
-                precision, lambda: MarkovBounds([+m for m in self._moments[: order + 1]])
-            )
-        return at_precision(precision, self._markov[order].at, q)
+_RESTARTS = 3  # of the windows, each with more bits, before the chances are taken to be too rough
 
 
 @define
@@ -69,7 +33,7 @@ class Bracket:
     q: fmpq
     lower: arb = ZERO
     upper: arb = ONE
-    consulted: _Summary | None = None
+    consulted: Summary | None = None
     moments_needed: arb = ZERO  # for width 1, judged by the last summary
     window: Window | None = None
     window_bits: int = 0
@@ -92,15 +56,16 @@ class Bracket:
 class Distribution:
     def __init__(self, source: MomentSource) -> None:
         self.table = MomentTable(source)
-        self._source = source
+        self._own = source if isinstance(source, DistributionSource) else None
         self._chances = source if isinstance(source, ChanceSource) else None
-        self._summary: _Summary | None = None
+        self._summary: Summary | None = None
+        self._unfinished: Resumable[None] | None = None
         self._affordable = 512.0  # moments
         self._brackets: dict[fmpq, Bracket] = {}
 
     def at(self, q: fmpq) -> Bracket:
         """The best so far at a point of [0, 1]. `narrow` updates it in place."""
-        bracket = self._brackets[q] = self._brackets.pop(q, Bracket(q))
+        bracket = self._brackets[q] = self._brackets.pop(q, Bracket(q))  # now the most recently used
         if len(self._brackets) > _POINTS_KEPT:
             del self._brackets[next(iter(self._brackets))]
         return bracket
@@ -113,43 +78,48 @@ class Distribution:
     def _narrow(self, bracket: Bracket, aim: arb, bits: int) -> Work[None]:
         if bracket.width <= aim:
             return
-        if isinstance(self._source, DistributionSource) and (own := self._source.distribution(bracket.q, aim)):
+        if self._own and (own := self._own.distribution(bracket.q, aim)):
             for bounds in own:
                 if bounds:
                     bracket.meet(*bounds)
                 yield
             return
-        summary = self._summary or (yield from self._summarise(_FIRST_MOMENTS, bits))
         restarts = 0
         while True:
+            summary = self._summary or (yield from self._summarise(_FIRST_MOMENTS, bits))
             yield from self._consult(bracket, summary, aim)
             if bracket.width <= aim:
                 return
             needed = float((bracket.moments_needed / aim).min(arb(2 * MOST_MOMENTS)))
-            if self._chances and restarts < 3 and not summary.is_rough and needed > min(self._affordable, MOST_MOMENTS):
+            if summary.is_rough:
+                better = yield from self._summarise(min(max(summary.vaaler.order + 2, 4), MOST_MOMENTS), bits)
+                yield from self._consult(bracket, better, aim)
+                if better.is_rough:
+                    return
+            elif self._chances and restarts < _RESTARTS and needed > min(self._affordable, MOST_MOMENTS):
                 if bits > MOST_WINDOW_BITS or (bracket.window and _looks_like_an_atom(bracket.window, bits)):
                     return
-                if not (yield from self._zoom(self._chances, bracket, aim, bits + 4 * restarts)):
-                    restarts += 1
-            elif summary.is_rough:
-                summary = yield from self._summarise(min(max(summary.vaaler.order + 2, 4), MOST_MOMENTS), bits)
-                yield from self._consult(bracket, summary, aim)
+                restarts += not (yield from self._zoom(self._chances, bracket, aim, bits + 4 * restarts))
+            elif summary.count == MOST_MOMENTS:
                 return
-            elif summary.count < MOST_MOMENTS:
+            elif summary is self._summary:
                 count = min(max(math.ceil(1.1 * needed), summary.count * 3 // 2), 4 * summary.count, MOST_MOMENTS)
-                summary = yield from self._summarise(count, bits)
-            else:
-                return
+                yield from self._summarise(count, bits)
             yield
 
-    def _summarise(self, count: int, bits: int) -> Work[_Summary]:
-        precision = max(64 + bits_lost(count), 64 + bits + _SPARE_BITS_PER_ORDER * min(count, 64))
-        moments = yield from self.table.moments(count, precision)
-        chebyshev = yield from chebyshev_moments(moments, 64)
-        self._summary = _Summary(moments, at_precision(64, VaalerBounds, chebyshev), 64 + bits)
+    def _summarise(self, count: int, bits: int) -> Work[Summary]:
+        """If a table is being made already, finish that instead: points share the work, even when interleaved."""
+        work = self._unfinished = self._unfinished or Resumable(partial(self._make_summary, count, bits))
+        yield from work
+        if self._unfinished is work:
+            self._unfinished = None
+        assert self._summary is not None
         return self._summary
 
-    def _consult(self, bracket: Bracket, summary: _Summary, aim: arb) -> Work[None]:
+    def _make_summary(self, count: int, bits: int) -> Work[None]:
+        self._summary = yield from summarise(self.table, count, bits)
+
+    def _consult(self, bracket: Bracket, summary: Summary, aim: arb) -> Work[None]:
         if bracket.consulted is summary:
             return
         narrowest = arb(1)
@@ -199,7 +169,7 @@ class Distribution:
     @property
     def is_waiting(self) -> bool:
         """Whether the source has yet to give its best, so that the same attempt may do better next time."""
-        return self._summary is not None and self._summary.is_rough
+        return self.table.is_rough or (self._summary is not None and self._summary.is_rough)
 
     def hindrance(self, bracket: Bracket) -> str:
         """The likely reason why this bracket is no narrower."""
@@ -207,8 +177,8 @@ class Distribution:
             return f"the law seems to have an atom at {bracket.q}, and no bounds can tell on which side of it that lies"
         if self._summary and self._summary.is_rough:
             return f"only {self._summary.vaaler.order} moments of the law are known well so far"
-        if self._chances:
-            return "each further digit needs more predictions, at longer histories"
+        if self._chances or self._own:
+            return "each further digit takes more work, and an atom at the cut would stop them"
         return (
             f"only the law's moments are known, and N of them (at most {MOST_MOMENTS}) give a width of order 1/N,"
             f" or the mass of any atom at {bracket.q}"

@@ -5,16 +5,18 @@ from functools import partial
 
 from flint import arb
 
+from measures.integration.branches import branches
 from measures.moments.distribution import Distribution
-from measures.moments.integrands import Integrand
+from measures.moments.integrands import Integrand, formulas
 from measures.moments.polynomials import polynomial_expectation
 from measures.moments.residuals import by_residuals
 from measures.moments.smooth import MOST_TERMS, by_chebyshev, by_taylor, ellipses
 from measures.moments.sources import Work
 from measures.moments.staircase import Staircase
 from measures.moments.table import MomentTable
+from spaces.exact.graph import variables_of
 from spaces.exact.intervals import NAN, ONE, UNIT, Interval, exponent_of, power_of_two
-from spaces.exact.number import Numeric, Real, streamed
+from spaces.exact.number import Numeric, Real, real, streamed, variable
 from spaces.exact.precision import at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
 
@@ -22,18 +24,20 @@ _SLOW = "unless the function is analytic where the law lies, and the moments are
 _UNBOUNDED = "the function seems unbounded on [0, 1], and the law's moments give no tail bound"
 
 
-def expectation(distribution: Distribution, function: Callable[[Real], Numeric]) -> Real:
-    integrand = Integrand(function)
-    if len(integrand.values) == 1:
-        exact = polynomial_expectation(distribution.table, integrand.values[0], integrand.unknown)
-        if exact is not None:
-            return exact
-    return streamed(partial(_bounds, distribution, integrand))
+def expectation(distribution: Distribution, function: Callable[[Real], Numeric]) -> Real | None:
+    """None if the function cannot be run on a variable, or holds variables of its own."""
+    unknown = variable()
+    traced = branches(lambda: real(function(unknown)))
+    if traced is None or any(other is not unknown for other in variables_of(formulas(traced))):
+        return None
+    exact = None if traced[0].guards else polynomial_expectation(distribution.table, traced[0].value, unknown)
+    return streamed(partial(_bounds, distribution, Integrand(unknown, traced))) if exact is None else exact
 
 
 def _bounds(distribution: Distribution, function: Integrand, aim: Aim) -> Bounds:
     table, steps = distribution.table, Staircase(distribution, function.on_interval)
-    known, reach, expanded, degree = steps.values, 32, 0, 64
+    known, reach, expanded = steps.values, 32, 0
+    degree = MOST_TERMS + 1 if function.is_step else 64  # of the next polynomial whose residuals are bounded
 
     def learn(ball: arb) -> Interval:
         nonlocal known
@@ -59,7 +63,7 @@ def _bounds(distribution: Distribution, function: Integrand, aim: Aim) -> Bounds
             work = by_residuals(table, function, steps.values.magnitude, degree, sharpness)
             yield learn((yield from steps_at(64 + sharpness, work)))
             degree *= 2
-            if known.width < before / 2.5 or (degree <= MOST_TERMS and len(function.values) == 1):
+            if known.width < before / 2.5 or (degree <= MOST_TERMS and not function.has_branches):
                 continue
         # Steps are dear, and win only on functions that jump or on rough moments.
         wanted = (known.width / 2).mid() if known.is_bounded else ONE

@@ -1,34 +1,49 @@
 """A user's function of θ, traced once: a formula for each way that its comparisons can go."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from functools import reduce
 
+from measures.integration.branches import Branch
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import Interval
-from spaces.exact.number import Numeric, Real, real, variable
+from spaces.exact.number import Real
+from tte.errors import DomainError
+
+
+def formulas(branches: Sequence[Branch[Real]]) -> list[Real]:
+    return [number for guards, value, _ in branches for number in (value, *(guard.margin for guard in guards))]
 
 
 class Integrand:
-    def __init__(self, function: Callable[[Real], Numeric]) -> None:
-        self.unknown = variable()
-        traced = [((), function(self.unknown))]
-        self.values = [real(value) for _, value in traced]
+    def __init__(self, unknown: Real, branches: Sequence[Branch[Real]]) -> None:
+        self.has_branches = len(branches) > 1
+        self.is_step = not any(branch.value.has_variables for branch in branches)
         self._branches = [
-            ([Program([guard.margin], [self.unknown]) for guard in guards], Program([value], [self.unknown]))
-            for (guards, _), value in zip(traced, self.values, strict=True)
+            ([(Program([guard.margin], [unknown]), guard.strict) for guard in guards], Program([value], [unknown]))
+            for guards, value, _ in branches
         ]
-        programs = (program for guards, value in self._branches for program in (*guards, value))
-        self.constants = list(dict.fromkeys(source for program in programs for source in program.sources))
+        self.constants = Program(formulas(branches), [unknown]).sources
 
-    def _possible_on(self, cell: Interval) -> Iterator[Program]:
+    def _possible_on(self, cell: Interval) -> list[tuple[Program, Interval]]:
+        """A formula that is defined nowhere on the cell is no fault, so long as another is."""
+        possible, failure = [], None
         for guards, value in self._branches:
-            if not any(guard.on_intervals(cell)[0].hi < 0 for guard in guards):
-                yield value
+            margins = ((guard.on_intervals(cell)[0].hi, strict) for guard, strict in guards)
+            try:
+                if all(margin > 0 if strict else margin >= 0 for margin, strict in margins):
+                    possible.append((value, value.on_intervals(cell)[0]))
+            except DomainError as error:
+                failure = error
+        if not possible:
+            raise failure or DomainError(f"the function is not defined on {cell.enclosure()}")
+        return possible
 
     def on_interval(self, cell: Interval) -> Interval:
-        return reduce(Interval.hull, (value.on_intervals(cell)[0] for value in self._possible_on(cell)))
+        return reduce(Interval.hull, (values for _, values in self._possible_on(cell)))
 
     def program_on(self, cell: Interval) -> Program | None:
         """The one formula that holds on all of the cell, if there is one."""
-        first, *others = self._possible_on(cell)
+        if not self.has_branches:
+            return self._branches[0][1]
+        (first, _), *others = self._possible_on(cell)
         return None if others else first

@@ -1,8 +1,10 @@
 """The mass of a region: a signed sum of values of the distribution function at its ends."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from flint import fmpq
+from more_itertools import roundrobin
 
 from measures.moments.balls import rationals_around
 from measures.moments.distribution import Bracket, Distribution
@@ -31,23 +33,23 @@ def region_bounds(distribution: Distribution, region: Region, aim: Aim) -> Bound
     if moments[1].is_exact() and moments[2].is_exact() and moments[2].fmpq() == moments[1].fmpq() ** 2:
         yield Interval.around(int(region(Real(moments[1].fmpq()))))  # no variance
         return
-    reach, width = _FIRST_BITS, max(aim.width, power_of_two(-_FIRST_BITS))
+    reach, cut_bits, width = _FIRST_BITS, 24, max(aim.width, power_of_two(-_FIRST_BITS))
     while True:
         bits = 1 - exponent_of(width)
-        ends = yield from _ends(distribution, region, bits)
-        unsettled = {end.q: end for _, *pair in ends for end in pair if end.lower != end.upper}
-        for bracket in unsettled.values():
-            for _ in distribution.narrow(bracket, (width * 0.99 / len(ends)).mid()):
-                aim.cause = distribution.hindrance(max(unsettled.values(), key=lambda end: end.width.mid()))
-                yield at_precision(64 + bits, _total, region, ends)
-        known = at_precision(64 + bits, _total, region, ends)
-        if unsettled:
-            aim.cause = distribution.hindrance(max(unsettled.values(), key=lambda end: end.width.mid()))
-        yield known
-        if bits > MOST_BITS and not distribution.is_waiting:
+        ends = yield from _ends(distribution, region, 2 * bits + cut_bits)
+        unsettled = {end.q: end for _, *pair in ends for end in pair if end.lower != end.upper}.values()
+        share = (width * 0.99 / max(len(ends), 1)).mid()
+        for _ in chain(roundrobin(*(distribution.narrow(end, share) for end in unsettled)), [None]):
+            if unsettled:
+                aim.cause = distribution.hindrance(max(unsettled, key=lambda end: end.width.mid()))
+            yield (known := at_precision(64 + bits, _total, region, ends))
+        if bits >= MOST_BITS and not distribution.is_waiting:
             return
+        if known.width > width and all(end.width <= share for end in unsettled):
+            aim.cause, cut_bits = "an end of the event is not known well enough", min(2 * cut_bits, MOST_BITS)
+            continue
         reach = min(max(reach, bits * 3 // 2), MOST_BITS)
-        wanted = min(aim.width, (known.width / 2).mid()) if known.width <= width else power_of_two(-reach)
+        wanted = min(aim.width, (known.width / 2).mid()) if known.width <= width else ZERO
         width = max(wanted, power_of_two(-reach))
 
 
@@ -56,7 +58,7 @@ def _ends(distribution: Distribution, region: Region, bits: int) -> Work[list[_E
     for span in region.spans():
         for sign, cut, closed in ((-1, span.low, not span.has_low), (1, span.high, span.has_high)):
             if cut is not None:
-                low, high = yield from rationals_around(cut, 2 * bits + 24)
+                low, high = yield from rationals_around(cut, bits)
                 ends.append(_End(sign, _bracket(distribution, low, closed), _bracket(distribution, high, closed)))
     return ends
 

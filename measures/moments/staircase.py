@@ -64,9 +64,11 @@ class Staircase:
         total = sum((cell.error for cell in self._cells), ZERO)
         share = 0.9 * total / len(self._cells)
         yield from self._halve(lambda cell: total > 0.4 * aim and cell.error > share)
-        variation = sum((_jump(low.values, high.values) for low, high in pairwise(self._cells)), aim)
-        for cell in self._cells[:-1]:
-            yield from self._distribution.narrow(cell.right, (aim.max(total / 2) / (2 * variation)).mid())
+        jumps = [(low.right, _jump(low.values, high.values)) for low, high in pairwise(self._cells)]
+        variation = sum((jump for _, jump in jumps), aim)
+        for edge, jump in jumps:
+            if jump > 0:
+                yield from self._distribution.narrow(edge, (aim.max(total / 2) / (2 * variation)).mid())
         return True
 
     def _halve(self, is_chosen: Callable[[_Cell], bool]) -> Work[None]:
@@ -81,4 +83,4 @@ class Staircase:
 
 
 def _jump(before: Interval, after: Interval) -> arb:
-    return max((abs(a - b).mid() for a, b in zip(before, after, strict=True) if (a - b).is_finite()), default=ZERO)
+    return max(abs(before.lo - after.lo).mid(), abs(before.hi - after.hi).mid())

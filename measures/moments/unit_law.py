@@ -42,7 +42,9 @@ class UnitLaw:
         return Fraction(known.enclosure().lo)
 
     def mass(self, event: Predicate[Any]) -> Real | None:
-        if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
+        if not isinstance(event, Region):
+            return self.integral(lambda x: 1 if event(x) else 0)
+        if any(cut.has_variables for cut in event.cuts):
             return None
         return streamed(partial(region_bounds, self._distribution, event), UNIT)
 

@@ -20,13 +20,13 @@ from attrs import frozen
 from flint import arb
 
 from measures.data import Data
+from measures.exchangeable.words import NotExchangeable
 from measures.families.atomic import dirac
 from measures.families.mixtures import mixture
 from measures.families.parameters import is_zero, not_negative
 from measures.measure import Measure
 from measures.moments.balls import ball_of
 from measures.moments.sources import Work
-from measures.moments.table import no_such_law
 from measures.moments.unit_law import UnitLaw
 from measures.prediction.history import History, as_history
 from measures.prediction.normal_form import is_atomless
@@ -205,13 +205,14 @@ class _Runs:
             weight = yield from ball_of(self.posterior.rule.known_weight(times))
             if not weight.overlaps(slope * times + offset):
                 shown = ", ".join(f"{self.posterior.rule.known_weight(m).approx():.6g} at {m}" for m in (1, 2, times))
-                raise no_such_law(f"known(count) must be linear in the count, but it is {shown}")
+                raise NotExchangeable(f"to be exchangeable, known(count) must be linear, but it is {shown}")
 
 
 def _check_orders(before: list[tuple[arb, arb]], after: list[tuple[arb, arb]], size: int, species: int) -> None:
     for new, ((fresh, _), (later, total), (_, wider)) in enumerate(zip(before, after, after[1:], strict=False)):
         if species + new and not (fresh * total).overlaps(later * wider):
-            raise no_such_law(
-                f"after {size} observations of {species + new} species, a fresh draw and then a repeat have odds "
-                f"{(fresh * total / (later * wider)).str(6, radius=False)} against the other order"
+            odds = (fresh * total / (later * wider)).str(6, radius=False)
+            raise NotExchangeable(
+                f"the weights are not exchangeable: after {size} observations of {species + new} species, a fresh "
+                f"draw and then a repeat are {odds} times as likely as the other order"
             )

@@ -154,7 +154,8 @@ class EventMass:
             return 1 - chance if share else chance
 
         laws = yield from self._bracketing(child, aim)
-        smaller, larger = (refine(expectation(law, conditional), lambda _: aim * 0.8) for law in laws)
+        means = (expectation(law, conditional) for law in laws)
+        smaller, larger = (refine(mean, lambda _: aim * 0.8) for mean in means if mean is not None)
         for most, least in zip(smaller, larger, strict=False):
             yield least.lo, most.hi
             if most.width <= aim * 0.8 and least.width <= aim * 0.8:
