@@ -54,8 +54,12 @@ def bayes(
         raise BadInput(f"the prior must be a measure, not {prior!r}; for a sampler, pass distribution_of(sampler)")
     if not callable(model):
         raise BadInput(f"the model must be a function from the parameter to a measure, not {model!r}")
-    observations = tally(data)
+    return posterior_given(prior, model, tally(data))
 
+
+def posterior_given(
+    prior: Measure[Parameter], model: Callable[[Parameter], Measure[object]], observations: Sequence[tuple[Any, int]]
+) -> BayesPosterior[Parameter]:
     def likelihood(parameter: Parameter) -> Likelihood:
         return joint_likelihood(model, observations, parameter)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, overload
 
 from attrs import frozen
 
 import measures.by_name as by_name
+import measures.densities.modes as modes
 import measures.derived as derived
 import measures.summaries as summaries
 from measures.tape import Tape
@@ -81,6 +82,16 @@ class Measure(Generic[Value_co]):
 
     def variance(self: "Measure[Numeric]") -> Real:
         return summaries.moment(self.valuation, 2) - self.mean() ** 2
+
+    @overload
+    def mode(self: "Measure[Numeric]") -> Real: ...
+    @overload
+    def mode(self: "Measure[tuple[Numeric, ...]]") -> tuple[Real, ...]: ...
+    @overload
+    def mode(self: "Measure[Value]") -> Value: ...
+    def mode(self) -> Any:
+        """The certified global maximum of the density, or the most probable value."""
+        return modes.mode(self.valuation)
 
     def histogram(self: "Measure[Numeric]", edges: Iterable[Number]) -> list[Real]:
         """The masses of the bins [a, b) between increasing edges."""

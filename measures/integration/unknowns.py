@@ -1,15 +1,15 @@
 """Bounding a function on the results of the runs that have not finished.
 
-Nothing is known of those results but their form, which is assumed to be that of the finished ones: a number, or a
-tuple of numbers. The function is run on variables in that form.
+Nothing is known of those results but their form, which is taken from the finished ones: a number, or a tuple of
+numbers. The function is run on variables in that form, and also on None and on any label, which samplers return to
+mark a rare end. That it treats no other kind of result specially is a hypothesis.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any, NoReturn, TypeVar
 
 from measures.integration.branches import Branch, branches
-from spaces import Real
 from spaces.exact.number import variable
 from spaces.values import is_number
 
@@ -17,48 +17,71 @@ Value = TypeVar("Value")
 
 
 class _AnyTuple:
-    """A tuple of unknown length: only its items can be read."""
+    """Only its items can be read, since its length is unknown."""
 
-    def __init__(self) -> None:
-        self._item = cache(lambda index: variable())
+    def __init__(self, item: Callable[[], object]) -> None:
+        self._item = cache(lambda index: item())
 
-    def __getitem__(self, index: int) -> Real:
+    def __getitem__(self, index: int) -> object:
         return self._item(index + 0)
 
     def __iter__(self) -> NoReturn:
         raise TypeError("the length is unknown")
 
-    __len__ = __eq__ = __iter__  # type: ignore[assignment]
+    def __eq__(self, other: object) -> bool:
+        return variable() > 0
+
+    __bool__ = __iter__
+
+
+class _AnyLabel(str):
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and variable() > 0
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> list[Branch[Value]] | None:
     """The branches of the function on anything of the examples' form, or None if those cannot be had."""
-    if not examples or _accepts(function, None):  # one that expects None may expect other forms too
-        return None
-    for unknown in _unknowns(function, examples):
-        if found := branches(lambda unknown=unknown: function(unknown)):  # type: ignore[misc]
+    forms: list[Callable[[Callable[[], object]], object]] = []
+    if examples and all(map(is_number, examples)):
+        forms = [_bare]
+    elif examples and all(isinstance(example, tuple) and all(map(is_number, example)) for example in examples):
+        forms = [_AnyTuple]
+        if _accepting(function, _items(len(examples[0]) + 1, variable), ValueError) == []:  # it unpacks its argument
+            forms.append(partial(_items, len(examples[0])))
+    for form in forms:
+        if found := branches(partial(function, form(variable))):
+            marks = [shape(mark) for shape in {form, _bare} for mark in (lambda: None, _AnyLabel)]
+            for more in (_accepting(function, mark, Exception) for mark in marks):
+                if more is None:
+                    return None
+                found += more
             return found
     return None
 
 
-def _unknowns(function: Callable[[Any], object], examples: Sequence[Any]) -> Iterator[object]:
-    if all(map(is_number, examples)):
-        yield variable()
-    elif all(isinstance(example, tuple) and all(map(is_number, example)) for example in examples):
-        yield _AnyTuple()
-        longer = tuple(variable() for _ in range(len(examples[0]) + 1))
-        if not _accepts(function, longer, ValueError):  # it unpacks its argument, and so fixes the length
-            yield longer[1:]
+def _bare(item: Callable[[], object]) -> object:
+    return item()
 
 
-def _accepts(function: Callable[[Any], object], argument: object, refusal: type[Exception] = Exception) -> bool:
-    refusals = []
+def _items(length: int, item: Callable[[], object]) -> object:
+    return tuple(item() for _ in range(length))
 
-    def attempt() -> None:
+
+def _accepting(
+    function: Callable[[Any], Value], argument: object, refusal: type[Exception]
+) -> list[Branch[Value]] | None:
+    """The branches on which the function does not refuse the argument."""
+
+    def attempt() -> list[Value]:
         try:
-            function(argument)
-        except refusal as error:
-            refusals.append(error)
+            return [function(argument)]
+        except refusal:
+            return []
 
     found = branches(attempt)
-    return found is None or len(refusals) < len(found)
+    return found and [Branch(guards, value, box) for guards, values, box in found for value in values]

@@ -52,7 +52,7 @@ def impure_samplers():
     yield lambda tape: tape.bit() * 0 if next(lengths) == 0 else 0
 
 
-@pytest.mark.parametrize("sampler", impure_samplers())
+@pytest.mark.parametrize("sampler", list(impure_samplers()))
 def test_an_impure_sampler_is_told_so(sampler):
     with pytest.raises(Impure):
         distribution_of(sampler).probability({1}).enclose(width=1e-3)

@@ -38,7 +38,7 @@ def test_uniforms_until_their_sum_passes_one():
     law = distribution_of(count)
     check(law.probability(above(5)), F(1, 120))
     check(
-        law.expectation(lambda n: 1 / (1 + n * n)),
+        law.expectation(lambda n: 1 / (1 + n**2)),
         lambda: mpmath.nsum(lambda n: (n - 1) / mpmath.fac(n) / (1 + n * n), [2, 60]),
     )
 
