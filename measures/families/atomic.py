@@ -52,6 +52,10 @@ class Atomic(Family):
     def _probabilities(self) -> Sequence[Real]:
         return Shares(probability for _, probability in self.atoms())
 
+    @cached_property
+    def _by_label(self) -> Mapping[int | str, Real] | None:
+        return dict(self.atoms()) if all(type(value) in (int, str) for value, _ in self.atoms()) else None
+
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not self._can_run(event):
             return None
@@ -112,6 +116,8 @@ class Atomic(Family):
 
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()
+        if type(observation) in (int, str) and self._by_label is not None:
+            return Likelihood(self._by_label.get(observation, ZERO), 0)
         return Likelihood(total(probability for value, probability in self.atoms() if value == observation), 0)
 
     def sample(self, tape: Tape) -> Any:

@@ -30,9 +30,12 @@ class LogGamma(LogConcave):
     a: arb
     sign: int = 1
 
-    def log_density(self, t: arb) -> arb:
+    def log_kernel(self, t: arb) -> arb:
         t = self.sign * t
-        return self.a * t - t.exp() - self.a.lgamma()
+        return self.a * t - t.exp()
+
+    def log_constant(self) -> arb:
+        return -self.a.lgamma()
 
     def slope(self, t: arb) -> arb:
         return self.sign * (self.a - self.curvature(t))
@@ -67,10 +70,12 @@ class LogitBeta(LogConcave):
     a: arb
     b: arb
 
-    def log_density(self, t: arb) -> arb:
+    def log_kernel(self, t: arb) -> arb:
         a, b = self.a, self.b
-        kernel = a * t - (a + b) * t.exp().log1p() if t.mid() < 0 else -b * t - (a + b) * (-t).exp().log1p()
-        return kernel + (a + b).lgamma() - a.lgamma() - b.lgamma()
+        return a * t - (a + b) * t.exp().log1p() if t.mid() < 0 else -b * t - (a + b) * (-t).exp().log1p()
+
+    def log_constant(self) -> arb:
+        return (self.a + self.b).lgamma() - self.a.lgamma() - self.b.lgamma()
 
     def slope(self, t: arb) -> arb:
         return self.a * _logistic(-t) - self.b * _logistic(t)

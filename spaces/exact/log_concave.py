@@ -10,6 +10,7 @@ which bounds the errors of Gauss-Legendre quadrature and of Newton's method. Nei
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import NormalDist
 
 from flint import arb
 
@@ -25,7 +26,11 @@ class LogConcave(ABC):
     """Methods take narrow balls, and give a ball that is not finite if they fail."""
 
     @abstractmethod
-    def log_density(self, t: arb) -> arb: ...
+    def log_kernel(self, t: arb) -> arb:
+        """g, up to the constant."""
+
+    @abstractmethod
+    def log_constant(self) -> arb: ...
 
     @abstractmethod
     def slope(self, t: arb) -> arb:
@@ -53,6 +58,9 @@ class LogConcave(ABC):
     @abstractmethod
     def tail_by_series(self, t: arb) -> arb | None:
         """P(T < t) / density(t), where a series for it converges quickly."""
+
+    def log_density(self, t: arb) -> arb:
+        return self.log_kernel(t) + self.log_constant()
 
     def drift(self, t: arb, radius: arb) -> arb:
         """A bound on |g(t + z) - g(t)| for complex |z| ≤ radius."""
@@ -95,25 +103,28 @@ class LogConcave(ABC):
         total = ZERO
         for node, weight in _gauss_legendre(nodes, working_precision()):
             total += weight * (
-                self.log_density(middle + half * node).exp() + self.log_density(middle - half * node).exp()
+                self.log_kernel(middle + half * node).exp() + self.log_kernel(middle - half * node).exp()
             )
-        largest = (self.log_density(middle) + self.drift(middle, half * 17 / 8)).exp()
-        return half * (total + arb(0, up(largest * 64 / 225 * power_of_two(4 - 4 * nodes))))
+        largest = (self.log_kernel(middle) + self.drift(middle, half * 17 / 8)).exp()
+        error = largest * 64 / 225 * power_of_two(4 - 4 * nodes)
+        return half * (total + arb(0, up(error))) * self.log_constant().exp()
 
     def quantile(self, level: arb, rest: arb) -> arb:
         """The t with cdf(t) = level, where rest = 1 - level. Each is as accurate as is known."""
         if level.mid() > 0.5:
             return self.mirrored().quantile(rest, level).neg(exact=True)
         bits = working_precision()
-        start = at_precision(bits // 2, self.quantile, level, rest) if bits > 256 else self._guess(level)
+        start = at_precision(bits // 2, self.quantile, level, rest) if bits > 160 else self._guess(level)
         return self._newton(start.mid(), level) if start.is_finite() else NAN
 
     def _spread(self) -> arb:
         return min(self.curvature(self.mode()).rsqrt().mid(), ONE)
 
     def _guess(self, level: arb) -> arb:
-        depth = -2 * (2 * level.mid()).log()
-        return self.mode() - min((self._spread() * (depth / (depth + 2).sqrt())).mid(), arb(2))
+        """As if the law were normal, but not far from the mode."""
+        chance = float(level)
+        depth = arb(-NormalDist().inv_cdf(chance)) if chance > 0 else (-2 * level.mid().log()).sqrt()
+        return self.mode() - min((self._spread() * depth).mid(), arb(2))
 
     def _newton(self, t: arb, level: arb) -> arb:
         """Newton's method on log cdf, kept within a bracket, until a step of interval Newton is tight."""
