@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property, cmp_to_key
+from functools import cached_property
 from typing import Any, TypeVar
 
 from attrs import frozen
@@ -98,7 +98,7 @@ class Atomic(Family):
         if any(not is_number(value) or real(value).has_variables or mass.has_variables for value, mass in atoms):
             return None
         try:
-            *lower, (greatest, _) = sorted(atoms, key=cmp_to_key(lambda a, b: -1 if real(a[0]) < b[0] else 1))
+            *lower, (greatest, _) = sorted(atoms, key=lambda atom: real(atom[0]))
             for value, probability in lower:
                 if (reached := reached + probability) >= level:
                     return real(value)
@@ -111,7 +111,8 @@ class Atomic(Family):
         if any(not is_number(value) or mass.has_variables for value, mass in self.atoms()):
             return None
         atoms = self.atoms()
-        *others, (best, greatest) = sorted(atoms, key=lambda atom: atom[1].at(64).lo)
+        ranked = sorted(atoms, key=lambda atom: atom[1].at(64).lo)
+        (best, greatest), others = ranked[-1], ranked[:-1]
         return real(best) if all(shows_positive(greatest - mass, 256) for _, mass in others) else None
 
     def likelihood(self, observation: Any) -> Likelihood:

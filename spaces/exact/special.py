@@ -171,9 +171,9 @@ class _Inverse:
     def _at(self, shapes: Sequence[arb], level: arb) -> arb:
         if not (_are_shapes(shapes) and 0 < level < 1):
             return NAN
-        sides = (level, 1 - level)[:: self.sign]
-        useful_bits = min(working_precision(), max(_accuracy(sides), _NARROW_BITS) + 24)
-        return at_precision(useful_bits, self.family.on_line(*shapes).quantile, *sides)
+        below, above = (level, 1 - level)[:: self.sign]
+        useful_bits = min(working_precision(), max(_accuracy([below, above]), _NARROW_BITS) + 24)
+        return at_precision(useful_bits, self.family.on_line(*shapes).quantile, below, above)
 
     def ball(self, *operands: arb) -> arb:
         *shapes, level = operands
