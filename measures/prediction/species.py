@@ -20,7 +20,7 @@ from attrs import frozen
 from flint import arb
 
 from measures.data import Data
-from measures.exchangeable.words import NotExchangeable
+from measures.exchangeable.witness import NotExchangeable
 from measures.families.atomic import dirac
 from measures.families.mixtures import mixture
 from measures.families.parameters import is_zero, not_negative
@@ -34,7 +34,7 @@ from measures.prediction.support import require_within_support
 from measures.valuation import Valuation
 from spaces import Numeric, Real, real
 from spaces.events import Predicate
-from spaces.exact.intervals import Interval, down, up
+from spaces.exact.intervals import ONE, Interval, down, up
 from spaces.exact.number import streamed
 from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
@@ -57,7 +57,7 @@ class SpeciesSampling:
 
     def fresh_weight(self, size: int, species: int) -> Real:
         """The first draw is fresh, whatever the weights say."""
-        return _weight(self.fresh(real(size), real(species)), "fresh({}, {})", size, species) if size else real(1)
+        return _weight(self.fresh(real(size), real(species)), "fresh({}, {})", size, species) if species else real(1)
 
     def __call__(self, data: Data) -> Measure[Real]:
         seen = as_history(data)
@@ -84,10 +84,9 @@ def species_sampling(
 
     The base must have no atoms. Weights that are not exchangeable are refused when an answer would rest on them.
     """
-    if not callable(known) or not callable(fresh):
-        raise BadInput(
-            f"the weights must be functions, known(count) and fresh(size, species), not {known!r}, {fresh!r}"
-        )
+    for weight, form in ((known, "known(count)"), (fresh, "fresh(size, species)")):
+        if not callable(weight):
+            raise BadInput(f"the weight {form} must be a function, not {weight!r}")
     require_atomless(base, "species_sampling")
     return SpeciesSampling(known, fresh, base)
 
@@ -209,7 +208,8 @@ class _Runs:
 
 
 def _check_orders(before: list[tuple[arb, arb]], after: list[tuple[arb, arb]], size: int, species: int) -> None:
-    for new, ((fresh, _), (later, total), (_, wider)) in enumerate(zip(before, after, after[1:], strict=False)):
+    beyond = [*after[1:], (ONE, ONE)]  # a state is missing only if `fresh` is 0, and then any total will do
+    for new, ((fresh, _), (later, total), (_, wider)) in enumerate(zip(before, after, beyond, strict=False)):
         if species + new and not (fresh * total).overlaps(later * wider):
             odds = (fresh * total / (later * wider)).str(6, radius=False)
             raise NotExchangeable(

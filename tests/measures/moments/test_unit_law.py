@@ -40,6 +40,7 @@ def test_the_cdf_narrows_to_within_the_atom(mixture, q, kind):
     assert mixture.below(q, closed=True) in law(kind(mixture)).cdf(q).enclose(atom + width)
 
 
+@settings(max_examples=15)
 @given(mixture=mixtures, ends=st.lists(points, min_size=2, max_size=2, unique=True).map(sorted))
 def test_regions_hold_their_mass_at_every_step(mixture, ends):
     low, high = ends

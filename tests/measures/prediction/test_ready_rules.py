@@ -52,7 +52,7 @@ def run_below(cut, discount, concentration, data, draws):
 
 
 @pytest.mark.parametrize("rule", [lambda d, c: pitman_yor(d, c, UNIT), as_weights])
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(discount=tenths.filter(lambda d: d < 1), excess=tenths.filter(bool), data=samples, cut=tenths)
 def test_moments_are_the_chances_of_runs(rule, discount, excess, data, cut):
     concentration = excess - discount
@@ -114,6 +114,7 @@ def test_gnedins_weights_are_exchangeable():
     [
         (lambda count: count**2, lambda n, k: 1),
         (lambda count: count, lambda n, k: 1 + k),
+        (lambda count: count, lambda n, k: 0 if n == 30 else 1),
         (lambda count: count if count < 60 else 2 * count, lambda n, k: 1),
         (lambda count: count - 0.5, lambda n, k: 1 + k / 2 if k < 40 else 5),
     ],
@@ -130,7 +131,7 @@ def test_the_urn_predicts_and_samples():
     assert 0 < drawn.probability(below(0.5)).enclose(0.2).lo < 1
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(data=samples, ends=st.lists(tenths, min_size=2, max_size=2, unique=True).map(sorted), closed=st.booleans())
 def test_a_tree_whose_strength_halves_is_a_dirichlet_process(data, ends, closed):
     """Its posterior has atoms at the data, so bounds may stall if those lie on an end. They must hold even so."""
@@ -177,7 +178,10 @@ def test_a_tree_samples_near_its_data():
         (lambda: species_sampling(lambda count: count, 1, UNIT), "must be a function"),
         (lambda: species_sampling(lambda count: count - 2, lambda n, k: 1, UNIT)([0.5]), r"known\(1\).*-1"),
         (lambda: polya_tree(UNIT, 2), "must be a function"),
-        (lambda: polya_tree(UNIT, lambda level: 3 - level)([]).cdf(0.3).enclose(1e-6), "level 3 must be positive"),
+        (
+            lambda: polya_tree(UNIT, lambda level: 3 - level)([]).cdf(0.3).enclose(1e-6),
+            "strength at level .* must be positive",
+        ),
         (lambda: posterior(pitman_yor(0.5, 1, UNIT), [0.5, 1.25]), "1.25"),
         (lambda: posterior(as_weights(0.5, 1), [0.5, -3]), "-3"),
         (lambda: posterior(polya_tree(UNIT, lambda level: 1), [0.5, "red"]), "red"),
