@@ -198,7 +198,7 @@ def test_a_bounded_function_needs_no_tail_bound():
 )
 def test_what_unfinished_runs_may_return_is_not_guessed(result, function):
     answer = distribution_of(lambda tape: result(flips(tape))).expectation(function)
-    with pytest.raises(BudgetExhausted, match="tail bound") as stalled:
+    with pytest.raises(BudgetExhausted, match="unfinished") as stalled:
         answer.enclose(width=1e-3, steps=30)
     assert stalled.value.best.hi > 2**100
 
