@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import attrs
 from more_itertools import map_reduce
 
-from measures.families.atomic import Atomic, Categorical, total
+from measures.families.atomic import Categorical, total
 from measures.families.mixtures import Mixture
 from measures.families.parameters import Family
 from measures.measure import Measure
@@ -22,7 +22,7 @@ from measures.prediction.normal_form import parts_of
 from measures.prediction.partial import Unknown
 from measures.prediction.rules import Rule, SolvedRule, predict
 from measures.prediction.support import EFFORT, finite_support, is_surely_zero
-from measures.valuation import Valuation
+from measures.valuation import HasAtoms, Valuation
 from spaces import NATURALS, REALS, Real, below, real
 from spaces.exact.number import variable
 from spaces.values import key_of
@@ -124,9 +124,7 @@ def _weights(measure: Measure[Any], key: Callable[[Valuation], int]) -> Iterator
         yield from ((("atom", key_of(value)), weight) for value, weight in zip(top.values, top.weights, strict=True))
         return
     for share, part in parts_of(measure):
-        if isinstance(part, Atomic):
-            yield from ((("atom", key_of(value)), share * mass) for value, mass in part.atoms())
-        elif isinstance(part, Empirical):
+        if isinstance(part, Empirical):
             each = share / part.history.size
             for group in part.history.groups:
                 if isinstance(group, Unknown):
@@ -135,6 +133,8 @@ def _weights(measure: Measure[Any], key: Callable[[Valuation], int]) -> Iterator
                     yield ("atom", key_of(group.value)), each * group.size
                 else:
                     yield from ((("atom", key_of(value)), each * count) for value, count in group.tally())
+        elif isinstance(part, HasAtoms) and (atoms := part.atoms()) is not None:
+            yield from ((("atom", key_of(value)), share * mass) for value, mass in atoms)
         else:
             yield key(part), share
 

@@ -21,7 +21,7 @@ from spaces import Real, real
 from spaces.values import key_of
 from tte import Undecided
 
-_ROUNDING = Fraction(1, 10**11)
+_LEAST_ROUNDING, _MOST_ROUNDING = Fraction(1, 10**20), Fraction(1, 10**11)
 _NOTHING = Likelihood(real(0), 0)
 
 
@@ -38,14 +38,12 @@ def refutation(witness: Witness) -> NotExchangeable:
         f"{_brief(forward)}, but in the other order it has {_brief(backward)}"
     )
     gap = abs(forward - backward).at(EFFORT)
-    if gap.lo > 0 and gap.hi < _ROUNDING * forward.at(EFFORT).lo:
+    if _LEAST_ROUNDING * (size := forward.at(EFFORT).lo) < gap.lo and gap.hi < _MOST_ROUNDING * size:
         message += (
             f". They differ by only {float(gap.hi):.1e}, so the rule may compute in floats: use seen.size, "
             "seen.count and seen.sum, which are exact, and the functions in `spaces`"
         )
-    error = NotExchangeable(message)
-    error.witness = witness
-    return error
+    return NotExchangeable(message, witness)
 
 
 def _brief(number: Real) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from attrs import frozen
 
+from measures.joint_masses import Conditions, weigh_conditions
 from measures.measure import Measure, probability_measures
 from measures.moments.sources import Work
 from measures.prediction.routes import Routes
@@ -81,6 +82,9 @@ class _Directing(Stepwise):
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
         return weigh(self._constructed, open_set, effort)
+
+    def weigh_conditions(self, conditions: Conditions, effort: int) -> Work[Fraction]:
+        return weigh_conditions(self._constructed, conditions, effort)
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         return self._routes.mass_law(event)

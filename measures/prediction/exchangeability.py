@@ -62,6 +62,7 @@ class Examination:
         """As far as so many observations in the event, and so many outside it."""
         if self._is_needed and (ray := self._ray(self._start, self._one_from(event, complement(event)))) is not None:
             yield from self._walk(self._start, ray, hits + misses)
+            yield from ray.search(hits + misses)
             if len(ray.values) == 2:
                 ray.test_at((hits, misses))
 

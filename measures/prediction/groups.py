@@ -170,6 +170,11 @@ class Repeated:
     value: Any
     size: Real
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it can be put in order and shown without deciding anything."""
+        return not self.size.has_variables and (isinstance(self.value, str) or _is_rational(self.value))
+
     def count(self, event: Predicate[Any]) -> Real:
         return self.size if self.size.rational != 0 and event(self.value) else real(0)
 

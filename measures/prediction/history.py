@@ -124,7 +124,7 @@ class History(Generic[Value_co]):
         return chain.from_iterable(starmap(repeat, self.tally()))
 
     def __repr__(self) -> str:
-        if self.size.has_variables or not all(isinstance(group, Repeated) for group in self.further.values()):
+        if not all(isinstance(group, Repeated) and group.is_plain for group in self.further.values()):
             return "History(known only in part)"
         entries = self.tally()
         shown = [f"{value!r}: {count}" for value, count in entries[:_FEW]] + ["..."] * (len(entries) > _FEW)

@@ -20,7 +20,7 @@ from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.diamonds import Spot
 from measures.prediction.history import History
 from measures.prediction.rules import Rule
-from measures.prediction.support import EFFORT, is_surely_zero, shown
+from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero, shown
 from spaces import Real, real
 from spaces.exact.deciding import is_positive, judged_by
 from spaces.exact.evaluators import Program
@@ -57,7 +57,7 @@ class Ray:
 
     def __init__(self, rule: Rule[Any], start: Spot, values: Sequence[Any], others: Sequence[Any]) -> None:
         self._rule, self._start, self.values, self._others = rule, start, values, others
-        self._seconds = 0.0
+        self._seconds, self._searched = 0.0, 0
         self._next = 0, start
         self.length = 0
         """Of the unbroken path so far."""
@@ -86,6 +86,29 @@ class Ray:
                     branch = self._branch(near)
             self.test_at(self._counts(far))
             near, branch = far, further
+
+    def search(self, steps: int) -> Iterator[None]:
+        """For a rule whose comparisons are out of sight: bisect towards where its prediction moves most, and test."""
+        turns = len(self.values)
+
+        def chance(rounds: int) -> Real:
+            known = Spot(self._rule, self._history(self._start.history, [rounds] * turns)).likelihood(self.values[0])
+            return real(0) if known is None else known.value
+
+        with suppress(LimitExceeded):
+            while self._branch(1) is None and (near := max(self._searched, self.length // turns, 1)) * turns < steps:
+                far = end = 2 * near
+                first, last = chance(near), chance(far)
+                while far - near > 1:
+                    middle = chance(half := (near + far) // 2)
+                    if is_surely_positive(abs(middle - first) - abs(last - middle)):
+                        far, last = half, middle
+                    else:
+                        near, first = half, middle
+                    yield
+                for step in range(near * turns - 1, far * turns):
+                    self.test_at(self._counts(step))
+                self._searched = end
 
     def test_at(self, counts: Sequence[int]) -> None:
         with suppress(LimitExceeded):  # the rule lists its history, which is too long

@@ -49,7 +49,11 @@ class HasNewSpecies(Protocol):
 
 def predict(rule: Rule[Value], seen: History[Value]) -> Measure[Value]:
     """The one place where a user's rule is called."""
-    predictive = rule(seen)
+    try:
+        predictive = rule(seen)
+    except Exception as error:
+        error.add_note(f"The rule was called on {seen}.")
+        raise
     if not isinstance(predictive, Measure):
         raise BadInput(f"a rule must return a measure, such as bernoulli(p), but after {seen} it gave {predictive!r}")
     return predictive

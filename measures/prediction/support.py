@@ -48,7 +48,7 @@ def require_possible(predictive: Measure[Any], value: object) -> None:
     if known is not None and is_surely_zero(known.value):
         raise BadInput(
             f"the data hold {shown(value)}, which is impossible under the rule: it lies outside the support of the "
-            f"prediction, so its {'density' if known.dimension else 'probability'} is zero"
+            f"prediction from the other data, so its {'density' if known.dimension else 'probability'} is zero"
         )
 
 
