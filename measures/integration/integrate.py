@@ -82,10 +82,10 @@ class _Sum:
                 if count % 32 == 0:
                     yield None
             self._state = _arranged(_State([]), parts)
-        spent, precision, lead = _STEP_COST, 128, 16
+        spent, precision, lead, first_aim = _STEP_COST, 128, 16, aim.width
         while True:
             state = self._state
-            total, demand = at_precision(precision, _survey, state, aim.width)
+            total, demand = at_precision(precision, _survey, state, aim.width, first_aim)
             precision = 128 + 2 * demand.known_bits
             is_over = _is_over(state, demand)
             if is_over or spent >= _STEP_COST or total.width <= min(aim.width, demand.mass / 64):
@@ -139,7 +139,7 @@ def _arranged(state: _State, parts: list[_Part]) -> _State:
     return _State(active, reduce(intervals.add, (part.bounds for part in done), state.settled), cause)
 
 
-def _survey(state: _State, aim: arb) -> tuple[Interval, Demand]:
+def _survey(state: _State, aim: arb, first_aim: arb) -> tuple[Interval, Demand]:
     total, mass, width = state.settled, ZERO, ZERO
     if total.is_bounded:
         mass = intervals.absolute(total).lo
@@ -148,7 +148,7 @@ def _survey(state: _State, aim: arb) -> tuple[Interval, Demand]:
         total = intervals.add(total, bounds)
         if bounds.is_bounded:
             mass, width = mass + (lo if lo > 0 else -hi if hi < 0 else ZERO), width + (hi - lo)
-    return total, Demand(aim, mass.mid(), width.mid())
+    return total, Demand(aim, first_aim, mass.mid(), width.mid())
 
 
 def _is_over(state: _State, demand: Demand) -> bool:

@@ -8,11 +8,13 @@ from flint import arb, fmpq
 
 from measures.integration.cubature.cells import Cell, estimated
 from measures.integration.cubature.pieces import Axis, Side
-from measures.integration.cubature.quadrature import centre_and_radius, real_box
+from measures.integration.cubature.quadrature import centre_and_radius, real_box, volume
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.intervals import ZERO, exponent_of
+from spaces.exact.intervals import ZERO, Interval, exponent_of
 from spaces.exact.number import Real
+from tte.errors import DomainError
 
+_STEEP = 16
 _BULK = 8  # in units of a law's scale, either side of its centre
 
 
@@ -21,7 +23,7 @@ def cut(cell: Cell, place: int, points: Sequence[fmpq] = ()) -> list[Cell]:
     side = cell.box[place]
     ends = [side.low, *(points or _usual_cuts(cell.region.piece.axes[place], side)), side.high]
     boxes = ((*cell.box[:place], Side(*pair), *cell.box[place + 1 :]) for pair in pairwise(ends))
-    child = evolve(cell, depth=cell.depth + 1, is_expanded=False, is_waiting=False)
+    child = evolve(cell, depth=cell.depth + 1, sizes={}, is_expanded=False, is_waiting=False)
     return [part for box in boxes for part in estimated(evolve(child, box=box))]
 
 
@@ -30,6 +32,8 @@ def bisect(cell: Cell) -> list[Cell]:
     for place, side in enumerate(cell.box):
         if side == (None, None) or len(cell.box) == 1:
             return cut(cell, place)
+    if cell.is_finite and cell.bounds.is_bounded and (place := _steepest_axis(cell)) is not None:
+        return cut(cell, place)
     turn = cell.depth % len(cell.box)
     if not cell.bounds.is_bounded and cell.depth % 8 == 7:  # the cause may need several cuts before any gain shows
         return cut(cell, cell.depth // 8 % len(cell.box))
@@ -38,6 +42,21 @@ def bisect(cell: Cell) -> list[Cell]:
     best = min(range(len(options)), key=lambda k: doubts[k] if cell.bounds.is_bounded else doubts[k][:1])
     gains = not cell.bounds.is_bounded or doubts[best][1] < 0.9 * cell.bounds.width
     return options[best if gains else 0]
+
+
+def _steepest_axis(cell: Cell) -> int | None:
+    """The axis whose width inflates the bound most, if one does so greatly. One cut may not yet show that."""
+    sides = [side.interval() for side in cell.box]
+    heights = []
+    for place, side in enumerate(cell.box):
+        centre, radius = centre_and_radius(side)  # an odd factor would vanish at the centre itself
+        thin = [*sides[:place], Interval.around(centre + radius / 16), *sides[place + 1 :]]
+        try:
+            heights.append(cell.region.weighted.range_on(thin).magnitude)
+        except DomainError:
+            return None
+    least = min(heights)
+    return heights.index(least) if 0 < _STEEP * least * volume(cell.box) < cell.bounds.magnitude else None
 
 
 def _doubt(cells: list[Cell]) -> tuple[int, arb]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 from flint import fmpq
 
 from measures.integration.cubature.boundaries import Boundary
@@ -12,7 +12,8 @@ from measures.integration.cubature.factors import Factor, Kind, merged
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.peaks import LogDerivatives
 from measures.integration.cubature.pieces import Piece, Side
-from measures.integration.cubature.quadrature import centre_and_radius, volume
+from measures.integration.cubature.quadrature import Sizes, centre_and_radius, volume
+from measures.integration.cubature.regrouping import regrouped
 from measures.integration.cubature.simplify import kinks_of
 from measures.integration.cubature.tails import power_law_bounds, probability
 from spaces.exact import intervals
@@ -35,13 +36,12 @@ class Region:
         self.weighted = self._compile([*piece.factors, *(factor for axis in piece.axes for factor in axis.density)])
 
     def _compile(self, factors: Sequence[Factor]) -> Integrand:
-        def unrooted(factor: Factor) -> Factor:
+        def prepared(factor: Factor) -> Factor:
             is_whole = factor.kind is Kind.ROOTED and not factor.columns and factor.weights[0].q == 1
-            if is_whole and self.piece.range_of(factor.expression).lo >= 0:
-                return evolve(factor, kind=Kind.WHOLE)
-            return factor
+            is_whole = is_whole and self.piece.range_of(factor.expression).lo >= 0
+            return evolve(factor, kind=Kind.WHOLE if is_whole else factor.kind, expression=regrouped(factor.expression))
 
-        return Integrand(self.piece.variables, [*map(unrooted, merged(factors))])
+        return Integrand(self.piece.variables, [*map(prepared, merged(factors))])
 
     @cached_property
     def unweighted(self) -> Integrand:
@@ -70,6 +70,7 @@ class Cell:
     bounds: Interval = WHOLE_LINE
     depth: int = 0
     extra_bits: int = 0  # against rounding error
+    sizes: Sizes = field(factory=dict)  # bounds on the integrand around the box, from an earlier rule
     is_expanded: bool = False  # whether Taylor's theorem has had its say on the bounds
     is_waiting: bool = False  # for a constant to be known better
     is_final: bool = False

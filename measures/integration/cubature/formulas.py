@@ -81,7 +81,7 @@ class Formulas:
 
     def on(self, arithmetic: Arithmetic, inputs: Sequence[Any]) -> list[list[Any]]:
         if arithmetic not in self._operations:
-            self._operations[arithmetic] = self.by_row([getattr(step, arithmetic) for step in self.program.primitives])
+            self._operations[arithmetic] = self.by_row([_operation(step, arithmetic) for step in self.program.primitives])
         columns = [column.values(arithmetic) for column in self.columns]
         return self.run(self._operations[arithmetic], [*inputs, *columns, *self.constants.values(arithmetic)])
 
@@ -102,6 +102,21 @@ class Formulas:
 
 def as_grid(balls: Sequence[object], shape: Sequence[int]) -> Grid:
     return np.fromiter(balls, dtype=object, count=len(balls)).reshape(shape)
+
+
+def _operation(primitive: Primitive, arithmetic: Arithmetic) -> Callable[..., Any]:
+    operation: Callable[..., Any] = getattr(primitive, arithmetic)
+    return _square if arithmetic == "box" and primitive.exponent == 2 else operation
+
+
+def _square(z: acb) -> acb:
+    """Arb squares a wide ball into one that reaches far below zero, and then 1 + z² seems to vanish."""
+    x, y = z.real, z.imag
+    if x.rad() < abs(x) / 8:
+        return z * z
+    least, most = x.abs_lower(), x.abs_upper()
+    height = y.abs_upper()
+    return acb((least * least - height * height).union(most * most), 2 * x * y) if z.is_finite() else z
 
 
 def _by_row(operation: Callable[..., Any]) -> Callable[..., Any]:

@@ -15,10 +15,10 @@ from measures.integration.cubature.integrand import interval_power
 from spaces.exact import intervals
 from spaces.exact.derivatives import derivative
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval, exponent_of, up
+from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval, down, exponent_of, up
 from spaces.exact.number import apply, variable
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
-from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, SINH
+from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, LOG_GAMMA, SINH
 
 NOUGHT, _NOTHING = fmpq(0), Interval(ZERO, ZERO)
 _LOG_POWER = 64  # log t ≤ 64 t^(1/64) / e
@@ -150,12 +150,22 @@ def _real_power(x: Growth, y: Growth) -> Growth | None:
         return None
     if _is_exact(y):
         return power(x, y.offset)
+    if not y.values.is_bounded and x.values.lo > 0 and (logarithm := _logarithm(x)) is not None:
+        return exponential(multiply(y, logarithm._replace(values=LOG.interval(x.values))))
     x = without_offset(x)
     most = [rational_above(intervals.multiply(y.values, Interval.around(order)).hi) for order in x.orders]
     orders = tuple(order for order in most if order is not None)
     if len(orders) < len(most) or not x.scale.hi > 0:
         return None
     return Growth(WHOLE_LINE, intervals.multiply(POWER.interval(x.scale.meet(NONNEGATIVE), y.values), UNIT), orders)
+
+
+def _log_gamma(x: Growth) -> Growth | None:
+    """log Γ(x) / x increases from 1 on, so far enough out 1 / Γ beats any exponential."""
+    if not x.values.lo >= 2:
+        return None
+    x, least = without_offset(x), down(x.values.lo.lgamma() / x.values.lo)
+    return Growth(WHOLE_LINE, intervals.multiply(x.scale, Interval(least, INFINITY)), x.orders)
 
 
 def _smooth(primitive: Primitive, x: Growth, values: Interval) -> Growth:
@@ -196,6 +206,7 @@ _RULES: dict[Primitive, Callable[..., Growth | None]] = {
     EXPM1: lambda x: _plus(exponential(x), -1),
     LOG: _logarithm,
     LOG1P: lambda x: _logarithm(_plus(x, 1)),
+    LOG_GAMMA: _log_gamma,
     COSH: _hyperbolic(1),
     SINH: _hyperbolic(-1),
     **{primitive: _homogeneous(primitive) for primitive in (ABS, MAXIMUM, MINIMUM)},

@@ -13,7 +13,7 @@ from measures.integration.cubature.bisection import bisect, cut, is_smooth
 from measures.integration.cubature.cells import NOTHING, Cell, estimated, whole_cell
 from measures.integration.cubature.peaks import Expansion
 from measures.integration.cubature.pieces import Piece
-from measures.integration.cubature.quadrature import centre_and_radius, choose_rules, gauss_legendre, real_box, volume
+from measures.integration.cubature.quadrature import Planner, centre_and_radius, gauss_legendre, real_box, volume
 from measures.integration.cubature.simplify import Product, simplify, straighten
 from spaces.exact.intervals import ZERO, Interval, exponent_of, power_of_two, up
 from spaces.exact.precision import at_precision
@@ -23,8 +23,8 @@ Outcome: TypeAlias = Cell | Product
 
 _LOOSE = 1 << 16  # a bound that is this many times the value at the centre is worth a closer look
 _MAX_EXTRA_BITS = 1 << 13
-_FIRST_BITS = (44, 44, 24, 12)  # by dimension: what quadrature gives unasked, as the bounding costs more than the nodes
-_STRIDE = (64, 64, 44, 24)  # by dimension: the most that it gains at once, until more than that is already known
+_FIRST_BITS = (32, 32, 16, 10)  # by dimension: the least that quadrature gives, as its bounds cost more than its nodes
+_STRIDE = (80, 80, 56, 32)  # by dimension: the most that it gains at once, until more than that is already known
 _MAX_NODES = (0, 48, 40, 28, 16, 10)  # on one axis, by dimension, at ordinary accuracy
 
 
@@ -33,6 +33,7 @@ class Demand:
     """What is wanted of the whole sum, and where that stands. It steers the work, never the truth."""
 
     aim: arb
+    first_aim: arb  # before the scale is known, the aim is best read as a relative one
     mass: arb  # the integral of the absolute value is at least this
     width: arb  # of the bounded parts
 
@@ -43,7 +44,8 @@ class Demand:
     def tolerance(self, width: arb, guess: arb, dimension: int) -> arb:
         """For a part of this width, whose size may be about `guess`."""
         scale = max(self.mass, guess) if self.mass > 0 or guess > 0 else width
-        wanted = min(self.aim, scale * power_of_two(-_by(_FIRST_BITS, dimension)))
+        unasked = min(max(8 - exponent_of(self.first_aim), _by(_FIRST_BITS, dimension)), _by(_STRIDE, dimension))
+        wanted = min(self.aim, scale * power_of_two(4 - unasked))
         stride = max(_by(_STRIDE, dimension), self.known_bits)
         within_reach = min(scale, max(self.width, width)) * power_of_two(-stride)
         return min(max(wanted, within_reach) / 16, width / 256).mid()
@@ -137,15 +139,14 @@ def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: in
             sharp = closer if closer < sharp else sharp
         return mild * sharp
 
-    rules = choose_rules(cell.box, size_on, tolerance, few=int(most) // (3 if dimension == 1 else 5))
-    needs = [rule.nodes for rule in rules]
-    if needs and max(needs) > most:
-        if dimension > 1 and not is_smooth(cell):
+    planner = Planner(cell.box, size_on, {} if cell.region.sources else cell.sizes, tolerance)
+    if (rules := planner.rules(most)) is None:
+        if dimension == 1 or not is_smooth(cell):
             return bisect(cell)
-        return cut(cell, max(range(dimension), key=lambda k: (needs[k], k == cell.depth % dimension)))
+        return cut(cell, planner.hardest_axis(cell.depth))
     value, error = gauss_legendre(integrand, cell.box, rules)
     bounds = Interval.around(value + arb(0, error))
-    cell = evolve(cell, bounds=cell.bounds.meet(bounds.hull(NOTHING) if cell.undecided else bounds))
+    cell = evolve(cell, sizes=planner.sizes, bounds=cell.bounds.meet(bounds.hull(NOTHING) if cell.undecided else bounds))
     if cell.box and not value.is_finite():
         return bisect(cell)
     return _sharpen(cell) if cell.undecided or not value.rad() <= tolerance else [cell]

@@ -7,11 +7,11 @@ from math import prod
 import numpy as np
 from flint import acb, arb, fmpq
 
-from measures.integration.cubature.factors import Factor, Kind
+from measures.integration.cubature.factors import Factor, Kind, identities
 from measures.integration.cubature.formulas import Constants, Formulas, Grid, as_grid, on_grids
 from spaces.exact import intervals
 from spaces.exact.intervals import NAN, NONNEGATIVE, ONE, ZERO, Interval
-from spaces.exact.number import Real
+from spaces.exact.number import Real, as_real
 from spaces.exact.primitives import POWER, whole_power
 from spaces.exact.transcendental import EXP, nth_root
 
@@ -33,6 +33,18 @@ class Integrand:
     @cached_property
     def sources(self) -> list[Real]:
         return [source for part in (self.formulas.constants, *self.formulas.columns) for source in part.sources]
+
+    @cached_property
+    def _for_grids(self) -> tuple[Formulas, list[bool]]:
+        """Rows that share a variable exponent are multiplied before it is applied. It follows its base as an output."""
+        columns = {id(name) for name, _ in self.table}
+        outputs, is_split = [], []
+        for factor in self.factors:
+            x = factor.expression
+            is_power = factor.kind is not Kind.EXPONENTIAL and x.operation is POWER and bool(factor.columns)
+            is_split.append(is_power and not identities(as_real(x.operands[1])) & columns)
+            outputs += map(as_real, x.operands) if is_split[-1] else [x]
+        return Formulas(outputs, self.variables, self.table) if any(is_split) else self.formulas, is_split
 
     def range_on(self, box: Sequence[Interval]) -> Interval:
         """Of the values where it is defined. Raises `DomainError` if that is nowhere."""
@@ -79,11 +91,13 @@ class Integrand:
             parts = ([*rules[:k], (rules[k][0][half], rules[k][1][half]), *rules[k + 1 :]] for half in halves)
             return sum(map(self.sum_on, parts), ZERO)
         shapes = [[1] + [-1 if j == k else 1 for j in range(len(rules))] for k in range(len(rules))]
-        values = self.formulas.on_grid([as_grid(nodes, shape) for (nodes, _), shape in zip(rules, shapes, strict=True)])
+        formulas, is_split = self._for_grids
+        values = iter(formulas.on_grid([as_grid(rule[0], shape) for rule, shape in zip(rules, shapes, strict=True)]))
         terms = [as_grid(weights, shape) for (_, weights), shape in zip(rules, shapes, strict=True)]
         exponents: dict[tuple[int, ...], Grid] = {}
-        for factor, weight, grid in zip(self.factors, self._common, values, strict=True):
-            grid = _reduce_rows(factor, weight, grid)
+        for factor, has_exponent in zip(self.factors, is_split, strict=True):
+            grid = _reduce_rows(factor, next(values))
+            grid = on_grids(POWER)(grid, next(values)) if has_exponent else grid
             if factor.kind is Kind.EXPONENTIAL:
                 exponents[grid.shape] = exponents[grid.shape] + grid if grid.shape in exponents else grid
             else:
@@ -113,10 +127,10 @@ def interval_power(x: Interval, exponent: fmpq) -> Interval:
     return magnitude if top > 0 else intervals.reciprocal(magnitude)
 
 
-def _reduce_rows(factor: Factor, common: fmpq | None, grid: Grid) -> Grid:
+def _reduce_rows(factor: Factor, grid: Grid) -> Grid:
     """The product over the rows, or for an exponential the sum that is its exponent."""
     combine, weigh = (np.add, np.multiply) if factor.kind is Kind.EXPONENTIAL else (np.multiply, np.power)
-    shape = (-1,) + (1,) * (grid.ndim - 1)
+    shape, common = (-1,) + (1,) * (grid.ndim - 1), factor.common_weight
     if common is None:
         grid = weigh(grid, as_grid([*map(arb, factor.weights)], shape))
     if len(grid) > 1:

@@ -6,26 +6,29 @@ the axes add, each taken with the other variables anywhere on their real sides.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from flint import acb, arb, fmpq
 
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.pieces import Side
-from spaces.exact.intervals import ONE, ZERO, exponent_of
+from spaces.exact.intervals import ONE, ZERO
 from spaces.exact.precision import working_precision
 
-_ELLIPSES = (2, 4, 8, 16, 64)
+_ELLIPSES = (fmpq(3, 2), fmpq(2), fmpq(4), fmpq(8), fmpq(16), fmpq(64))
 _MAX_BITS = 1 << 60
+
+Sizes: TypeAlias = Mapping[tuple[int, int], arb]
+"""M, by axis and by the index of the ellipse."""
 
 
 class Rule(NamedTuple):
     """What one axis needs."""
 
     nodes: float  # infinite if no ellipse fits
-    ellipse: int
+    ellipse: fmpq
     size: arb  # M
 
 
@@ -42,33 +45,58 @@ def volume(box: Sequence[Side]) -> arb:
     return math.prod((arb(high - low) for low, high in map(Side.ends, box)), start=ONE)
 
 
-def choose_rules(box: Sequence[Side], size_on: Callable[[list[acb]], arb], tolerance: arb, few: int) -> list[Rule]:
-    """For each axis, the ellipse that needs the fewest nodes. The search stops at `few`, which is not worth beating."""
-    flat = real_box(box)
-    allowed = tolerance / (volume(box) * 32 * max(len(box), 1) / 15)
+class Planner:
+    """Chooses the ellipses, and so the numbers of nodes, that bring a box within a tolerance."""
 
-    def attempt(axis: int, rho: int) -> Rule:
-        centre, radius = centre_and_radius(box[axis])
-        ellipse = acb(arb(centre, radius * (rho * rho + 1) / (2 * rho)), arb(0, radius * (rho * rho - 1) / (2 * rho)))
-        size = size_on([*flat[:axis], ellipse, *flat[axis + 1 :]])
-        if not size.is_finite():
-            return Rule(math.inf, rho, size)
-        bits = min(max(exponent_of(size / allowed), 0), _MAX_BITS) - math.log2(rho * rho - 1)
-        return Rule(max(2, 1 + bits / (2 * math.log2(rho))), rho, size)
+    def __init__(self, box: Sequence[Side], size_on: Callable[[list[acb]], arb], known: Sizes, tolerance: arb) -> None:
+        self._box, self._size_on, self._flat = box, size_on, real_box(box)
+        self._allowed = tolerance / (volume(box) * 32 * max(len(box), 1) / 15)
+        self.sizes = dict(known)
 
-    def best(axis: int) -> Rule:
-        rule = attempt(axis, _ELLIPSES[1])
-        for rho in _ELLIPSES[2:]:
-            if rule.nodes <= few:
-                return rule
-            if rule.nodes > 8 * few or (wider := attempt(axis, rho)).nodes >= rule.nodes:
+    def rules(self, most: float) -> list[Rule] | None:
+        """One for each axis, or None if some axis needs more nodes than `most`."""
+        rules: list[Rule] = []
+        for axis in range(len(self._box)):
+            rules.append(self._best(axis, most))
+            if rules[-1].nodes > most:
+                return None
+        return rules
+
+    def hardest_axis(self, turn: int) -> int:
+        """With the other sides shrunk to points, so that it does not take the blame for their width."""
+        centre = [acb(z.real.mid()) for z in self._flat]
+
+        def nodes(axis: int) -> float:
+            return self._rule(_ELLIPSES[1], self._size_on(self._around(centre, axis, _ELLIPSES[1]))).nodes
+
+        return max(range(len(centre)), key=lambda axis: (nodes(axis), axis == turn % len(centre)))
+
+    def _best(self, axis: int, most: float) -> Rule:
+        rule, few = self._attempt(axis, 1), most / (3 if len(self._box) == 1 else 5)
+        if rule.nodes > most:
+            return min(rule, self._attempt(axis, 0 if rule.nodes > 1.5 * most else 2), key=lambda rule: rule.nodes)
+        for index in range(2, len(_ELLIPSES)):
+            if rule.nodes <= few or (wider := self._attempt(axis, index)).nodes >= rule.nodes:
                 break
             rule = wider
-        if rule.ellipse == _ELLIPSES[1] and (narrower := attempt(axis, _ELLIPSES[0])).nodes < rule.nodes:
-            return narrower
         return rule
 
-    return [*map(best, range(len(box)))]
+    def _attempt(self, axis: int, index: int) -> Rule:
+        if (axis, index) not in self.sizes:
+            self.sizes[axis, index] = self._size_on(self._around(self._flat, axis, _ELLIPSES[index]))
+        return self._rule(_ELLIPSES[index], self.sizes[axis, index])
+
+    def _around(self, others: list[acb], axis: int, rho: fmpq) -> list[acb]:
+        centre, radius = centre_and_radius(self._box[axis])
+        ellipse = acb(arb(centre, radius * (rho + 1 / rho) / 2), arb(0, radius * (rho - 1 / rho) / 2))
+        return [*others[:axis], ellipse, *others[axis + 1 :]]
+
+    def _rule(self, rho: fmpq, size: arb) -> Rule:
+        if not size.is_finite():
+            return Rule(math.inf, rho, size)
+        excess = size / self._allowed
+        bits = min(max(float(excess.mid().log_base(2)), 0), _MAX_BITS) if excess > 0 else 0
+        return Rule(max(2, 1 + (bits - math.log2(float(rho * rho - 1))) / (2 * math.log2(float(rho)))), rho, size)
 
 
 def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Rule]) -> tuple[arb, arb]:

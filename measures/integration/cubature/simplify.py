@@ -182,8 +182,8 @@ def _integrate_out(piece: Piece) -> list[Piece] | None:
         if not any(mass.has_variables for mass in masses):
             options = [(place, cases, masses)]
             break
-        if not axis.parents:  # a density is cheap and holomorphic in its parameters, where a CDF is neither
-            options.append((place, cases, masses))
+        if not axis.parents or not any(x is not None and x.has_variables for case in cases for x in case[1:]):
+            options.append((place, cases, masses))  # a CDF that varies in both shape and argument is too slow
     if not options:
         return None
     place, cases, masses = min(options, key=lambda option: _intricacy(option[1]))
