@@ -2,7 +2,9 @@
 
 from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
+from measures.densities.information import fisher_information, maximum_likelihood, observed_information
 from measures.densities.reading import NoDensity
+from measures.divergences.distances import kolmogorov_distance, total_variation
 from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.expansions import binary_fraction
 from measures.families.atomic import bernoulli, categorical, dirac
@@ -10,6 +12,7 @@ from measures.families.continuous import beta, cauchy, exponential, gamma, lomax
 from measures.families.counting import binomial, geometric, negative_binomial, poisson
 from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
+from measures.families.multivariate import MultivariateNormal, multivariate_normal
 from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
 from measures.optimisation.errors import (
@@ -67,6 +70,7 @@ __all__ = [
     "MassAbove",
     "Measure",
     "ModeOnBoundary",
+    "MultivariateNormal",
     "NoDensity",
     "NotExchangeable",
     "Parametric",
@@ -93,13 +97,18 @@ __all__ = [
     "cauchy",
     "dirac",
     "exponential",
+    "fisher_information",
     "gamma",
     "geometric",
     "iid",
+    "kolmogorov_distance",
     "lomax",
+    "maximum_likelihood",
     "mixture",
+    "multivariate_normal",
     "negative_binomial",
     "normal",
+    "observed_information",
     "pitman_yor",
     "poisson",
     "polya_tree",
@@ -111,5 +120,6 @@ __all__ = [
     "rules",
     "species_sampling",
     "student_t",
+    "total_variation",
     "uniform",
 ]

@@ -1,5 +1,6 @@
 """The results of Freer and Roy (2010), one module each."""
 
+from theorems.asymptotics import credible_interval, kl_projection, normal_approximation, posterior_path
 from theorems.halting import (
     HaltingGadget,
     conditional_from_halting_times,
@@ -20,6 +21,7 @@ __all__ = [
     "TuringMachine",
     "conditional_from_halting_times",
     "conditional_from_simulation",
+    "credible_interval",
     "de_finetti",
     "disguised_coin",
     "distribution_of",
@@ -27,8 +29,11 @@ __all__ = [
     "halting_gadget",
     "halting_reduction",
     "halting_verdicts",
+    "kl_projection",
+    "normal_approximation",
     "posterior",
     "posterior_from_statistic",
+    "posterior_path",
     "posteriors_of",
     "predictive_from_statistic",
     "predictive_of",

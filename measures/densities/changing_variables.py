@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from measures.densities.pieces import Piece
 from measures.integration.signs import sure_sign
-from measures.optimisation.charts import Ends
+from measures.optimisation.charts import Ends, extent_of
 from spaces import Real, exp, log, real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.derivatives import derivative
 from spaces.exact.graph import Node, variables_of
-from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
+from spaces.exact.intervals import Interval
 from spaces.exact.number import as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG
@@ -123,10 +123,7 @@ def _sign(number: Real, ranges: dict[int, Ends]) -> int:
         return (number > 0) - (number < 0)
 
     def extent(node: Node) -> Interval:
-        low, high = ranges[id(node)]
-        return Interval(
-            MINUS_INFINITY if low is None else rough_bounds(low).lo, INFINITY if high is None else rough_bounds(high).hi
-        )
+        return extent_of(ranges[id(node)])
 
     return 1 if sure_sign(number, extent) else -1 if sure_sign(-number, extent) else 0
 

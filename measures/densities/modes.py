@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from measures.densities.pieces import Density, log_landscape
-from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explored, finished_runs
+from measures.densities.pieces import Density, log_formula
+from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored
 from measures.integration.explored import Explored
 from measures.integration.totals import total
+from measures.optimisation.charts import Chart
 from measures.optimisation.errors import SeveralModes
+from measures.optimisation.landscapes import GraphLandscape
 from measures.optimisation.summit import Summit
 from measures.valuation import HasMode, Valuation
 from spaces import Real, real
@@ -24,32 +26,34 @@ def mode(valuation: Valuation) -> Any:
     if isinstance(valuation, HasMode) and (known := valuation.mode()) is not None:
         return known
     law = explored(valuation)
-    law.exploration.advance_until(lambda: law.exploration.runs > MAX_RUNS or _heaviest_atom(law) is not None)
+    explore(law, lambda: _heaviest_atom(law) is not None)
     if (atom := _heaviest_atom(law)) is not None:
         return real(atom[0]) if is_number(atom[0]) else atom[0]
-    if atom_weights(finished_runs(law)):
+    if atom_weights(law):
         raise Undecided(f"after {MAX_RUNS} runs of the sampler, the unfinished ones may still outweigh every atom")
     density = density_of(law)
     point = summit_of(density).point
     return point[0] if density.is_scalar else point
 
 
-def summit_of(density: Density, subject: str = "the density") -> Summit:
-    pieces = [log_landscape(density.variables, piece, constants=len(density.pieces) > 1) for piece in density.pieces]
-    return Summit(pieces, subject)
+def summit_of(density: Density, subject: str = "the density") -> Summit[GraphLandscape]:
+    landscapes = []
+    for box, formula in density.pieces:
+        chart = Chart.of(density.variables, box)
+        # Constant terms matter only between pieces, and one may cost an integral.
+        landscapes.append(GraphLandscape(chart, log_formula(chart, formula, constants=len(density.pieces) > 1)))
+    return Summit(landscapes, subject)
 
 
 def _heaviest_atom(law: Explored) -> tuple[Any, Real] | None:
     """None while there is no atom, or the unfinished runs could change the answer."""
-    atoms, rest = atom_weights(finished_runs(law)), law.exploration.stages[-1].rest
+    atoms, rest = atom_weights(law), law.exploration.stages[-1].rest
     if not atoms:
         return None
     if all(is_number(value) for value, _ in atoms):
         atoms.sort(key=lambda atom: rough_bounds(real(atom[0])).lo)
     if not rest:
         return _heaviest(atoms)
-    if any(weight.dimension < finished_runs(law)[0].weight.dimension for weight in rest):
-        return None
     best, unfinished = max(atoms, key=lambda atom: atom[1].at(16).lo), total(rest)
     rivals = [real(0), *(mass for value, mass in atoms if value is not best[0])]
     return best if attempt(_EFFORT_TO_RANK, lambda: all(best[1] > mass + unfinished for mass in rivals)) else None

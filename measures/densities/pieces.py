@@ -9,7 +9,6 @@ from attrs import frozen
 
 from measures.densities.squares import complete_squares
 from measures.optimisation.charts import Chart, Ends
-from measures.optimisation.landscapes import GraphLandscape
 from spaces import Real
 from spaces.exact.derivatives import LOG_ABS
 from spaces.exact.logarithms import Weighted, log_terms, weighted_sum
@@ -44,11 +43,10 @@ def logarithm_terms(formula: Real) -> list[Weighted]:
     return [(apply(LOG_ABS, as_real(x.operands[0])) if x.operation is LOG else x, weight) for x, weight in terms]
 
 
-def log_landscape(variables: Sequence[Real], piece: Piece, *, constants: bool) -> GraphLandscape:
-    """Constant terms matter only between pieces, and one may cost an integral."""
-    chart = Chart.of(variables, piece.box)
-    terms = complete_squares(logarithm_terms(chart.express(piece.formula)), chart.coordinates)
-    return GraphLandscape(chart, weighted_sum(term for term in terms if constants or term[0].has_variables))
+def log_formula(chart: Chart, formula: Real, *, constants: bool = True) -> Real:
+    """The logarithm in the chart's coordinates, in the form that is easiest to bound."""
+    terms = complete_squares(logarithm_terms(chart.express(formula)), chart.coordinates)
+    return weighted_sum((term, weight) for term, weight in terms if weight and (constants or term.has_variables))
 
 
 def overlay(pieces: Sequence[Piece]) -> Iterator[tuple[tuple[Ends, ...], list[Piece]]]:

@@ -5,7 +5,7 @@ route serves the families, products, mixtures, maps, conditionals and posteriors
 """
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import reduce
 from itertools import product
 from typing import Any
@@ -14,9 +14,9 @@ import measures.summaries as summaries
 from measures.densities.changing_variables import change_variables
 from measures.densities.pieces import Density, Piece, overlay
 from measures.integration.explored import Explored
-from measures.integration.splines import Flat
 from measures.integration.integral import Draw, Integral
 from measures.integration.outcomes import Outcome
+from measures.integration.splines import Flat
 from measures.integration.totals import total
 from measures.integration.weights import Spline, Weight
 from measures.valuation import Samples, Valuation
@@ -52,13 +52,30 @@ def is_atom(value: Any) -> bool:
     return all(map(is_atom, value)) if isinstance(value, tuple) else not getattr(value, "has_variables", False)
 
 
-def atom_weights(outcomes: Iterable[Outcome]) -> list[tuple[Any, Real]]:
-    """The distinct results that hold no variables, with their masses before normalising."""
+def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
+    """The distinct results so far that hold no variables, with the mass of their runs before normalising.
+
+    Raises `Undecided` if two irrational results may be equal.
+    """
+    outcomes = finished_runs(law)
+    if outcomes and any(rest.dimension < outcomes[0].weight.dimension for rest in law.exploration.stages[-1].rest):
+        return []
     groups: dict[Hashable, tuple[Any, list[Weight]]] = {}
-    for outcome in outcomes:
-        if is_atom(outcome.value):
-            groups.setdefault(key_of(outcome.value), (outcome.value, []))[1].append(outcome.weight)
+    for value, weight, _, _ in sorted(outcomes, key=lambda outcome: not is_exact(outcome.value)):
+        if is_atom(value):
+            key = key_of(value)
+            if key not in groups and not is_exact(value):
+                key = next((other for other, (seen, _) in groups.items() if seen == value), key)
+            groups.setdefault(key, (value, []))[1].append(weight)
     return [(value, total(weights)) for value, weights in groups.values()]
+
+
+def is_exact(value: Any) -> bool:
+    return all(map(is_exact, value)) if isinstance(value, tuple) else getattr(value, "rational", 0) is not None
+
+
+def explore(law: Explored, is_enough: Callable[[], bool] = lambda: False) -> None:
+    law.exploration.advance_until(lambda: law.exploration.runs > MAX_RUNS or is_enough())
 
 
 def normaliser(law: Explored) -> Real:
@@ -67,9 +84,8 @@ def normaliser(law: Explored) -> Real:
 
 
 def density_of(law: Explored) -> Density:
-    exploration = law.exploration
-    exploration.advance_until(lambda: exploration.runs > MAX_RUNS)
-    if exploration.stages[-1].rest:
+    explore(law, lambda: bool(atom_weights(law)))
+    if law.exploration.stages[-1].rest and not atom_weights(law):
         raise NoDensity(f"the sampler has more than {MAX_RUNS} runs, so its density is not one finite formula")
     outcomes = finished_runs(law)
     if not outcomes:
@@ -79,13 +95,13 @@ def density_of(law: Explored) -> Density:
     pieces = [
         _piece(_results(outcome, len(variables)), integral, variables)
         for outcome in outcomes
-        for integral in _without_splines(outcome.weight)
+        for integral in without_splines(outcome.weight)
     ]
     summed = [Piece(box, sum((p.formula for p in covering), real(0))) for box, covering in overlay(pieces)]
     return Density(variables, summed, normaliser(law), not isinstance(first, tuple))
 
 
-def _without_splines(weight: Weight) -> Iterator[Integral]:
+def without_splines(weight: Weight) -> Iterator[Integral]:
     """One for each piece of each spline. Its polynomial is factored: θ³⁰(1 - θ)²⁰ is hard to bound once expanded."""
     splines = [draw for draw in weight.draws.values() if isinstance(draw, Spline)]
     others = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]

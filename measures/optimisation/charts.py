@@ -12,14 +12,23 @@ from attrs import frozen
 from flint import fmpq
 
 from spaces import Real, exp
+from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import Node, in_order, shape_of
-from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, NONNEGATIVE, UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP
 
 Ends: TypeAlias = tuple[Real | None, Real | None]
 """None is infinite."""
+
+
+def extent_of(ends: Ends) -> Interval:
+    """Rounded outward."""
+    low, high = ends
+    return Interval(
+        MINUS_INFINITY if low is None else rough_bounds(low).lo, INFINITY if high is None else rough_bounds(high).hi
+    )
 
 
 @frozen(eq=False)

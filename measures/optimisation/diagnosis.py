@@ -56,7 +56,7 @@ def _is_unbounded(landscape: Landscape, box: Box) -> bool:
 
 
 def find_ridge(candidates: Sequence[Candidate], floor: arb) -> Generator[None, None, list[tuple[Landscape, Box]]]:
-    """Distinct critical points, as high as any known, at which the Hessian is singular. Candidates come highest first."""
+    """Distinct critical points, as high as any known, with singular Hessians. Candidates come highest first."""
     stride = len(candidates) // 8
     found: list[tuple[arb, Landscape, Point]] = []
     for index, candidate in enumerate([*candidates[:4], *candidates[4::stride]]):

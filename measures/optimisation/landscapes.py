@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from flint import arb
+from more_itertools import chunked
 
 from measures.optimisation.boxes import Box, Point, spans_scales
 from measures.optimisation.charts import Chart
@@ -53,64 +54,71 @@ class Landscape(Protocol):
         """The value and then the gradient. Any of them may fail to be finite."""
 
 
-class GraphLandscape:
-    """An expression in the chart's coordinates. `others` are further inputs, whose sides follow in each box."""
+class Derivatives:
+    """Programs for an expression and its derivatives in some coordinates. Any `others` are further inputs."""
 
-    def __init__(self, chart: Chart, expression: Real, others: Sequence[Real] = ()) -> None:
-        self.chart, self.expression = chart, expression
-        self._inputs = [*chart.coordinates, *others]
-        self._height = Program([expression], self._inputs, share=True)
+    def __init__(self, expression: Real, coordinates: Sequence[Real], others: Sequence[Real] = ()) -> None:
+        self.expression, self._coordinates, self._inputs = expression, coordinates, [*coordinates, *others]
 
     @cached_property
     def gradient(self) -> Sequence[Real]:
-        return [derivative(self.expression, u) for u in self.chart.coordinates]
+        return [derivative(self.expression, u) for u in self._coordinates]
 
     @cached_property
-    def _first_order(self) -> Program:
+    def hessian(self) -> Sequence[Sequence[Real]]:
+        lower = [[derivative(slope, u) for u in self._coordinates[: i + 1]] for i, slope in enumerate(self.gradient)]
+        return [[lower[max(i, j)][min(i, j)] for j in range(len(lower))] for i in range(len(lower))]
+
+    @cached_property
+    def value(self) -> Program:
+        return Program([self.expression], self._inputs, share=True)
+
+    @cached_property
+    def value_and_gradient(self) -> Program:
         return Program([self.expression, *self.gradient], self._inputs, share=True)
 
     @cached_property
-    def _second_order(self) -> Program:
-        coordinates = self.chart.coordinates
-        triangle = [derivative(slope, u) for i, slope in enumerate(self.gradient) for u in coordinates[: i + 1]]
-        return Program(triangle, self._inputs, share=True)
+    def hessian_by_rows(self) -> Program:
+        return Program([entry for row in self.hessian for entry in row], self._inputs, share=True)
+
+
+class GraphLandscape:
+    """An expression in the chart's coordinates."""
+
+    def __init__(self, chart: Chart, expression: Real) -> None:
+        self.chart, self.graphs = chart, Derivatives(expression, chart.coordinates)
 
     def sharpen(self, bits: int) -> Iterator[None]:
-        return sharpen(self._height.sources, bits)
+        return sharpen(self.graphs.value.sources, bits)
 
     def height(self, box: Box) -> Interval:
-        if balls := _on_balls(self._height, box):
+        if balls := on_balls(self.graphs.value, box):
             return Interval.around(balls[0])
-        (plain,) = self._height.on_intervals(*box)
-        return plain if plain.hi.is_finite() else plain.meet(on_magnitudes(self._height, *box)[0].bounds)
+        (plain,) = self.graphs.value.on_intervals(*box)
+        return plain if plain.hi.is_finite() else plain.meet(on_magnitudes(self.graphs.value, *box)[0].bounds)
 
     def slopes(self, box: Box) -> Slopes:
-        if balls := _on_balls(self._first_order, box):
+        if balls := on_balls(self.graphs.value_and_gradient, box):
             return Slopes.within([Interval.around(ball) for ball in balls[1:]])
         try:
-            plain = Slopes.within(self._first_order.on_intervals(*box)[1:])
+            plain = Slopes.within(self.graphs.value_and_gradient.on_intervals(*box)[1:])
             if plain.are_bounded and all(side.is_bounded for side in box):
                 return plain
-            _, *scaled = on_magnitudes(self._first_order, *box)
+            _, *scaled = on_magnitudes(self.graphs.value_and_gradient, *box)
         except DomainError:
-            return Slopes.within([Interval.around(arb.nan()) for _ in self.gradient])
+            return Slopes.within([Interval.around(arb.nan()) for _ in box])
         return Slopes(plain.bounds, [sign or slope.sign for sign, slope in zip(plain.signs, scaled, strict=True)])
 
     def curvature(self, box: Box) -> Sequence[Sequence[arb]] | None:
-        triangle = _on_balls(self._second_order, box)
-        if triangle is None and len(box) > len(self.gradient):  # the other inputs may be wide or unbounded
-            triangle = [entry.bounds.ball() for entry in on_magnitudes(self._second_order, *box)]
-        if triangle is None or not all(entry.is_finite() for entry in triangle):
-            return None
-        axes = range(len(self.gradient))
-        return [[triangle[max(i, j) * (max(i, j) + 1) // 2 + min(i, j)] for j in axes] for i in axes]
+        entries = on_balls(self.graphs.hessian_by_rows, box)
+        return list(chunked(entries, len(box))) if entries else None
 
     def at(self, point: Point) -> Generator[None, None, Sequence[arb]]:
         yield from ()
-        return self._first_order.on_balls(*point)
+        return self.graphs.value_and_gradient.on_balls(*point)
 
 
-def _on_balls(program: Program, box: Box) -> list[arb] | None:
+def on_balls(program: Program, box: Box) -> list[arb] | None:
     """Ten times as fast as intervals, and about as tight on a box of one scale."""
     if not all(side.is_bounded and not spans_scales(side) for side in box):
         return None
@@ -123,9 +131,9 @@ def sharpen(sources: Sequence[Source], bits: int) -> Iterator[None]:
     for source in sources:
         while not source.is_spent:
             known = source.bounds()
-            size = known.magnitude if known.is_bounded else ONE
-            wanted = (size if known.lo > 0 or known.hi < 0 else min(size, ONE)) * power_of_two(-bits)
-            if known.width <= (wanted if known.lo > 0 or known.hi < 0 else power_of_two(-bits)):
+            size = known.magnitude if known.is_bounded and (known.lo > 0 or known.hi < 0) else ONE
+            wanted = (size * power_of_two(-bits)).mid()
+            if known.width <= wanted:
                 break
-            source.step(wanted.mid())
+            source.step(wanted)
             yield None

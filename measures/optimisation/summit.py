@@ -7,6 +7,7 @@ answer, so it is valid at every stage, and no claim that a maximum is unique is 
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from itertools import count
+from typing import Generic, TypeVar
 
 from flint import arb
 
@@ -24,14 +25,16 @@ from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, LimitExceeded
 from tte.streams import Resumable
 
+Piece = TypeVar("Piece", bound=Landscape)
+
 MAX_BOXES = 50_000
 _FAR = 64  # bits of magnitude, or of narrowness, past which a search that has not ended is diagnosed
 
 
-class Summit:
+class Summit(Generic[Piece]):
     """Of a function given in pieces. `subject` names it in errors."""
 
-    def __init__(self, pieces: Sequence[Landscape], subject: str) -> None:
+    def __init__(self, pieces: Sequence[Piece], subject: str) -> None:
         self._pieces, self._subject = pieces, subject
         self._places = {id(piece): Program(piece.chart.places, piece.chart.coordinates) for piece in pieces}
         self._state: tuple[list[Candidate], arb] = [Candidate.whole(piece) for piece in pieces], MINUS_INFINITY
@@ -41,7 +44,7 @@ class Summit:
 
     point: tuple[Real, ...]
 
-    def certify_regular(self) -> Generator[None, None, Landscape]:
+    def certify_regular(self) -> Generator[None, None, Piece]:
         """Ends, with the piece, once the maximum is proved to be one inner point with a negative definite Hessian."""
         while True:
             candidates, _ = self._state
@@ -60,7 +63,7 @@ class Summit:
             elif (hessian := at_precision(bits, piece.curvature, hull)) and at_precision(
                 bits, is_negative_definite, hessian
             ):
-                return piece
+                return next(own for own in self._pieces if own is piece)
             elif is_resolved:
                 fault = "its curvature is zero, or too small to tell" if hessian else "it has no second derivative"
                 raise SingularInformation(f"the information is singular: {where}, where {fault}")
@@ -68,13 +71,16 @@ class Summit:
                 yield None
             yield None
 
+    @property
+    def hindrance(self) -> str:
+        if all(side.is_bounded for side in self._hull()):
+            return f"the maximum of {self._subject} may still lie in any of {len(self._state[0])} boxes"
+        return f"{self._subject} has not been bounded far out; restrict the parameters to a bounded range"
+
     def _coordinate(self, axis: int, aim: Aim) -> Bounds:
         while True:
-            self._wanted_bits, candidates = aim.bits, self._state[0]
+            self._wanted_bits, aim.cause, candidates = aim.bits, self.hindrance, self._state[0]
             side = self._hull()[axis]
-            aim.cause = f"the maximum of {self._subject} may still lie in any of {len(candidates)} boxes"
-            if not side.is_bounded:
-                aim.cause = f"{self._subject} could not be bounded far out; restrict the parameters to a bounded range"
             yield side
             if side.width > aim.width:
                 if self._precision(candidates[0].box) >= MAX_PRECISION:

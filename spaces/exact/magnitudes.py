@@ -40,6 +40,14 @@ def on_magnitudes(program: Program, *inputs: Interval) -> list[Magnitude]:
     return [Magnitude(run.bounds(x), 0 if run.may_jump else run.sign(x)) for x in outputs]
 
 
+def on_wide_intervals(program: Program, *inputs: Interval) -> list[Interval]:
+    """Plain intervals, sharpened by magnitudes if any is unbounded."""
+    plain = program.on_intervals(*inputs)
+    if all(bounds.is_bounded for bounds in plain):
+        return plain
+    return [old.meet(new.bounds) for old, new in zip(plain, on_magnitudes(program, *inputs), strict=True)]
+
+
 class _Run:
     def __init__(self) -> None:
         self.gauges: list[Interval] = []

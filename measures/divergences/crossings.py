@@ -1,0 +1,182 @@
+"""The set A on which one density on the line exceeds another, up to a proven slack.
+
+The line is cut into cells on which h = log p - log q is bounded, by intervals and by Taylor's theorem. A cell on which
+h has no proven sign is put in A or not, and the most that this could cost, ∫(q - p)⁺ or ∫(p - q)⁺, joins the slack.
+Near a crossing that cost shrinks with the square of the cell, and in a tail it is at most the tail's mass.
+"""
+
+import heapq
+from collections.abc import Generator, Iterator, Sequence
+from functools import reduce
+from itertools import count, groupby
+from typing import NamedTuple
+
+from attrs import frozen
+from flint import arb, arb_poly
+
+import measures.summaries as summaries
+from measures.densities.models import region_of
+from measures.densities.pieces import Density, Piece, log_formula, overlay
+from measures.optimisation.boxes import cut_of, halves, narrowness, spans_scales
+from measures.optimisation.charts import Chart, Ends
+from measures.optimisation.landscapes import sharpen
+from measures.valuation import Valuation
+from spaces import Real, Region
+from spaces.events import NOWHERE
+from spaces.exact.derivatives import derivative
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import INFINITY, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
+from spaces.exact.magnitudes import on_wide_intervals
+from spaces.exact.number import substitute
+from spaces.exact.refining import refine
+
+_ORDER = 6
+
+
+class _Taylor(NamedTuple):
+    """Valid on a whole cell, and so on its parts: a polynomial about the centre, and the last coefficient's range."""
+
+    centre: arb
+    polynomial: arb_poly
+    last: arb
+
+    def on(self, side: Interval) -> tuple[Interval, arb]:
+        """Bounds, and how much of their radius is the remainder."""
+        middle = cut_of(side)
+        shifted = self.polynomial(arb_poly([middle - self.centre, 1]))
+        remainder = up(abs(self.last) * abs(side.ball() - self.centre).upper() ** _ORDER)
+        return Interval.around(shifted(side.ball() - middle) + arb(0, remainder)), remainder
+
+
+class _Cell(NamedTuple):
+    side: Interval
+    is_inside: bool
+    cost: arb
+    forms: Sequence[_Taylor] | None = None
+    is_blurred: bool = False
+    """Whether it is the accuracy of the constants, and not its width, that leaves the sign open."""
+
+
+class _Overlap:
+    """An interval on which both densities have a formula."""
+
+    def __init__(self, x: Real, ends: Ends, formulas: Sequence[Real], valuations: Sequence[Valuation]) -> None:
+        self.chart, self._valuations = Chart.of([x], [ends]), valuations
+        (p, q), (u,) = formulas, self.chart.coordinates
+        stretch = abs(derivative(self.chart.places[0], u))
+        logarithms = [log_formula(self.chart, formula) for formula in (p / q, p * stretch, q * stretch)]
+        self.program = Program(logarithms, [u], share=True)
+
+    def region(self, side: Interval) -> Region:
+        (u,), place = self.chart.coordinates, self.chart.places
+        ends = [substitute(place, [(u, Real(end.fmpq()))])[0] if end.is_finite() else None for end in side]
+        low, high = ends if derivative(place[0], u) > 0 else ends[::-1]
+        return region_of((low, high))
+
+    def cell(self, side: Interval, forms: Sequence[_Taylor] | None, goal: arb) -> Generator[None, None, _Cell]:
+        bounds = self._by_taylor(side, forms) if forms else None
+        if bounds is None:
+            forms = self._expand(side)
+            bounds = [form.on(side)[0] for form in forms] if forms else [WHOLE_LINE] * 3
+            if not forms or (bounds[0].lo < 0 < bounds[0].hi and bounds[0].width > 1):
+                bounds = [old.meet(new) for old, new in zip(bounds, on_wide_intervals(self.program, side), strict=True)]
+        h, log_p, log_q = bounds
+        if h.lo >= 0 or h.hi <= 0:
+            return _Cell(side, h.lo >= 0, ZERO)
+        masses = [up(side.width * log.hi.exp()) if log.hi.is_finite() else INFINITY for log in (log_p, log_q)]
+        if not any(mass.is_finite() for mass in masses):
+            masses[1] = yield from self._mass(1, side, goal)
+            masses[0] = INFINITY if masses[1] <= goal else (yield from self._mass(0, side, goal))
+        if_outside, if_inside = up(masses[0] * min(h.hi, ONE)), up(masses[1] * min(-h.lo, ONE))
+        is_blurred = bool(forms) and forms is not None and 8 * forms[0].polynomial[0].rad() > h.width
+        return _Cell(side, if_inside < if_outside, min(if_inside, if_outside), forms, is_blurred)
+
+    def _expand(self, side: Interval) -> list[_Taylor] | None:
+        if not side.is_bounded or spans_scales(side):
+            return None
+        centre = cut_of(side)
+        wide = self.program.on_series(_ORDER + 1, [side.ball(), ONE])
+        exact = wide and self.program.on_series(_ORDER, [centre, ONE])
+        if not wide or not exact:
+            return None
+        return [_Taylor(centre, arb_poly(terms), ranges[-1]) for terms, ranges in zip(exact, wide, strict=True)]
+
+    def _by_taylor(self, side: Interval, forms: Sequence[_Taylor]) -> list[Interval] | None:
+        """None once a fresh expansion would do much better."""
+        found = [form.on(side) for form in forms]
+        h, remainder = found[0]
+        return [bounds for bounds, _ in found] if 4 * remainder < h.width or not h.lo < 0 < h.hi else None
+
+    def _mass(self, which: int, side: Interval, goal: arb) -> Generator[None, None, arb]:
+        """An upper bound, refined until it is below the goal or plainly not."""
+        for known in refine(summaries.probability(self._valuations[which], self.region(side)), lambda _: goal / 2):
+            if known.hi <= goal or 2 * known.lo > goal:
+                break
+            yield None
+        return min(known.hi, ONE)
+
+    def parts(self, side: Interval) -> list[Interval]:
+        """Halves, except beside an end of the support, where a pole's mass may shrink very slowly."""
+        (whole,), reach = self.chart.domain, (side.width * power_of_two(-narrowness([side]) // 2)).mid()
+        if (
+            side.is_bounded
+            and narrowness([side]) > 0
+            and 2 * reach < side.width
+            and (side.lo == whole.lo) != (side.hi == whole.hi)
+        ):
+            cut = (side.lo + reach if side.lo == whole.lo else side.hi - reach).mid()
+            if side.lo < cut < side.hi:
+                return [Interval(side.lo, cut), Interval(cut, side.hi)]
+        return [half for (half,) in halves((side,), 0)]
+
+
+@frozen(eq=False)
+class Excess:
+    region: Region
+    slack: arb
+    """At least ∫(q - p)⁺ over the region, plus ∫(p - q)⁺ outside it."""
+
+
+class Comparison:
+    def __init__(self, valuations: Sequence[Valuation], first: Density, second: Density) -> None:
+        own, other = (
+            [Piece(piece.box, piece.formula / density.total) for piece in density.pieces]
+            for density in (first, second.in_terms_of(first.variables))
+        )
+        self._alone, self._overlaps = NOWHERE, []
+        for (ends,), covering in overlay([*own, *other]):
+            if len(covering) == 2:
+                self._overlaps.append(_Overlap(first.variables[0], ends, [x.formula for x in covering], valuations))
+            elif any(covering[0] is piece for piece in own):
+                self._alone |= region_of(ends)
+
+    def sharpen(self, bits: int) -> Iterator[None]:
+        return sharpen([source for overlap in self._overlaps for source in overlap.program.sources], bits)
+
+    def excess(self, goal: arb) -> Generator[None, None, Excess]:
+        """The slack meets the goal, unless the constants are too blurred for that."""
+        region, slack, share = self._alone, ZERO, (goal / max(len(self._overlaps), 1)).mid()
+        for overlap in self._overlaps:
+            cells = yield from _partition(overlap, share)
+            slack = up(sum((cell.cost for cell in cells), slack))
+            cells.sort(key=lambda cell: cell.side)
+            for is_inside, run in groupby(cells, lambda cell: cell.is_inside):
+                if is_inside:
+                    region |= overlap.region(reduce(Interval.hull, (cell.side for cell in run)))
+        return Excess(region, slack)
+
+
+def _partition(overlap: _Overlap, goal: arb) -> Generator[None, None, list[_Cell]]:
+    """Cut the costliest cell until the costs meet the goal."""
+    settled, serial = [], count()
+    queue = [(-INFINITY, next(serial), _Cell(overlap.chart.domain[0], False, INFINITY))]
+    while queue and not (-queue[0][0] * len(queue) <= goal):
+        _, _, parent = heapq.heappop(queue)
+        for side in overlap.parts(parent.side):
+            cell = yield from overlap.cell(side, parent.forms, goal / 8)
+            if cell.cost.is_zero() or cell.is_blurred:
+                settled.append(cell)
+            else:
+                heapq.heappush(queue, (-cell.cost, next(serial), cell))
+        yield None
+    return settled + [cell for _, _, cell in queue]
