@@ -12,13 +12,15 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeAlias
 
+from more_itertools import partition
+
 from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, whole
 from measures.joint_masses import Verdicts, weigh_conditions
 from measures.moments.sources import Work
 from measures.valuation import Valuation
 from measures.weak_topology import WeakTopology
-from measures.weighing import efforts_for, finish, share_of, weigh
-from spaces.discrete import WholeNumbers
+from measures.weighing import efforts_for, finish, likely_points, share_of, tree_for, weigh
+from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import Numeric, Real, real, somewhere_in, streamed
@@ -49,10 +51,15 @@ def probability(valuation: Valuation, event: Predicate[Any]) -> Real:
 
 def _probability(valuation: Valuation, event: Predicate[Any], effort: int) -> Work[Enclosure]:
     space = valuation.space
-    if isinstance(space, HasEvents) and (inside := space.interior(event, effort)) is not None:
-        outside = space.interior(complement(event), effort) or Open(space, ())
-        lower = yield from weigh(valuation, inside, effort)
-        return Enclosure(lower, 1 - (yield from weigh(valuation, outside, effort)))
+    sides: list[Open[Any, Any] | None] = []
+    if isinstance(space, Discrete):
+        points = yield from likely_points(valuation, space, effort)
+        sides = [Open.union(space, part) for part in reversed(partition(event, points))]
+    elif isinstance(space, HasEvents):
+        sides = [space.interior(side, effort) for side in (event, complement(event))]
+    if sides and sides[0] and sides[1]:
+        lower = yield from weigh(valuation, sides[0], effort)
+        return Enclosure(lower, 1 - (yield from weigh(valuation, sides[1], effort)))
     if isinstance(space, WeakTopology):
         verdicts = Verdicts(space, event, effort)
         yield from verdicts.search()
@@ -130,8 +137,10 @@ class _Sum:
         if extent != _UNKNOWN:
             level = self._effort.bit_length()
             # Now and then the grid moves, in case it has run through an atom.
-            root = whole(self._space, SHIFT + (Fraction(1, level**3) if level % 4 == 0 else 0), MARGIN / self._effort)
-            yield from heaviest_first(root, Visit(Fraction(1), 1, extent), self._visit, self._effort // 2 + 2)
+            shift = SHIFT + (Fraction(1, level**3) if level % 4 == 0 else 0)
+            root = yield from tree_for(self._valuation, shift, MARGIN / self._effort, self._effort)
+            visits = self._effort * 8 if isinstance(self._space, Discrete) else self._effort // 2 + 2
+            yield from heaviest_first(root, Visit(Fraction(1), 1, extent), self._visit, visits)
         return Enclosure(extent.lo + self._raised, extent.hi - self._lowered)
 
     def _visit(self, cell: Cell, before: Enclosure) -> Work[Visit]:

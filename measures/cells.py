@@ -13,9 +13,10 @@ from itertools import count, islice, zip_longest
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from attrs import frozen
-from more_itertools import peekable
+from more_itertools import nth, peekable
 
 from spaces.discrete import Discrete
+from spaces.function_spaces import Functions, MapsInto
 from spaces.opens import Open
 from spaces.products import Cylinder, Product, Sequences
 from spaces.real_line import OpenInterval, RealLine
@@ -75,6 +76,8 @@ def whole(space: Space[Any, Any], shift: Fraction = SHIFT, margin: Fraction = MA
     if isinstance(space, Sequences):
         base = whole(space.base, shift, margin)
         return interleaved(lambda axis: base, _cylinders)
+    if isinstance(space, Functions) and isinstance(space.source, Discrete):
+        return _tables(space.source, whole(space.target, shift, margin))
     if isinstance(space, HasCells):
         space.cells(shift, margin)  # a space built on another refuses now, if that one has no cells
         return Cell((), partial(space.cells, shift, margin))
@@ -93,6 +96,16 @@ def _halves(low: Fraction | float, high: Fraction | float, shift: Fraction, marg
 
 def _cylinders(clauses: Sequence[Clause]) -> Clause:
     return tuple(map(Cylinder, zip_longest(*clauses)))
+
+
+def _tables(source: Discrete[Any], values: Cell) -> Cell:
+    """A function on a discrete space is the sequence of its values."""
+
+    def join(clauses: Sequence[Clause]) -> Clause:
+        rows = zip(source.points(), clauses, strict=False)
+        return tuple(MapsInto((point,), image) for point, clause in rows for image in clause)
+
+    return interleaved(lambda axis: None if nth(source.points(), axis) is None else values, join)
 
 
 def interleaved(axis: Callable[[int], Cell | None], join: Callable[[Sequence[Clause]], Clause]) -> Cell:

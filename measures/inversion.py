@@ -14,7 +14,8 @@ from measures.finite_tape import OutOfBits
 from measures.moments.sources import Work
 from measures.tape import Tape
 from measures.valuation import Valuation
-from measures.weighing import efforts_for, weigh
+from measures.weighing import efforts_for, tree_for, weigh
+from spaces.discrete import Discrete
 from spaces.one_sided import OneSidedLine
 from spaces.opens import Open
 from spaces.real_line import OpenInterval, RealLine
@@ -142,7 +143,8 @@ def _through_cells(valuation: Valuation, tape: Tape) -> News:
             while jitter.bits < max(2 * (told - _SHALLOW), 8 * (effort // _MODEST_EFFORT).bit_length()):
                 jitter.read()
             shift, margin = SHIFT + MARGIN * (jitter.low + jitter.high - 1), MARGIN * jitter.width
-            inner, outer = whole(valuation.space, shift, margin), whole(valuation.space, shift, -margin)
+            inner = yield from tree_for(valuation, shift, margin, effort)
+            outer = inner if isinstance(valuation.space, Discrete) else whole(valuation.space, shift, -margin)
             before = after = Fraction(0)
             for depth in range(1, _SHALLOW + jitter.bits + 2):
                 if inner.parts is None:

@@ -70,6 +70,10 @@ class Ledger:
                 chosen.append(fact)
         return Packing(sum((fact.bound for fact in chosen), Fraction(0)), tuple(chosen)) if chosen else _NOTHING
 
+    def elements(self) -> list[Any]:
+        """On a discrete space, the points that the facts speak of."""
+        return [element for open_set in self._loose for clause in open_set.clauses for element in clause]
+
     def lower(self, open_set: Open[Any, Any]) -> Fraction:
         best = self.packing(open_set).mass
         for clause in open_set.clauses:
@@ -99,6 +103,9 @@ class _Points(Ledger):
         unions = super().packing(open_set)
         spare = points.difference(*(_points_of(fact.open_set) or points for fact in unions.facts()))
         return max(self._total(points), _joined((unions, self._total(spare))), key=_mass)
+
+    def elements(self) -> list[Any]:
+        return [*self._points, *super().elements()]
 
     def _total(self, points: set[object]) -> Packing:
         return _joined(self._points.get(point, _NOTHING) for point in points)

@@ -3,7 +3,7 @@ variable's name says of them bounds the mass of every open set from below.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -59,6 +59,12 @@ class Tabulated(Stepwise):
             if count % 1024 == 0:
                 yield
         return total
+
+    def points_told(self) -> Iterable[Any]:
+        rows = [self._table[1]]
+        for row in rows:
+            rows += row.halves
+        return dict.fromkeys(point for row in rows for point in row.values.clauses[0])
 
     def _tabulate(self, facts: Sequence[Yields]) -> Work[_Row]:
         """Split the tapes on the bit that most facts wait for. Those that wait for none hold on the whole row."""

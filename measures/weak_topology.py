@@ -17,6 +17,7 @@ from measures.mass_facts import MassAbove, apart, carried, covers, is_everything
 from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
 from measures.weighing import CODES_PER_EFFORT, Stepwise, share_of, weigh
+from spaces.discrete import Discrete
 from spaces.exact.deciding import current_judge
 from spaces.exact.elementary import less
 from spaces.opens import Open
@@ -130,6 +131,9 @@ class Named(Stepwise):
                 self._answers[open_set] = Fraction(1) if is_everything(open_set) else self._ledger.lower(open_set)
             return self._answers[open_set]
 
+    def points_told(self) -> Iterable[Any]:
+        return self._ledger.elements()
+
     def _read_one(self) -> bool:
         with TURN:
             news = self._facts.at(self._read)
@@ -169,6 +173,9 @@ class _Description:
             for element in self._space.describe(atom, self._effort.bit_length() ** 2):
                 if element is not None:
                     yield from self._tell((element,))
+        if isinstance(self._valuation, Stepwise) and isinstance(self._space, Discrete):
+            for point in islice(self._valuation.points_told(), self._effort):
+                yield from self._tell((point,))
         if has_cells(self._space):
             # On the line, facts are combined whatever their ends, so no margin need limit the resolution.
             root = whole(self._space, SHIFT, Fraction(0) if isinstance(self._space, RealLine) else MARGIN)

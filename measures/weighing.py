@@ -2,13 +2,15 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeVar
 
+from measures.cells import Cell, whole
 from measures.moments.sources import Work
 from measures.valuation import Valuation
+from spaces.discrete import Discrete, Finite
 from spaces.exact.intervals import WHOLE_LINE, Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import START_PRECISION, at_precision
@@ -33,6 +35,10 @@ class Stepwise(Valuation):
     def weigh(self, open_set: Open[Any, Any], effort: int, /) -> Work[Fraction]:
         """`lower_mass`, with pauses."""
 
+    def points_told(self) -> Iterable[Any]:
+        """On a discrete space, points that are known to have mass. A search in order might never come to them."""
+        return ()
+
     def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
         return finish(self.weigh(open_set, effort))
 
@@ -41,6 +47,23 @@ def weigh(valuation: Valuation, open_set: Open[Any, Any], effort: int) -> Work[F
     if isinstance(valuation, Stepwise):
         return (yield from valuation.weigh(open_set, effort))
     return valuation.lower_mass(open_set, effort)
+
+
+def likely_points(valuation: Valuation, space: Discrete[Any], effort: int) -> Work[list[Any]]:
+    """Ever more of a discrete space, in the order of the codes: its first points, and those that a name has told."""
+    points = set(space.labels if isinstance(space, Finite) else islice(space.points(), effort))
+    if isinstance(valuation, Stepwise):
+        yield from valuation.weigh(Open(space, ()), effort)
+        points.update(valuation.points_told())
+    return sorted(points, key=space.encode)
+
+
+def tree_for(valuation: Valuation, shift: Fraction, margin: Fraction, effort: int) -> Work[Cell]:
+    """The cells of the measure's space. Of a discrete one, just those that may be known to have mass."""
+    if not isinstance(space := valuation.space, Discrete):
+        return whole(space, shift, margin)
+    points = yield from likely_points(valuation, space, effort)
+    return Cell((), lambda: (Cell((point,)) for point in points))
 
 
 def efforts_for(valuation: Valuation) -> Iterator[int]:

@@ -26,7 +26,7 @@ _MOST_DRAWS = 1 << 12
 
 
 def by_frequencies(words: Words, conditions: Conditions, effort: int) -> Work[Fraction]:
-    """Take ever more draws, while there are at most `effort` ways to share them among the classes."""
+    """Take ever more draws, while the words that share them among the classes have few letters in all."""
     events = {event_key(event): event for clause in conditions for event, _ in clause}
     shrunk = [_off_atoms(words, event, effort) for event in events.values()]
     classes = []
@@ -37,13 +37,14 @@ def by_frequencies(words: Words, conditions: Conditions, effort: int) -> Work[Fr
     clauses = [[(axes.index(event_key(event)), bound) for event, bound in clause] for clause in conditions]
     best = Fraction(0)
     for draws in _sizes():
-        if draws > min(effort, _MOST_DRAWS) or not 0 < math.comb(draws + len(classes) - 1, draws) <= effort:
+        if not 0 < draws * math.comb(draws + len(classes) - 1, draws) <= 4 * effort or draws > _MOST_DRAWS:
             break
         law = yield from _law_of_counts(words, classes, draws, effort)
         for level in range(2, 2 * draws.bit_length() + 6):
             for union in (clauses, *([clause] for clause in clauses[:4] if len(clauses) > 1)):
                 best = max(best, _bound(law, union, draws, Fraction(2, 3) ** level))
-            yield
+            if len(law) > 64:
+                yield
         if sum(law.values()) <= best:  # a name has not told enough of words as long as these
             break
     return best
@@ -67,13 +68,13 @@ def _law_of_counts(
 ) -> Work[dict[tuple[int, ...], Fraction]]:
     """Lower bounds on the law of the numbers of draws in each event. By exchangeability one order stands for all."""
     law: dict[tuple[int, ...], Fraction] = {}
-    for shares in _compositions(draws, len(classes)):
+    for turn, shares in enumerate(_compositions(draws, len(classes)), 1):
         word = [(part.event, share) for part, share in zip(classes, shares, strict=True)]
         orders = math.prod(map(math.comb, accumulate(shares), shares))
         columns = zip(*(part.lies_in for part in classes), strict=True)
         hits = tuple(sum(share for share, inside in zip(shares, column, strict=True) if inside) for column in columns)
         law[hits] = law.get(hits, 0) + orders * (yield from words.lower(word, effort))
-        if shares[-1] % 8 == 0:
+        if turn % 16 == 0:
             yield
     return law
 

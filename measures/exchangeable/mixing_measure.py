@@ -44,7 +44,7 @@ Box: TypeAlias = dict[Hashable, Side]
 
 _BELOW_ALL, _ABOVE_ALL = Fraction(-1), Fraction(2)
 _MOST_MOMENTS = 1024
-_TURNS_BY_MOMENTS = 4  # for each that the frequencies get
+_TURNS_BY_MOMENTS = 4  # for each that the frequencies get, once the moments are of use
 _MOST_OVERLAID = 3  # boxes, since inclusion and exclusion has a term for each subset of them
 
 
@@ -177,7 +177,7 @@ def _box(sides: Sequence[Side]) -> Box:
 
 def _frequencies_may_help(bounds: Enclosure, effort: int) -> bool:
     """With k draws they resolve about 1/√k."""
-    return bounds.width**2 * effort > 16
+    return bounds.width**2 * effort > 8
 
 
 class _DirectedMass(MassLaw):
@@ -207,7 +207,7 @@ class _DirectedMass(MassLaw):
                 known = next(steps, known)
                 aim.cause = likely_cause(quick)
                 yield known
-                if turn % _TURNS_BY_MOMENTS == 0:
+                if turn % _TURNS_BY_MOMENTS == 0 or known.width > 0.5:
                     yield next(slow, None)
 
         return streamed(bounds, UNIT) if isinstance(self.event, (Region, Among)) else quick
@@ -216,11 +216,10 @@ class _DirectedMass(MassLaw):
         for effort in efforts_for(self):
             yield from repeat(None, effort // 8)  # so that the effort is earned, also where no round was worth it
             if _frequencies_may_help(rival().enclosure(), effort):
-                sides = []
-                for side in (region, ~region):
-                    conditions = self.conditions(interior(REALS, side, effort))
-                    sides.append((yield from self.mixing.by_frequencies(conditions, effort)))
-                yield at_precision(START_PRECISION, Interval.between, sides[0], 1 - sides[1])
+                inside, outside = (self.conditions(interior(REALS, side, effort)) for side in (region, ~region))
+                lower = yield from self.mixing.by_frequencies(inside, effort)
+                upper = 1 - (yield from self.mixing.by_frequencies(outside, effort))
+                yield at_precision(START_PRECISION, Interval.between, lower, upper)
 
     def __repr__(self) -> str:
         return f"the law of ν({self.event!r}) under {self.mixing!r}"
