@@ -18,7 +18,9 @@ from tte import BadInput
 def sampled(valuation: Samples[Any]) -> Sampled:
     if isinstance(valuation, Sampled):
         return valuation
-    return Sampled(valuation.sample, lambda: cast(Valuation, valuation).space)
+    law = Sampled(valuation.sample, lambda: cast(Valuation, valuation).space)
+    law.explored.named_law = valuation if isinstance(valuation, HasIntegrals) else None
+    return law
 
 
 def probability(valuation: Valuation, event: Predicate[Any]) -> Real:

@@ -16,8 +16,8 @@ from measures.integration.merging import lumped
 from measures.integration.outcomes import Stage
 from measures.integration.totals import total
 from measures.integration.weights import Weight
-from spaces import Real, real
-from spaces.exact.intervals import WHOLE_LINE, Interval, exponent_of
+from spaces import Real, real, sqrt
+from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.number import somewhere_in
 from spaces.exact.primitives import DIVIDE
 from spaces.exact.refining import likely_cause, refine
@@ -83,6 +83,13 @@ def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str)
     elif not values.is_bounded:
         trouble = "there is no tail bound: some runs are unfinished, and the function is not bounded on their results"
     return Bracket(lower, upper, trouble or "some runs of the sampler are unfinished; it may loop forever")
+
+
+def bracket_by_squares(part: Tally, evidence: Tally | None, square: Real) -> Bracket:
+    """By Cauchy-Schwarz, the rest contributes at most √(R · ∫f²) in either direction."""
+    whole = evidence.finished + evidence.rest * somewhere_in(UNIT) if evidence else real(1)
+    tail = sqrt(part.rest * square)
+    return Bracket((part.finished - tail) / whole, (part.finished + tail) / whole, "the tail is heavy")
 
 
 def with_more_digits(attempt: Callable[[int], tuple[Exploration[Any], Callable[[], Bracket]]], aim: Aim) -> Bounds:

@@ -5,7 +5,14 @@ from functools import reduce
 from typing import Any
 
 from measures.integration.continuing import Continuation, Continued
-from measures.integration.estimates import Bracket, bracket, finished_weights, tally, with_more_digits
+from measures.integration.estimates import (
+    Bracket,
+    bracket,
+    bracket_by_squares,
+    finished_weights,
+    tally,
+    with_more_digits,
+)
 from measures.integration.explored import Explored
 from measures.integration.frontier import has_free_variables
 from measures.integration.totals import exact_mass
@@ -43,6 +50,10 @@ def _bracket(law: Explored, query: Continued, function: Callable[[Any], Real], v
     part = tally(stages, evidence.dimension if evidence else 0)
     if values is None and not part.is_complete and (cases := law.on_any_result(function)):
         values = reduce(Interval.hull, (case.range_of(case.value) for case in cases), Interval(ZERO, ZERO))
+    if not (part.is_complete or (values and values.is_bounded)):
+        square = law.weighed_square(function, part.dimension)
+        if square is not None:
+            return bracket_by_squares(part, evidence, square)
     return bracket(part, evidence, values or WHOLE_LINE, stages[-1].trouble)
 
 

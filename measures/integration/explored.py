@@ -1,5 +1,6 @@
 """A sampler, the maps and weights that follow it, and what has been found of their runs. Queries share all that."""
 
+import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property, reduce
@@ -11,13 +12,15 @@ from measures.integration.estimates import Bracket, Tally, bracket, tally, with_
 from measures.integration.exploration import Exploration, Runs
 from measures.integration.unknowns import on_any_result
 from measures.tape import Tape
-from measures.valuation import Likelihood
+from measures.valuation import HasIntegrals, Likelihood
 from spaces import Real, real
 from spaces.exact.intervals import NONNEGATIVE, UNIT, Interval
 from spaces.exact.number import somewhere_in, streamed
 from spaces.values import canonical
 
 Value = TypeVar("Value")
+
+_EFFORT_FOR_A_TAIL = 16
 
 
 class Explored:
@@ -34,6 +37,8 @@ class Explored:
             Continued(before.exploration, step, digits) if before and step else self.explore_afresh()
         )
         self._runs: Exploration[Any] = before._runs if before else self.exploration
+        # Where the sampler is that of a named law, that law's own integrals bound the tails.
+        self.named_law: HasIntegrals | None = before.named_law if before else None
         self._tallies: dict[int, Tally] = {}
         self._with_digits = {digits: self}
 
@@ -76,12 +81,23 @@ class Explored:
         return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
 
     def on_any_result(self, function: Callable[[Any], Value]) -> list[Branch[Value]] | None:
-        def after_the_maps(value: Any) -> Value:
-            return function(reduce(lambda value, step: step.image(value), self.steps, value))
+        examples = [outcome.value for stage in self._runs.stages for outcome in stage.finished]
+        return on_any_result(lambda value: function(self._after_the_maps(value)), examples)
 
-        return on_any_result(
-            after_the_maps, [outcome.value for stage in self._runs.stages for outcome in stage.finished]
-        )
+    def _after_the_maps(self, value: Any) -> Any:
+        return reduce(lambda value, step: step.image(value), self.steps, value)
+
+    def weighed_square(self, function: Callable[[Any], Real], dimension: int) -> Real | None:
+        """At least the integral of the function's square over all runs, as weighed in this dimension."""
+        ceilings = [step.ceiling() for step in self.steps if step.ceiling]
+        if self.named_law is None or sum(ceiling.dimension for ceiling in ceilings) != dimension:
+            return None
+        try:
+            square = self.named_law.integral(lambda value: function(self._after_the_maps(value)) ** 2)
+            bound = math.inf if square is None else square.at(_EFFORT_FOR_A_TAIL).hi
+        except Exception:  # the function need not be defined on what a condition rules out
+            return None
+        return None if bound == math.inf else math.prod((ceiling.value for ceiling in ceilings), start=real(bound))
 
     def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Likelihood:
         """A bound on the likelihood of an unfinished result. Failing all else, a mass is at most 1."""

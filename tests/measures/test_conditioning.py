@@ -42,6 +42,9 @@ def test_a_support_that_depends_on_the_parameter():
 def test_an_unbounded_prior_on_counts():
     post = bayes(poisson(3), lambda n: binomial(n, 0.5), [2])
     check(post.probability({3}), lambda: 1.5 * mpmath.exp(-1.5))
+    check(post.mean(), F(7, 2))
+    check(post.map(lambda n: 1 - n).variance(), F(3, 2))
+    check(poisson(3).given(lambda n: n % 2 == 1).mean(), lambda: 3 / mpmath.tanh(3))
     post = bayes(distribution_of(flips), lambda n: normal(n, 1), [2])
     check(
         post.probability({2}),
