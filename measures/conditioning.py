@@ -11,6 +11,7 @@ import measures.summaries as summaries
 from measures.data import Data, tally
 from measures.derived import Weighed
 from measures.integration.sampled import Sampled
+from measures.kernels import PerhapsConjugate
 from measures.measure import Measure
 from measures.valuation import Dominated, Likelihood, Samples
 from spaces import Real, real
@@ -64,7 +65,8 @@ def posterior_given(
         return joint_likelihood(model, observations, parameter)
 
     if isinstance(prior.valuation, Samples):
-        return BayesPosterior(summaries.sampled(prior.valuation).weighed(likelihood), prior, model, observations)
+        general = summaries.sampled(prior.valuation).weighed(likelihood)
+        return BayesPosterior(PerhapsConjugate(general, prior.valuation, likelihood), prior, model, observations)
     return BayesPosterior(Weighed(prior.valuation, _in_one_dimension(likelihood)), prior, model, observations)
 
 
