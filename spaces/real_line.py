@@ -64,12 +64,10 @@ class RealLine(Space[Real, OpenInterval]):
         )
 
     def describe(self, point: Real, effort: int) -> Iterator[OpenInterval]:
-        """The bounds at this effort, moved out to a grid. It is no finer or wider than is of use, so codes are short."""
+        """The bounds at this effort, moved out to a grid no finer or wider than is of use, so that codes are short."""
         known, far = real(point).at(effort), Fraction(1 << (64 + effort))
-        low, high = (
-            -math.inf if known.lo < -far else min(known.lo, far),
-            math.inf if known.hi > far else max(known.hi, -far),
-        )
+        low = -math.inf if known.lo < -far else min(known.lo, far)
+        high = math.inf if known.hi > far else max(known.hi, -far)
         if isinstance(low, Fraction) and isinstance(high, Fraction) and (width := high - low):
             places = width.denominator.bit_length() - width.numerator.bit_length()
             effort = min(effort, max(places, 0) + 4 + effort.bit_length())

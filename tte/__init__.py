@@ -15,6 +15,7 @@ from tte.dovetailing import dovetail
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, DomainError, InvalidName, LimitExceeded, TTEError, Undecided
 from tte.names import NO_NEWS, Facts, Name
+from tte.progress import show_progress
 from tte.semidecision import Semidecision
 from tte.space import Separable, Space
 from tte.streams import Replay, Resumable
@@ -48,5 +49,6 @@ __all__ = [
     "encode_list",
     "encode_rational",
     "pair",
+    "show_progress",
     "unpair",
 ]

@@ -12,6 +12,7 @@ from attrs import frozen
 
 from tte.budget import TURN, decision_budget, seconds_left
 from tte.errors import InvalidName, TTEError, Undecided
+from tte.watchdog import delicately
 
 __all__ = ["NO_NEWS", "Facts", "Name"]
 
@@ -113,11 +114,14 @@ class _Reader(Generic[Element]):
                 self._read_one()
         return self._news[position]
 
+    def _fetch(self) -> None:
+        self._codes.extend(islice(self._name, 1))  # one call, so that Ctrl-C cannot drop a code
+
     def _read_one(self) -> None:
         position = len(self._news)
         if len(self._codes) == position:
             try:
-                self._codes.extend(islice(self._name, 1))  # one call, so that Ctrl-C cannot drop a code
+                delicately(self._fetch)
             except TTEError:
                 raise
             except Exception as error:

@@ -5,12 +5,14 @@ late thread. It lands as Ctrl-C would, and every object in the library survives 
 """
 
 import ctypes
+import math
 import os
 import threading
 import time
 from collections.abc import Callable
 
 _PATROL_SECONDS = 0.05
+_DELICATE_SECONDS = 2
 
 
 class Overdue(BaseException):
@@ -23,6 +25,7 @@ class _Watchdog:
 
     def reset(self) -> None:
         self.alarms: dict[int, float] = {}  # thread -> when to interrupt it
+        self.delicate: set[int] = set()
         self.lock = threading.Lock()
         self.patrolling = False
 
@@ -48,7 +51,7 @@ class _Watchdog:
                     self.patrolling = False
                     return
                 for thread, alarm in self.alarms.items():
-                    if time.monotonic() > alarm:
+                    if time.monotonic() > alarm + _DELICATE_SECONDS * (thread in self.delicate):
                         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
 
 
@@ -60,6 +63,25 @@ if hasattr(os, "register_at_fork"):
 def busy_threads() -> int:
     """How many threads are inside a budgeted call."""
     return len(_WATCHDOG.alarms)
+
+
+def is_watched() -> bool:
+    """Whether this thread is inside a budgeted call."""
+    return threading.get_ident() in _WATCHDOG.alarms
+
+
+def delicately(work: Callable[[], None]) -> None:
+    """For work that an interrupt would ruin, such as a step of a user's generator: it gets longer, or is not begun."""
+    thread = threading.get_ident()
+    if thread in _WATCHDOG.delicate:
+        return work()
+    if time.monotonic() > _WATCHDOG.alarms.get(thread, math.inf):
+        raise Overdue
+    try:
+        _WATCHDOG.delicate.add(thread)
+        return work()
+    finally:
+        _WATCHDOG.delicate.discard(thread)
 
 
 def finishes_by(alarm: float, work: Callable[[], bool]) -> bool:

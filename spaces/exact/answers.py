@@ -19,6 +19,7 @@ from spaces.exact.sources import Source
 from tte.budget import DEFAULT_SECONDS, Budget, steps_for
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, LimitExceeded, TTEError
+from tte.progress import Progress
 
 _AMPLE_BITS = 3400  # a thousand digits
 _GLANCE_PRECISION = 512
@@ -176,10 +177,19 @@ class Refinable(Node):
                 for known in stream:
                     if is_enough(known):
                         return
+                    progress.update(self._describe_width)
                     yield
 
-        budget.drain(steps())
+        progress = Progress(budget.seconds)
+        try:
+            budget.drain(steps())
+        finally:
+            progress.close()
         return self.known or WHOLE_LINE
+
+    def _describe_width(self) -> str:
+        known = self.known or WHOLE_LINE
+        return f"width {known.width.str(2, radius=False)}" if known.is_bounded else "no finite bounds yet"
 
     def _enclosure(self, known: Interval) -> Enclosure:
         if self.rational is None:

@@ -114,6 +114,10 @@ class Program:
         """Encloses the values where they are defined. Raises `DomainError` if they provably are nowhere."""
         return self._run_as("interval", leaf_interval, inputs)
 
+    def supposing(self, leaf_value: Callable[[Node], Interval]) -> list[Interval]:
+        """What a program without inputs would give, if its leaves had these bounds."""
+        return self.run([primitive.interval for primitive in self._primitives], [*map(leaf_value, self.leaves)])
+
     def on_boxes(self, *inputs: acb) -> list[acb]:
         """A finite result proves that the output is holomorphic on the boxes, and encloses it there."""
         return self._run_as("box", lambda leaf: acb(_leaf_ball(leaf)), inputs)

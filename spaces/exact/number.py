@@ -33,15 +33,12 @@ from tte.errors import DomainError
 
 __all__ = ["Number", "Numeric", "Real", "real"]
 
-Numeric: TypeAlias = "Real | Scalar"
-Number: TypeAlias = "Real | Scalar | str"
-
 _MAX_ROOT_DEGREE = 1 << 10  # beyond it, a power goes through exp and log
 
 
 def _arithmetic(
     primitive: Primitive, right_unit: int, left_unit: int | None
-) -> tuple[Callable[["Real", Numeric], "Real"], Callable[["Real", Numeric], "Real"]]:
+) -> tuple[Callable[["Real", "Numeric"], "Real"], Callable[["Real", "Numeric"], "Real"]]:
     """An operator and its reflection. They are the library's hottest code, hence not written through `apply`."""
     exactly: Callable[[fmpq, fmpq], Any] = primitive.exact
 
@@ -95,7 +92,7 @@ class Real(Refinable):
     def __abs__(self) -> "Real":
         return apply(ABS, self)
 
-    def __pow__(self, exponent: Numeric) -> "Real":
+    def __pow__(self, exponent: "Numeric") -> "Real":
         if not isinstance(exponent, (Real, str, *SCALAR_TYPES)):
             return NotImplemented
         power = real(exponent)
@@ -108,22 +105,22 @@ class Real(Refinable):
         magnitude = base if abs(top) == 1 else apply(whole_power(abs(top)), base)
         return magnitude if top > 0 else 1 / magnitude
 
-    def __rpow__(self, base: Numeric) -> "Real":
+    def __rpow__(self, base: "Numeric") -> "Real":
         caller = sys._getframe(1)
         if caller.f_code is Fraction.__pow__.__code__:  # which, in most versions of Python, rounds itself to a float
             base = caller.f_locals[caller.f_code.co_varnames[0]]
         return real(base) ** self
 
-    def __lt__(self, other: Numeric) -> bool:
+    def __lt__(self, other: "Numeric") -> bool:
         return _exceeds(other, self)
 
-    def __gt__(self, other: Numeric) -> bool:
+    def __gt__(self, other: "Numeric") -> bool:
         return _exceeds(self, other)
 
-    def __le__(self, other: Numeric) -> bool:
+    def __le__(self, other: "Numeric") -> bool:
         return not _exceeds(self, other)
 
-    def __ge__(self, other: Numeric) -> bool:
+    def __ge__(self, other: "Numeric") -> bool:
         return not _exceeds(other, self)
 
     def __eq__(self, other: object) -> bool:
@@ -164,16 +161,16 @@ class Real(Refinable):
     def __round__(self) -> int:
         return round(to_fraction(self.rational)) if self.rational is not None else math.floor(self + 0.5)
 
-    def __floordiv__(self, other: Numeric) -> int:
+    def __floordiv__(self, other: "Numeric") -> int:
         return math.floor(self / other)
 
-    def __mod__(self, other: Numeric) -> "Real":
+    def __mod__(self, other: "Numeric") -> "Real":
         return self - real(other) * (self // other)
 
-    def __rfloordiv__(self, other: Numeric) -> int:
+    def __rfloordiv__(self, other: "Numeric") -> int:
         return real(other) // self
 
-    def __rmod__(self, other: Numeric) -> "Real":
+    def __rmod__(self, other: "Numeric") -> "Real":
         return real(other) % self
 
     def __copy__(self) -> "Real":
@@ -201,6 +198,10 @@ class Real(Refinable):
                 "a float would lose the guarantee: use the exact functions in `spaces` (exp, log, sqrt, ...), "
                 "x.enclose(width=...) for bounds, or x.approx() for a float"
             )
+
+
+Numeric: TypeAlias = Real | Scalar
+Number: TypeAlias = Real | Scalar | str
 
 
 def _comparand(value: Any) -> Real | float:

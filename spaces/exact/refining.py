@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import TypeAlias
 
 from flint import arb
 
+from spaces.exact.aiming import culprits, shrink_needed, widths_for
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node
-from spaces.exact.intervals import ONE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.intervals import ONE, Interval, exponent_of, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.sources import Source
 from tte.budget import seconds_left
@@ -29,15 +31,20 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     precision = node.precision or START_PRECISION
     known = node.known if node.known and node.precision and not program.sources else _evaluate(node, program, precision)
     yield known
-    pace, patience = 2, 16
+    pace, patience, rounds = 2, 16, count(1)
     while known.lo != known.hi and (working := [source for source in program.sources if not source.is_spent]):
         if precision >= max_precision and known.width < power_of_two(-max_precision):
             return
         wanted = goal(known)
-        shrink = _shrink_needed(known, wanted, pace)
+        shrink = shrink_needed(known, wanted, pace)
         precision = min(precision + 32 - exponent_of(shrink), max(2 * precision, _QUICK_PRECISION), max_precision)
+        is_fair = next(rounds) % 4 == 0
+        if wanted is None and is_fair:  # one source may be stalled for good, and the others should still improve
+            factors = [(source, shrink) for source in working]
+        else:
+            factors = at_precision(precision, culprits, program, working, known, shrink, is_fair)
         steps, evaluated_on = 0, None
-        for steps, _ in enumerate(_work(working, shrink, wanted), 1):
+        for steps, _ in enumerate(_work(widths_for(factors, wanted)), 1):
             if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
                 known, evaluated_on = _evaluate(node, program, precision), inputs
             yield known
@@ -53,7 +60,7 @@ def _raise_precision(node: Node, program: Program, known: Interval, goal: Goal, 
     precision, took, trusts_goal = node.precision, None, True
     while known.lo != known.hi and precision < most:
         before, wanted = known, goal(known)
-        needed = precision + 32 - exponent_of(_shrink_needed(known, wanted, 2))
+        needed = precision + 32 - exponent_of(shrink_needed(known, wanted, 2))
         if _is_held_back_by(program.sources, precision):
             needed = 2 * precision
         elif not trusts_goal or wanted is None or not known.is_bounded:
@@ -94,24 +101,8 @@ def _evaluate(node: Node, program: Program, precision: int) -> Interval:
     return at_precision(precision, evaluate)
 
 
-def _shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
-    """By what factor to shrink every input, supposing that the output's width is in proportion to theirs."""
-    blind = power_of_two(-pace)
-    if wanted is None or not known.is_bounded or not wanted > 0:
-        return blind
-    width, has_sign = known.width, known.lo > 0 or known.hi < 0
-    if not has_sign and width > 1 << 32:  # far from the regime in which the proportion holds
-        return min(blind, wanted.mid())
-    return min((wanted / width * 0.95).mid(), arb(0.75))
-
-
-def _work(sources: list[Source], shrink: arb, wanted: arb | None) -> Iterator[None]:
-    """Step the sources in turn until each has shrunk by the factor."""
-    aims = [
-        (source, (source.known.width * shrink).mid() if source.known.is_bounded else (wanted or shrink))
-        for source in sources
-    ]
-    aims = [(source, aim if aim > ZERO and aim.is_finite() else shrink) for source, aim in aims]
+def _work(aims: list[tuple[Source, arb]]) -> Iterator[None]:
+    """Step the sources in turn until each is as narrow as it should be."""
     while aims:
         for source, aim in aims:
             source.step(aim)

@@ -172,7 +172,13 @@ def _tan_interval(x: Interval) -> Interval:
     return Interval(down(x.lo.tan()), up(x.hi.tan())) if x.is_bounded and not _may_pass(x, 1, 2) else WHOLE_LINE
 
 
-TAN = analytic("tan", _method("tan"), _tan_interval, smooth_at=lambda x: x.tan().is_finite(), values={0: 0})
+def _tan_series(x: arb_series) -> arb_series:
+    if not x[0].tan().is_finite():
+        raise NotSmooth
+    return x.tan()
+
+
+TAN = analytic("tan", _method("tan"), _tan_interval, series=_tan_series, values={0: 0})
 COSH = analytic(
     "cosh",
     _method("cosh"),

@@ -12,9 +12,10 @@ from flint import arb
 from hypothesis import given, reject
 from hypothesis import strategies as st
 
-from spaces import REALS, exp, limit, log, pi, real, sqrt
+from spaces import REALS, exp, limit, log, minimum, pi, real, sqrt
 from spaces.exact.intervals import UNIT, Interval
 from spaces.exact.number import somewhere_in, streamed
+from spaces.exact.precision import at_precision
 from tests.spaces.exact.expressions import ORACLE, Undefined, between, build, mp, rationals, trees, truth
 from tests.tte.interrupts import after_each_interrupt
 from tte import BadInput, BudgetExhausted, InvalidName, Undecided
@@ -138,3 +139,46 @@ def test_the_users_own_flint_precision_does_not_matter():
             and pi > 3.14159
             and flint.ctx.prec == 2
         )
+
+
+def obedient(value, aims):
+    """A stream that goes straight to the width that is asked of it."""
+
+    def bounds(aim):
+        while True:
+            aims.append(aim.width)
+            yield at_precision(64 + aim.bits, lambda: Interval.around(arb(value, aim.width / 4)))
+
+    return streamed(bounds)
+
+
+def test_a_shared_source_is_not_tightened_anew_for_each_number():
+    aims = []
+    evidence = obedient(3, aims)
+    for k in range(1, 30):
+        assert Fraction(k, 3) in (obedient(k, []) / evidence).enclose(1e-9, steps=20)
+    assert min(aims) > 1e-13
+
+
+def test_a_negligible_term_is_left_alone():
+    aims = []
+    assert Fraction(1, 3) in (third() + obedient(0, aims) / 10**40).enclose(1e-30, steps=200)
+    assert len(aims) == 1
+
+
+@pytest.mark.parametrize("combine", [lambda x, y, z: x * y + z, lambda x, y, z: z + x / (y + 1e-9), minimum])
+def test_sources_whose_blame_is_unclear_are_still_refined(combine):
+    def zero():
+        return streamed(lambda aim: (Interval.around(arb(0, (1, -k))) for k in count()))
+
+    assert 0 in combine(zero(), zero(), zero()).enclose(1e-20, steps=600)
+
+
+def test_a_slow_code_does_not_cost_a_generator_its_life():
+    def slow_once():
+        time.sleep(0.4)
+        yield from REALS.name(pi)
+
+    x = REALS.point(slow_once())
+    x.bounds(seconds=0)
+    assert x.digits(5) == "3.14159"
