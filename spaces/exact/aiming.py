@@ -13,6 +13,7 @@ from tte.errors import DomainError
 Factors: TypeAlias = list[tuple[Source, arb]]
 
 _MAX_WEIGHING = 5000  # operations that one round may spend on weighing sources
+_LEAST, _GENTLE = arb(0.75), arb(0.25)  # factors to shrink by
 
 
 def shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
@@ -23,37 +24,53 @@ def shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
     width, has_sign = known.width, known.lo > 0 or known.hi < 0
     if not has_sign and width > 1 << 32:  # far from the regime in which the proportion holds
         return min(blind, wanted.mid())
-    return min((wanted / width * 0.95).mid(), arb(0.75))
+    return min((wanted / width * 0.95).mid(), _LEAST)
 
 
 def culprits(program: Program, sources: list[Source], known: Interval, shrink: arb, is_fair: bool) -> Factors:
-    """The sources that the width is due to, each with the factor by which it should shrink.
+    """Of the sources that can still improve, those that the width is due to, each with the factor to shrink it by.
 
     A source that many numbers share, such as a posterior's evidence, would otherwise be tightened anew for each of
-    them. Where the blame is unclear, all shrink alike. So they do in a fair round, if a bound is missing.
+    them. Where the blame is unclear it goes to the least accurate, except in a fair round, when all shrink alike.
     """
-    alike = [(source, shrink) for source in sources]
-    if len(sources) == 1:
-        return alike
-    if not known.is_bounded or not all(source.known.is_bounded for source in sources):
-        unbounded = [source for source in sources if not source.known.is_bounded]
-        signless = [source for source in sources if source.known.lo <= 0 <= source.known.hi]
-        suspects = unbounded if known.is_bounded else dict.fromkeys(unbounded + signless)
-        return alike if is_fair or not suspects else [(source, shrink) for source in suspects]
-    if len(sources) * len(program) > _MAX_WEIGHING:
-        return alike
-    try:
-        shares = sorted(((_share(program, source), source) for source in sources), key=lambda entry: entry[0])
-    except DomainError:
-        return alike
-    total = sum((share for share, _ in shares), ZERO)
-    if not total.is_finite() or not 4 * total > known.width:
-        return alike
-    allowance = min(total.mid(), known.width) * shrink
-    while len(shares) > 1 and shares[0][0] * len(shares) < allowance:  # small shares stay, and the rest split the rest
+    if len(program.sources) == 1:
+        return [(sources[0], shrink)]
+    if shares := _shares(program, sources, known):
+        total = sum((share for share, _ in shares), ZERO).mid()
+        if 4 * total > known.width:
+            return _sharing_out(shares, min(total, known.width) * shrink)
+        if any(source.is_spent and source.known.lo != source.known.hi for source in program.sources):
+            # Most of the width is probably there to stay, so ask no more than would matter without it.
+            shrink = _GENTLE if total <= known.width * shrink else min((known.width * shrink / total).mid(), _LEAST)
+    if is_fair:
+        return [(source, shrink) for source in sources]
+    errors = [_relative_width(source.known) for source in sources]
+    level = (max(errors) * shrink).mid()
+    return [(source, (level / error).mid()) for source, error in zip(sources, errors, strict=True) if error > level]
+
+
+def _relative_width(known: Interval) -> arb:
+    return ONE if not known.is_bounded or known.lo <= 0 <= known.hi else (known.width / known.magnitude).mid()
+
+
+def _sharing_out(shares: list[tuple[arb, Source]], allowance: arb) -> Factors:
+    """Small shares stay as they are, and the others divide what that leaves."""
+    shares = sorted(shares, key=lambda entry: entry[0])
+    while len(shares) > 1 and shares[0][0] * len(shares) < allowance:
         allowance -= shares.pop(0)[0]
-    factors = [(source, (allowance / (share * len(shares))).mid()) for share, source in shares]
-    return [(source, factor if ZERO < factor < ONE else shrink) for source, factor in factors]
+    return [(source, min((allowance / (share * len(shares))).mid(), _LEAST)) for share, source in shares]
+
+
+def _shares(program: Program, sources: list[Source], known: Interval) -> list[tuple[arb, Source]] | None:
+    if len(sources) * len(program) > _MAX_WEIGHING or not all(
+        x.is_bounded for x in (known, *(s.known for s in sources))
+    ):
+        return None
+    try:
+        shares = [(_share(program, source), source) for source in sources]
+    except DomainError:
+        return None
+    return shares if all(share.is_finite() for share, _ in shares) else None
 
 
 def _share(program: Program, source: Source) -> arb:

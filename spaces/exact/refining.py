@@ -31,14 +31,14 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     precision = node.precision or START_PRECISION
     known = node.known if node.known and node.precision and not program.sources else _evaluate(node, program, precision)
     yield known
-    pace, patience, rounds = 2, 16, count(1)
+    pace, patience, rounds, has_stalled = 2, 16, count(1), False
     while known.lo != known.hi and (working := [source for source in program.sources if not source.is_spent]):
         if precision >= max_precision and known.width < power_of_two(-max_precision):
             return
         wanted = goal(known)
         shrink = shrink_needed(known, wanted, pace)
         precision = min(precision + 32 - exponent_of(shrink), max(2 * precision, _QUICK_PRECISION), max_precision)
-        is_fair = next(rounds) % 4 == 0
+        is_fair = next(rounds) % 4 == 0 or has_stalled
         if wanted is None and is_fair:  # one source may be stalled for good, and the others should still improve
             factors = [(source, shrink) for source in working]
         else:
@@ -48,7 +48,7 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
             if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
                 known, evaluated_on = _evaluate(node, program, precision), inputs
             yield known
-            if steps == patience:  # plan again, so that a source that stalls cannot starve the others
+            if has_stalled := steps == patience:  # plan again, so that a source that stalls cannot starve the others
                 patience *= 2
                 break
         pace = min(2 * pace, max_precision) if steps == 1 else 2
@@ -106,7 +106,6 @@ def _work(aims: list[tuple[Source, arb]]) -> Iterator[None]:
     while aims:
         for source, aim in aims:
             source.step(aim)
-            source.is_spent |= source.known.lo == source.known.hi
             if len(aims) > 1 and seconds_left() <= 0:
                 yield
         yield

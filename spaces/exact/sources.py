@@ -40,7 +40,7 @@ class Source:
     def __init__(self, start: Callable[[Aim], Bounds], known: Interval = WHOLE_LINE) -> None:
         aim = self.aim = Aim()
         self.known = known
-        self.is_spent = False
+        self.is_spent = known.lo == known.hi
         self._steps = Resumable(lambda: start(aim))
         self._failure: BadInput | None = None
 
@@ -72,3 +72,4 @@ class Source:
             )
             raise self._failure
         self.known = known
+        self.is_spent = known.lo == known.hi

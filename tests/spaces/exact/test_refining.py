@@ -182,3 +182,16 @@ def test_a_slow_code_does_not_cost_a_generator_its_life():
     x = REALS.point(slow_once())
     x.bounds(seconds=0)
     assert x.digits(5) == "3.14159"
+
+
+def test_sources_are_not_driven_hard_against_a_width_that_is_there_to_stay():
+    aims = []
+    shared = obedient(1, aims)
+    for _ in range(10):
+        with pytest.raises(BudgetExhausted):
+            (shared + somewhere_in(UNIT)).enclose(1e-9, steps=2)
+    assert min(aims) > 1e-30
+
+
+def test_a_stalled_source_does_not_keep_a_quotient_unbounded():
+    assert (streamed(lambda aim: repeat(None), UNIT) + 1 / (third() - 0.333)).bounds(steps=2000).is_bounded
