@@ -15,6 +15,7 @@ from tte.dovetailing import dovetail
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, DomainError, InvalidName, LimitExceeded, TTEError, Undecided
 from tte.names import NO_NEWS, Facts, Name
+from tte.parallel import WorkerFailed
 from tte.progress import show_progress
 from tte.semidecision import Semidecision
 from tte.space import Separable, Space
@@ -39,6 +40,7 @@ __all__ = [
     "TTEError",
     "Transformer",
     "Undecided",
+    "WorkerFailed",
     "attempt",
     "budget",
     "decode_integer",
