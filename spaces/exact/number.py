@@ -59,6 +59,8 @@ def _arithmetic(
                 raise DomainError("division by zero")
         elif a is not None and a == left_unit:
             return y  # type: ignore[no-any-return]
+        elif x is y and primitive is MULTIPLY:
+            return apply(whole_power(2), x)  # which, unlike a product of intervals, is never negative
         return Real(None, primitive, (x, y), x.traits | y.traits)
 
     def reflected(y: "Real", x: Any) -> "Real":

@@ -28,7 +28,7 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     The stream ends only when no more can be learnt: at a point, at `max_precision`, or with every source spent.
     """
     program = Program([node])
-    precision = node.precision or START_PRECISION
+    precision = _keeping_up_with(program.sources, node.precision or START_PRECISION)
     known = node.known if node.known and node.precision and not program.sources else _evaluate(node, program, precision)
     yield known
     pace, patience, rounds, has_stalled = 2, 16, count(1), False
@@ -46,6 +46,7 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
         steps, evaluated_on = 0, None
         for steps, _ in enumerate(_work(widths_for(factors, wanted)), 1):
             if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
+                precision = _keeping_up_with(program.sources, precision)
                 known, evaluated_on = _evaluate(node, program, precision), inputs
             yield known
             if has_stalled := steps == patience:  # plan again, so that a source that stalls cannot starve the others
@@ -53,6 +54,13 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
                 break
         pace = min(2 * pace, max_precision) if steps == 1 else 2
     yield from _raise_precision(node, program, known, goal, max_precision)
+
+
+def _keeping_up_with(sources: list[Source], precision: int) -> int:
+    """A precision that wastes none of what the sources have told, lest they be asked for more without need."""
+    for source in sources:
+        precision = max(precision, min(32 + max(source.known.lo.bits(), source.known.hi.bits()), _QUICK_PRECISION))
+    return precision
 
 
 def _raise_precision(node: Node, program: Program, known: Interval, goal: Goal, most: int) -> Iterator[Interval]:

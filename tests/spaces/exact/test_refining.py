@@ -13,7 +13,7 @@ from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from spaces import REALS, exp, limit, log, minimum, pi, real, sqrt
-from spaces.exact.intervals import UNIT, Interval
+from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.precision import at_precision
 from tests.spaces.exact.expressions import ORACLE, Undefined, between, build, mp, rationals, trees, truth
@@ -195,3 +195,14 @@ def test_sources_are_not_driven_hard_against_a_width_that_is_there_to_stay():
 
 def test_a_stalled_source_does_not_keep_a_quotient_unbounded():
     assert (streamed(lambda aim: repeat(None), UNIT) + 1 / (third() - 0.333)).bounds(steps=2000).is_bounded
+
+
+def test_a_comparison_uses_all_that_a_source_has_told_before_it_asks_for_more():
+    steps = count()
+    x = streamed(lambda aim: (Interval(arb((2**500 + 1, -500)), arb((2**500 + 2, -500))) for _ in steps))
+    assert 3 * x > 3 and 5 * x > 5 and next(steps) == 1
+
+
+def test_a_number_times_itself_is_never_negative():
+    x = somewhere_in(WHOLE_LINE)
+    assert 1 / (1 + x * x) <= 1
