@@ -30,7 +30,7 @@ from spaces.one_sided import LowerReal
 from spaces.opens import HasEvents, Open
 from tte.budget import attempt
 from tte.enclosure import Enclosure
-from tte.errors import DomainError, InvalidName, TTEError
+from tte.errors import BadInput, TTEError
 from tte.names import Facts
 
 Integrand: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
@@ -121,7 +121,7 @@ class _Sum:
     def _cover(self, cell: Cell, most: int) -> Work[Enclosure]:
         """Grown cells leave no point out."""
         known = _UNKNOWN
-        with suppress(DomainError, InvalidName):  # the function need not be defined where there is no mass
+        with suppress(BadInput):  # the function need not be defined where there is no mass
             known = self._on_cell(cell)
         yield
         parts = [] if known.is_bounded else list(islice(parts_of(cell), most + 1))

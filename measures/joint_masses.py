@@ -72,13 +72,13 @@ def mass_between(event: Predicate[Any], low: Fraction | float, high: Fraction | 
     return [Exceeds(side, Fraction(min(bound, 1))) for side, bound in sides if bound >= 0]
 
 
-class _StandIn(Stepwise):
-    """Any measure whose masses lie in a box. It notes what it is asked."""
+class StandIn(Stepwise):
+    """A measure of which only the masses of sets are known, by their keys. It notes what it is asked."""
 
     is_partial = True
 
-    def __init__(self, space: Space[Any, Any], box: Box) -> None:
-        self._space, self._box = space, box
+    def __init__(self, space: Space[Any, Any], mass: Callable[[Hashable], Real]) -> None:
+        self._space, self._mass = space, mass
         self.asked: dict[Hashable, Predicate[Any]] = {}
         self.was_asked_more = False
 
@@ -88,10 +88,13 @@ class _StandIn(Stepwise):
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not isinstance(event, (Region, Among)):
+            self.was_asked_more = True
             return None
         self.asked[key := event_key(event)] = event
-        low, high = self._box.get(key, _ANY_MASS)
-        return somewhere_in(at_precision(128, Interval.between, max(low, Fraction(0)), min(high, Fraction(1))))
+        return self._mass(key)
+
+    def integral(self, function: object) -> None:
+        self.was_asked_more = True
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
         self.was_asked_more = True
@@ -135,7 +138,11 @@ class Verdicts:
             yield
 
     def _run(self, box: Box) -> tuple[bool | None, list[Hashable]]:
-        stand_in = _StandIn(self._space.base, box)
+        def mass(key: Hashable) -> Real:
+            low, high = box.get(key, _ANY_MASS)
+            return somewhere_in(at_precision(128, Interval.between, max(low, Fraction(0)), min(high, Fraction(1))))
+
+        stand_in = StandIn(self._space.base, mass)
         verdict = attempt(self._effort, lambda: bool(self._predicate(self._space.wrap(stand_in))))
         self._events.update(stand_in.asked)
         self.needs_more_than_masses |= stand_in.was_asked_more

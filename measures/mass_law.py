@@ -69,6 +69,9 @@ class MassLaw(Stepwise):
                 yield
         return at_precision(START_PRECISION, Interval.between, lower, upper)
 
+    def __repr__(self) -> str:
+        return f"the law of ν({self.event!r}), where ν has the law {self.mixing!r}"
+
 
 def _values(function: Callable[[Any], Numeric], start: Fraction, end: Fraction) -> Enclosure:
     return real(function(somewhere_in(at_precision(START_PRECISION, Interval.between, start, end)))).at(32)

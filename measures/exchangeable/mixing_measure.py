@@ -16,6 +16,7 @@ from flint import arb
 
 from measures.exchangeable.classes import classes_of
 from measures.exchangeable.frequencies import by_frequencies
+from measures.exchangeable.integrals import by_masses
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.words import WordMoments, Words
 from measures.joint_masses import Conditions, Exceeds, event_key, interior
@@ -92,6 +93,9 @@ class DeFinetti(Stepwise):
             quick = self._directed(event) or UnitLaw(WordMoments(self._words, event, eager=True))
             self._laws[key] = _DirectedMass(self, event, quick)
         return self._laws[key]
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
+        return by_masses(self._words, self.mass_law, function)
 
     def _directed(self, event: Predicate[Any]) -> Valuation | None:
         law = self._sequence_law
@@ -220,6 +224,3 @@ class _DirectedMass(MassLaw):
                 lower = yield from self.mixing.by_frequencies(inside, effort)
                 upper = 1 - (yield from self.mixing.by_frequencies(outside, effort))
                 yield at_precision(START_PRECISION, Interval.between, lower, upper)
-
-    def __repr__(self) -> str:
-        return f"the law of ν({self.event!r}) under {self.mixing!r}"
