@@ -3,10 +3,11 @@
 A likelihood such as θ^300000000 (1 - θ)^700000000 is hopeless on a wide box. Its logarithm is tame.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from math import prod
 from typing import NamedTuple, TypeAlias
 
-from flint import fmpq
+from flint import fmpq, fmpq_mpoly
 
 from spaces.exact.elementary import log
 from spaces.exact.graph import Node, shape_of
@@ -76,6 +77,13 @@ def log_of_power(base: Real) -> Real:
 
 def weighted_sum(terms: Iterable[Weighted]) -> Real:
     return sum((Real(weight) * term for term, weight in terms), real(0))
+
+
+def monomials(polynomial: fmpq_mpoly, generators: Sequence[Real]) -> list[Weighted]:
+    return [
+        (prod((x ** int(k) for x, k in zip(generators, powers, strict=False) if k), start=real(1)), weight)
+        for powers, weight in polynomial.terms()
+    ]
 
 
 def _terms_of(node: Node) -> _Parts | None:

@@ -15,6 +15,7 @@ from measures.integration.cubature.pieces import Piece, Side
 from measures.integration.cubature.quadrature import Sizes, centre_and_radius, volume
 from measures.integration.cubature.regrouping import regrouped
 from measures.integration.cubature.simplify import kinks_of
+from measures.integration.cubature.stirling import with_gamma_ratios
 from measures.integration.cubature.tails import power_law_bounds, probability
 from spaces.exact import intervals
 from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, power_of_two
@@ -47,6 +48,11 @@ class Region:
     def unweighted(self) -> Integrand:
         """Without the densities."""
         return self._compile(self.piece.factors)
+
+    @cached_property
+    def for_tails(self) -> Integrand:
+        factors = with_gamma_ratios(self.weighted.factors)
+        return self.weighted if factors == self.weighted.factors else Integrand(self.piece.variables, factors)
 
     @cached_property
     def derivatives(self) -> LogDerivatives | None:
@@ -141,5 +147,5 @@ def _bounds(cell: Cell) -> Interval:
     bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
     if bounds.is_bounded and region.weighted.cost > _COSTLY:
         return bounds
-    power_law = power_law_bounds(region.weighted, cell.box, region.piece.box)
+    power_law = power_law_bounds(region.for_tails, cell.box, region.piece.box)
     return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

@@ -1,13 +1,10 @@
-"""Expressions evaluated at every row of a table at once, on one box or on a whole grid of points."""
+"""Expressions evaluated at every row of a table at once."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import repeat
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
 from flint import acb, arb
-from numpy.typing import NDArray
 
 from measures.integration.cubature.factors import is_constant
 from spaces.exact.evaluators import Program
@@ -15,13 +12,10 @@ from spaces.exact.graph import Node, in_order
 from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real, as_real
 from spaces.exact.precision import at_precision, working_precision
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.primitives import Primitive
 from spaces.exact.sources import Source
-from spaces.exact.transcendental import EXP
 
 Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
-Grid: TypeAlias = NDArray[np.object_]
-"""Balls, indexed by row and then by the node on each axis. A dimension that does not matter has length one."""
 
 _MAX_CANCELLED_BITS = 4096
 
@@ -81,7 +75,9 @@ class Formulas:
 
     def on(self, arithmetic: Arithmetic, inputs: Sequence[Any]) -> list[list[Any]]:
         if arithmetic not in self._operations:
-            self._operations[arithmetic] = self.by_row([_operation(step, arithmetic) for step in self.program.primitives])
+            self._operations[arithmetic] = self.by_row(
+                [_operation(step, arithmetic) for step in self.program.primitives]
+            )
         columns = [column.values(arithmetic) for column in self.columns]
         return self.run(self._operations[arithmetic], [*inputs, *columns, *self.constants.values(arithmetic)])
 
@@ -91,17 +87,6 @@ class Formulas:
     def run(self, operations: list[Callable[..., Any]], values: list[Any]) -> list[list[Any]]:
         """From the values of the variables, the columns and the constants."""
         return [x if type(x) is list else [x] for x in self.program.run(operations, values)]
-
-    def on_grid(self, nodes: Sequence[Grid]) -> list[Grid]:
-        """Broadcasting computes a subexpression of one variable once for each node of that axis, not for each point."""
-        shape = (-1,) + (1,) * len(nodes)
-        columns = [as_grid(column.values("ball"), shape) for column in self.columns]
-        constants = as_grid(self.constants.values("ball"), (len(self.constants.numbers), 1, *shape[1:]))
-        return self.program.run([*map(on_grids, self.program.primitives)], [*nodes, *columns, *constants])
-
-
-def as_grid(balls: Sequence[object], shape: Sequence[int]) -> Grid:
-    return np.fromiter(balls, dtype=object, count=len(balls)).reshape(shape)
 
 
 def _operation(primitive: Primitive, arithmetic: Arithmetic) -> Callable[..., Any]:
@@ -126,20 +111,3 @@ def _by_row(operation: Callable[..., Any]) -> Callable[..., Any]:
         return [*map(operation, *[x if type(x) is list else repeat(x) for x in operands])]
 
     return apply
-
-
-_DIRECT: dict[Primitive, Callable[..., Grid]] = {
-    ADD: np.add,
-    SUBTRACT: np.subtract,
-    MULTIPLY: np.multiply,
-    DIVIDE: np.true_divide,
-    NEGATE: np.negative,
-    EXP: np.frompyfunc(arb.exp, 1, 1),
-}
-
-
-@lru_cache(maxsize=256)
-def on_grids(primitive: Primitive) -> Callable[..., Grid]:
-    if primitive.exponent == 2:
-        return lambda x: x * x
-    return _DIRECT.get(primitive) or (lambda *operands: np.frompyfunc(primitive.ball, len(operands), 1)(*operands))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
+from measures.integration.cubature.factors import PROBABILITY
 from measures.integration.cubature.integrand import interval_power
 from spaces.exact import intervals
 from spaces.exact.derivatives import derivative
@@ -30,6 +31,7 @@ class Growth(NamedTuple):
     scale: Interval
     orders: tuple[fmpq, ...]  # every pₖ, then every rₖ
     offset: fmpq = NOUGHT
+    floor: "Growth | None" = None  # for a sum of positive terms of which none leads, a lower bound that does not vanish
 
 
 def bounded(values: Interval, size: int) -> Growth:
@@ -56,7 +58,7 @@ def _checked(values: Interval, x: Growth | None) -> Growth | None:
     if not x.offset:
         signs = Interval(ZERO if values.lo >= 0 else WHOLE_LINE.lo, ZERO if values.hi <= 0 else WHOLE_LINE.hi)
         scale = scale.meet(signs if any(x.orders) else values)
-    return None if values.is_bounded and not scale.is_bounded else Growth(values, scale, x.orders, x.offset)
+    return None if values.is_bounded and not scale.is_bounded else x._replace(values=values, scale=scale)
 
 
 def without_offset(x: Growth) -> Growth:
@@ -72,7 +74,16 @@ def add(x: Growth, y: Growth) -> Growth:
         term = y if _is_exact(x) else x
         return Growth(values, term.scale, term.orders, offset)
     orders = tuple(map(max, x.orders, y.orders))
-    return Growth(values, intervals.add(_raised(x, orders), _raised(y, orders)), orders, offset)
+    floor = None if orders in (x.orders, y.orders) and not (x.floor or y.floor) else _mean(x.floor or x, y.floor or y)
+    return Growth(values, intervals.add(_raised(x, orders), _raised(y, orders)), orders, offset, floor)
+
+
+def _mean(x: Growth, y: Growth) -> Growth | None:
+    """x + y ≥ √(x y), which is what shows x / (x + y) to be integrable where both are small."""
+    if x.offset or y.offset or not (x.scale.lo > 0 and y.scale.lo > 0):
+        return None
+    orders = tuple((p + q) / 2 for p, q in zip(x.orders, y.orders, strict=True))
+    return Growth(NONNEGATIVE, Interval(min(x.scale.lo, y.scale.lo), INFINITY), orders)
 
 
 def times(x: Growth, factor: fmpq) -> Growth:
@@ -101,7 +112,7 @@ def power(x: Growth, exponent: fmpq) -> Growth:
     values = interval_power(x.values if exponent.q == 1 else x.values.meet(NONNEGATIVE), exponent)
     if x.offset and exponent in (2, 3, 4) and max(x.orders) <= 0:
         return reduce(multiply, [x] * int(exponent.p))._replace(values=values)
-    x = without_offset(x)
+    x = x.floor if x.floor and exponent < 0 and not x.scale.lo > 0 else without_offset(x)
     scale = x.scale if exponent.q == 1 else intervals.maximum(x.scale, _NOTHING)
     found = Growth(values, interval_power(scale, exponent), tuple(p * exponent for p in x.orders))
     return _checked(values, found) or bounded(values, len(x.orders))
@@ -207,6 +218,7 @@ _RULES: dict[Primitive, Callable[..., Growth | None]] = {
     LOG: _logarithm,
     LOG1P: lambda x: _logarithm(_plus(x, 1)),
     LOG_GAMMA: _log_gamma,
+    PROBABILITY: lambda x: x,
     COSH: _hyperbolic(1),
     SINH: _hyperbolic(-1),
     **{primitive: _homogeneous(primitive) for primitive in (ABS, MAXIMUM, MINIMUM)},

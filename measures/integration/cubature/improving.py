@@ -25,7 +25,8 @@ _LOOSE = 1 << 16  # a bound that is this many times the value at the centre is w
 _MAX_EXTRA_BITS = 1 << 13
 _FIRST_BITS = (32, 32, 16, 10)  # by dimension: the least that quadrature gives, as its bounds cost more than its nodes
 _STRIDE = (80, 80, 56, 32)  # by dimension: the most that it gains at once, until more than that is already known
-_MAX_NODES = (0, 48, 40, 28, 16, 10)  # on one axis, by dimension, at ordinary accuracy
+_DOUBLE_BITS = 48  # past this, doubles are not worth trying
+_MAX_NODES = (0, 64, 72, 44, 20, 12)  # on one axis, by dimension, at ordinary accuracy
 
 
 @frozen
@@ -123,7 +124,7 @@ def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
 
 def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Outcome]:
     integrand, dimension = cell.region.weighted, len(cell.box)
-    most = _by(_MAX_NODES, dimension) * max(1, bits / 64)
+    most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else max(2 / 3, bits / 96))
     if expansion and cell.is_expanded:
         slopes = [
             abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.gradient, cell.box, strict=True)
@@ -144,12 +145,15 @@ def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: in
         if dimension == 1 or not is_smooth(cell):
             return bisect(cell)
         return cut(cell, planner.hardest_axis(cell.depth))
-    value, error = gauss_legendre(integrand, cell.box, rules)
+    noise = min(4 * tolerance, cell.bounds.width / 16)
+    value, error = gauss_legendre(integrand, cell.box, rules, noise if bits <= _DOUBLE_BITS else ZERO)
     bounds = Interval.around(value + arb(0, error))
-    cell = evolve(cell, sizes=planner.sizes, bounds=cell.bounds.meet(bounds.hull(NOTHING) if cell.undecided else bounds))
+    cell = evolve(
+        cell, sizes=planner.sizes, bounds=cell.bounds.meet(bounds.hull(NOTHING) if cell.undecided else bounds)
+    )
     if cell.box and not value.is_finite():
         return bisect(cell)
-    return _sharpen(cell) if cell.undecided or not value.rad() <= tolerance else [cell]
+    return _sharpen(cell) if cell.undecided or not value.rad() <= noise else [cell]
 
 
 def _sharpen(cell: Cell) -> list[Cell]:

@@ -1,22 +1,20 @@
-"""A product of factors, made ready for evaluation: its range on a real box, its size on a complex one, its sum on a grid."""
+"""A product of factors, made ready for evaluation: its range on a real box, and its size on a complex one."""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
 from math import prod
 
-import numpy as np
 from flint import acb, arb, fmpq
 
 from measures.integration.cubature.factors import Factor, Kind, identities
-from measures.integration.cubature.formulas import Constants, Formulas, Grid, as_grid, on_grids
+from measures.integration.cubature.formulas import Constants, Formulas
 from spaces.exact import intervals
 from spaces.exact.intervals import NAN, NONNEGATIVE, ONE, ZERO, Interval
 from spaces.exact.number import Real, as_real
 from spaces.exact.primitives import POWER, whole_power
-from spaces.exact.transcendental import EXP, nth_root
+from spaces.exact.transcendental import EXP
 
 _SHARP_WEIGHT = 4
-_MAX_GRID_BALLS = 50_000  # in one array
 
 
 class Integrand:
@@ -35,7 +33,7 @@ class Integrand:
         return [source for part in (self.formulas.constants, *self.formulas.columns) for source in part.sources]
 
     @cached_property
-    def _for_grids(self) -> tuple[Formulas, list[bool]]:
+    def for_grids(self) -> tuple[Formulas, list[bool]]:
         """Rows that share a variable exponent are multiplied before it is applied. It follows its base as an output."""
         columns = {id(name) for name, _ in self.table}
         outputs, is_split = [], []
@@ -82,29 +80,6 @@ class Integrand:
             sizes[sharp] *= size
         return sizes[0].upper(), sizes[1].upper()
 
-    def sum_on(self, rules: Sequence[tuple[Sequence[arb], Sequence[arb]]]) -> arb:
-        """The tensor product of rules (nodes, weights), one for each axis, where the integrand is known to be smooth."""
-        counts = [len(nodes) for nodes, _ in rules]
-        if self.rows * prod(counts) > _MAX_GRID_BALLS and max(counts, default=1) > 1:
-            k = counts.index(max(counts))
-            halves = slice(counts[k] // 2), slice(counts[k] // 2, None)
-            parts = ([*rules[:k], (rules[k][0][half], rules[k][1][half]), *rules[k + 1 :]] for half in halves)
-            return sum(map(self.sum_on, parts), ZERO)
-        shapes = [[1] + [-1 if j == k else 1 for j in range(len(rules))] for k in range(len(rules))]
-        formulas, is_split = self._for_grids
-        values = iter(formulas.on_grid([as_grid(rule[0], shape) for rule, shape in zip(rules, shapes, strict=True)]))
-        terms = [as_grid(weights, shape) for (_, weights), shape in zip(rules, shapes, strict=True)]
-        exponents: dict[tuple[int, ...], Grid] = {}
-        for factor, has_exponent in zip(self.factors, is_split, strict=True):
-            grid = _reduce_rows(factor, next(values))
-            grid = on_grids(POWER)(grid, next(values)) if has_exponent else grid
-            if factor.kind is Kind.EXPONENTIAL:
-                exponents[grid.shape] = exponents[grid.shape] + grid if grid.shape in exponents else grid
-            else:
-                terms.append(grid)
-        terms += map(on_grids(EXP), exponents.values())
-        return _contract(terms, len(rules))
-
 
 def _is_sharp(factor: Factor) -> bool:
     """Whether it may vary over many orders of magnitude, and so is best bounded through its logarithm."""
@@ -117,35 +92,9 @@ def _is_sharp(factor: Factor) -> bool:
 def interval_power(x: Interval, exponent: fmpq) -> Interval:
     """If the exponent is not whole, x must not be negative."""
     top, degree = int(exponent.p), int(exponent.q)
-    if degree > 1 and top != 1:
-        return POWER.interval(x, Interval.around(exponent))
     if degree > 1:
-        return nth_root(2).interval(x) if degree == 2 else POWER.interval(x, Interval.around(exponent))
+        return POWER.interval(x, Interval.around(exponent))
     if top == 0:
         return Interval(ONE, ONE)
     magnitude = x if abs(top) == 1 else whole_power(abs(top)).interval(x)
     return magnitude if top > 0 else intervals.reciprocal(magnitude)
-
-
-def _reduce_rows(factor: Factor, grid: Grid) -> Grid:
-    """The product over the rows, or for an exponential the sum that is its exponent."""
-    combine, weigh = (np.add, np.multiply) if factor.kind is Kind.EXPONENTIAL else (np.multiply, np.power)
-    shape, common = (-1,) + (1,) * (grid.ndim - 1), factor.common_weight
-    if common is None:
-        grid = weigh(grid, as_grid([*map(arb, factor.weights)], shape))
-    if len(grid) > 1:
-        grid = combine.reduce(grid, axis=0, keepdims=True)
-    if common is None or common == 1:
-        return grid
-    if weigh is np.power and common.q == 1 and common > 0:
-        return on_grids(whole_power(int(common.p)))(grid)
-    return np.asarray(weigh(grid, as_grid([arb(common)], shape)))
-
-
-def _contract(terms: list[Grid], dimension: int) -> arb:
-    """Σ Π terms. Each axis in turn is summed out of just the terms that depend on it."""
-    for axis in range(dimension, 0, -1):
-        if varying := sorted((term for term in terms if term.shape[axis] > 1), key=np.size, reverse=True):
-            terms = [term for term in terms if term.shape[axis] == 1]
-            terms.append(np.add.reduce(reduce(np.multiply, varying[::-1]), axis=axis, keepdims=True))
-    return prod((term.item() for term in terms), start=ONE)

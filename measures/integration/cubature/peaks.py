@@ -51,7 +51,8 @@ class LogDerivatives:
     def _totals(self, outputs: list[list[Ball]]) -> list[Ball]:
         """An output that is free of the data stands for as many equal rows as its factor has."""
         sums = [
-            reduce(add, rows) * (len(factor.weights) // len(rows)) for factor, rows in zip(cycle(self._factors), outputs)
+            reduce(add, rows) * (len(factor.weights) // len(rows))
+            for factor, rows in zip(cycle(self._factors), outputs)
         ]
         return [reduce(add, entry) for entry in chunked(sums, len(self._factors))]
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 from flint import fmpq
 
-from measures.integration.cubature.factors import Factor, factorise
+from measures.integration.cubature.factors import Factor, factorise, identities, rewritten
 from measures.integration.integral import Guard
 from measures.standard_laws import Continuous
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval
-from spaces.exact.number import Real
+from spaces.exact.number import Real, substitute
 from tte.errors import DomainError
 
 
@@ -67,6 +67,29 @@ class Piece:
     @property
     def variables(self) -> list[Real]:
         return [axis.variable for axis in self.axes]
+
+    def groups(self) -> list[frozenset[int]]:
+        """The variables, in sets that nothing ties together."""
+        links = [
+            *(axis.parents | {id(axis.variable)} for axis in self.axes),
+            *(identities(guard.margin) for guard in self.guards),
+            *(factor.variables for factor in self.factors),
+        ]
+        groups: list[frozenset[int]] = []
+        for link in filter(None, links):
+            groups = [*(g for g in groups if not g & link), link.union(*(g for g in groups if g & link))]
+        return groups
+
+    def substituted(self, values: Sequence[tuple[Real, Real]]) -> "Piece":
+        """In the guards and factors, not in the densities."""
+        margins = substitute([guard.margin for guard in self.guards], values)
+        guards = tuple(Guard(margin, guard.strict) for margin, guard in zip(margins, self.guards, strict=True))
+        return evolve(self, guards=guards, factors=rewritten(self.factors, values))
+
+    def without(self, place: int) -> "Piece":
+        return evolve(
+            self, axes=self.axes[:place] + self.axes[place + 1 :], box=self.box[:place] + self.box[place + 1 :]
+        )
 
     def range_of(self, expression: Real) -> Interval:
         return self.ranges_of([expression])[0]

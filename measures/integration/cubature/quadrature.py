@@ -12,9 +12,10 @@ from typing import NamedTuple, TypeAlias
 
 from flint import acb, arb, fmpq
 
+from measures.integration.cubature.grids import sum_in_balls, sum_in_doubles
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.pieces import Side
-from spaces.exact.intervals import ONE, ZERO
+from spaces.exact.intervals import NAN, ONE, ZERO
 from spaces.exact.precision import working_precision
 
 _ELLIPSES = (fmpq(3, 2), fmpq(2), fmpq(4), fmpq(8), fmpq(16), fmpq(64))
@@ -99,8 +100,8 @@ class Planner:
         return Rule(max(2, 1 + (bits - math.log2(float(rho * rho - 1))) / (2 * math.log2(float(rho)))), rho, size)
 
 
-def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Rule]) -> tuple[arb, arb]:
-    """The weighted sum, and a bound on its distance from the integral."""
+def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Rule], noise: arb) -> tuple[arb, arb]:
+    """The weighted sum, and a bound on its distance from the integral. Doubles do if their error is within `noise`."""
     grids, error = [], ZERO
     for side, (needed, rho, size) in zip(box, rules, strict=True):
         count = _round_up(needed)
@@ -108,8 +109,11 @@ def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Ru
         nodes, weights = _legendre(count, working_precision())
         grids.append(([centre + radius * node for node in nodes], weights))
         error += size * 64 / (15 * (rho * rho - 1) * arb(rho) ** (2 * count - 2))
-    measure = volume(box)
-    return integrand.sum_on(grids) * measure / 2 ** len(box), (error * measure / 2).upper()
+    jacobian = volume(box) / 2 ** len(box)
+    value = sum_in_doubles(integrand, grids) * jacobian if noise > 0 else NAN
+    if not (value.is_finite() and value.rad() <= noise):
+        value = sum_in_balls(integrand, grids) * jacobian
+    return value, (error * volume(box) / 2).upper()
 
 
 def _round_up(count: float) -> int:

@@ -56,4 +56,6 @@ def _power(base: Real, exponent: Real, is_rooted: bool) -> Real:
 
 def _is_product(node: Node) -> bool:
     operation = node.operation
-    return operation is MULTIPLY or operation is DIVIDE or (isinstance(operation, Primitive) and bool(operation.exponent))
+    return (
+        operation is MULTIPLY or operation is DIVIDE or (isinstance(operation, Primitive) and bool(operation.exponent))
+    )

@@ -5,13 +5,13 @@ does not use is integrated by its CDF. Groups of draws that share nothing are in
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import prod
 from typing import TypeAlias
 
 from attrs import evolve
 from flint import fmpq, fmpq_mpoly
 
-from measures.integration.cubature.factors import KINKS, factorise, identities, is_constant, rewritten
+from measures.integration.cubature.factors import KINKS, PROBABILITY, factorise, identities, is_constant, rewritten
+from measures.integration.cubature.linearity import expand_sums, merge_normals
 from measures.integration.cubature.pieces import Axis, Piece, Side, opposite, verdict
 from measures.integration.cubature.solving import Case, solve_for
 from measures.integration.integral import Guard, Integral
@@ -19,8 +19,8 @@ from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import in_order, shape_of
 from spaces.exact.intervals import Interval
 from spaces.exact.literals import read_rational
-from spaces.exact.logarithms import weighted_sum
-from spaces.exact.number import Real, as_real, real, substitute, variable
+from spaces.exact.logarithms import monomials, weighted_sum
+from spaces.exact.number import Real, apply, as_real, real, variable
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ABS, MAXIMUM
 from tte.errors import DomainError
@@ -59,8 +59,8 @@ def simplify(pieces: Iterable[Piece]) -> Iterator[Product]:
     while pending:
         piece = _settle(pending.pop())
         if piece is not None:
-            smaller = _resolve_kinks(piece)
-            smaller = _integrate_out(piece) if smaller is None else smaller
+            rewritings = (_resolve_kinks, merge_normals, _integrate_out, expand_sums)
+            smaller = next((pieces for rewrite in rewritings if (pieces := rewrite(piece)) is not None), None)
             pending += smaller or ()
             yield _separate(piece) if smaller is None else []
 
@@ -107,14 +107,7 @@ def _reduced(guard: Guard, top: fmpq_mpoly, bottom: fmpq_mpoly, generators: Sequ
     """In lowest terms, if no generator is then repeated: interval arithmetic cannot see that 2/x - 1/x is positive."""
     if any(sum(map(bool, powers)) > 1 for part in (top, bottom) for powers in zip(*part.monoms(), strict=True)):
         return guard
-
-    def rebuilt(part: fmpq_mpoly) -> Real:
-        return weighted_sum(
-            (prod((x ** int(k) for x, k in zip(generators, powers, strict=False) if k), start=real(1)), weight)
-            for powers, weight in part.terms()
-        )
-
-    return Guard(rebuilt(top) / rebuilt(bottom), guard.strict)
+    return Guard(weighted_sum(monomials(top, generators)) / weighted_sum(monomials(bottom, generators)), guard.strict)
 
 
 def kinks_of(piece: Piece) -> list[Real]:
@@ -156,19 +149,13 @@ def _resolve_kinks(piece: Piece) -> list[Piece] | None:
 def _replace(piece: Piece, values: list[tuple[Real, Real]]) -> Piece:
     """A branch such as 1 / max(x, 0) may be undefined outright, yet ruled out by a guard: the error has to wait."""
     try:
-        return _substitute(piece, values)
+        return piece.substituted(values)
     except DomainError:
-        return _substitute(piece, [(old, new if new.has_variables else _opaque(new)) for old, new in values])
+        return piece.substituted([(old, new if new.has_variables else _opaque(new)) for old, new in values])
 
 
 def _opaque(constant: Real) -> Real:
     return Real(None, MAXIMUM, (constant, constant), constant.traits)
-
-
-def _substitute(piece: Piece, values: list[tuple[Real, Real]]) -> Piece:
-    margins = substitute([guard.margin for guard in piece.guards], values)
-    guards = tuple(Guard(margin, guard.strict) for margin, guard in zip(margins, piece.guards, strict=True))
-    return evolve(piece, guards=guards, factors=rewritten(piece.factors, values))
 
 
 def _integrate_out(piece: Piece) -> list[Piece] | None:
@@ -187,9 +174,11 @@ def _integrate_out(piece: Piece) -> list[Piece] | None:
     if not options:
         return None
     place, cases, masses = min(options, key=lambda option: _intricacy(option[1]))
-    axes, box = piece.axes[:place] + piece.axes[place + 1 :], piece.box[:place] + piece.box[place + 1 :]
+    if piece.axes[place].law is not None:
+        masses = [apply(PROBABILITY, mass) if mass.has_variables else mass for mass in masses]
     return [
-        Piece(axes, box, case.guards, piece.factors + factorise(mass)) for case, mass in zip(cases, masses, strict=True)
+        evolve(piece.without(place), guards=case.guards, factors=piece.factors + factorise(mass))
+        for case, mass in zip(cases, masses, strict=True)
     ]
 
 
@@ -226,14 +215,7 @@ def mass_between(axis: Axis, low: Real | None, high: Real | None) -> Real:
 
 def _separate(piece: Piece) -> Product:
     """A group of its own for each set of draws that shares nothing with the rest. The first takes the constants."""
-    links = [
-        *(axis.parents | {id(axis.variable)} for axis in piece.axes),
-        *(identities(guard.margin) for guard in piece.guards),
-        *(factor.variables for factor in piece.factors),
-    ]
-    groups: list[frozenset[int]] = []
-    for link in filter(None, links):
-        groups = [*(g for g in groups if not g & link), link.union(*(g for g in groups if g & link))]
+    groups = piece.groups()
     if len(groups) < 2 or not all(guard.margin.has_variables for guard in piece.guards):
         return [piece]
     return [

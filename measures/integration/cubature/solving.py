@@ -13,7 +13,7 @@ from measures.integration.cubature.pieces import Piece, opposite, verdict
 from measures.integration.integral import Guard
 from spaces.exact.elementary import exp, expm1, log, log1p, maximum, minimum, pi, root, tan
 from spaces.exact.graph import Node, in_order, shape_of
-from spaces.exact.logarithms import multiplicands
+from spaces.exact.logarithms import monomials, multiplicands, weighted_sum
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
@@ -122,9 +122,24 @@ def _affine(margin: Real, y: Real) -> tuple[Real, Real, Real]:
             else:
                 forms[id(node)] = (a + c, b + d) if node.operation is ADD else (a - c, b - d)
     if len(cores) != 1:
-        raise _Unsolvable
+        return _quadratic(margin, y)
     slope, offset = forms[id(margin)]
     return slope, cores.popitem()[1], offset
+
+
+def _quadratic(margin: Real, y: Real) -> tuple[Real, Real, Real]:
+    """As `_affine`, by completing the square. Callers go on to prove that the leading coefficient is seldom zero."""
+    algebra = as_rational_functions([margin], [y])
+    if algebra is None or any(id(y) in identities(x) for x in algebra.generators[1:]):
+        raise _Unsolvable
+    top, bottom = algebra.ratios[0]
+    if top.degrees()[0] > 2 or bottom.degrees()[0] > 0:
+        raise _Unsolvable
+    parts = (top, top.derivative(0), top.derivative(0).derivative(0) / 2, bottom)
+    c, b, a, divisor = (weighted_sum(monomials(part.subs({0: 0}), algebra.generators)) for part in parts)
+    if a.rational == 0:
+        return _times(b, 1 / divisor), y, c / divisor
+    return a / divisor, (y + b / (2 * a)) ** 2, (c - b**2 / (4 * a)) / divisor
 
 
 def _times(x: Real, y: Real) -> Real:
