@@ -26,7 +26,8 @@ from measures.prediction.conjugacy import ConjugatePair
 from measures.prediction.directing import BandPoint, Posterior
 from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
 from measures.prediction.history import History
-from measures.prediction.pairs import CONJUGATE_PAIRS, Parametric
+from measures.prediction.pairs import CONJUGATE_PAIRS
+from measures.prediction.parametric import Parametric
 from measures.prediction.rule_space import posterior_families, rules
 from measures.prediction.rules import Rule, SolvedRule
 from measures.prediction.species import species_sampling

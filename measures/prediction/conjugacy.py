@@ -21,9 +21,9 @@ from measures.prediction.history import Empirical, History
 from measures.prediction.normal_form import parts_of
 from measures.prediction.partial import Unknown
 from measures.prediction.rules import Rule, SolvedRule, predict
-from measures.prediction.support import EFFORT, finite_support, is_surely_zero
+from measures.prediction.support import EFFORT, finite_support, range_of
 from measures.valuation import HasAtoms, Valuation
-from spaces import NATURALS, REALS, Real, below, real
+from spaces import Real, real
 from spaces.exact.number import variable
 from spaces.values import key_of
 from tte import BadInput
@@ -72,7 +72,7 @@ def _all_histories(first: Measure[Any]) -> Iterator[tuple[History[Any], Prover]]
         known: dict[Hashable, Group] = {key_of(value): Repeated(value, variable()) for value in support}
         yield History.of_groups(nothing, known), Prover([group.size for group in known.values()])
         return
-    has_sign = first.space in (REALS, NATURALS) and is_surely_zero(first.probability(below(0)))
+    has_sign = (hull := range_of(first)) is not None and hull.lo >= 0
     for groups in ([Unknown(variable())], [Unknown(variable(), is_new) for is_new in (True, False)]):
 
         def others(groups: Sequence[Unknown] = groups) -> Iterator[Real]:

@@ -15,7 +15,8 @@ from measures.measure import Measure
 from measures.prediction.history import History
 from measures.prediction.probes import probes
 from measures.prediction.rules import Rule, predict
-from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero, likelihood, shown
+from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero, likelihood
+from measures.prediction.groups import shown
 from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.values import key_of
@@ -35,7 +36,7 @@ def refutation(witness: Witness) -> NotExchangeable:
     first, second, forward, backward = witness.first, witness.second, witness.forward, witness.backward
     message = (
         f"the rule is not exchangeable: after {witness.history}, {shown(first)} then {shown(second)} has likelihood "
-        f"{_brief(forward)}, but in the other order it has {_brief(backward)}"
+        f"{shown(forward)}, but in the other order it has {shown(backward)}"
     )
     gap = abs(forward - backward).at(EFFORT)
     if _LEAST_ROUNDING * (size := forward.at(EFFORT).lo) < gap.lo and gap.hi < _MOST_ROUNDING * size:
@@ -44,10 +45,6 @@ def refutation(witness: Witness) -> NotExchangeable:
             "seen.count and seen.sum, which are exact, and the functions in `spaces`"
         )
     return NotExchangeable(message, witness)
-
-
-def _brief(number: Real) -> str:
-    return repr(number).removeprefix("Real(").removesuffix(")")
 
 
 class Spot:
@@ -126,7 +123,7 @@ class Spot:
                 if is_surely_positive(before.value - chance):
                     raise NotExchangeable(
                         f"the rule is not exchangeable for ever: after {self.history}, seeing {shown(value)} lowers "
-                        f"its probability from {_brief(before.value)} to {_brief(chance)}, as in an urn without "
+                        f"its probability from {shown(before.value)} to {shown(chance)}, as in an urn without "
                         "replacement, which would go on to a probability outside [0, 1]"
                     )
 

@@ -12,6 +12,7 @@ from measures.joint_masses import Conditions, weigh_conditions
 from measures.measure import Measure, probability_measures
 from measures.moments.sources import Work
 from measures.prediction.routes import Routes
+from measures.prediction.rules import HasParameter
 from measures.tape import Tape
 from measures.valuation import Samples, Valuation
 from measures.weighing import Stepwise, weigh
@@ -39,8 +40,13 @@ class Posterior(Measure[Measure[Value_co]]):
     @staticmethod
     def by(construction: Callable[[], Valuation], routes: Routes) -> "Posterior[Any]":
         """The routes answer what they can, and the construction is made if anything else is asked."""
-        kind = _Drawn if isinstance(routes.solution, Samples) else _Directing
+        solution = routes.solution
+        kind = _Drawn if isinstance(solution, HasParameter) and solution.has_parameter else _Directing
         return Posterior(kind(construction, routes), routes)
+
+    def sample_on(self, tape: Tape) -> Measure[Value_co]:
+        solution = self._routes.solution
+        return solution.sample(tape) if isinstance(solution, Samples) else Measure.sample_on(self, tape)
 
     @property
     def exchangeability(self) -> str:
@@ -91,7 +97,7 @@ class _Directing(Stepwise):
 
 
 class _Drawn(_Directing):
-    """A solved posterior, from which ν is drawn directly."""
+    """A posterior with a parameter, over which the integrator can answer questions about several masses at once."""
 
     def sample(self, tape: Tape) -> Measure[Any]:
         assert isinstance(self._routes.solution, Samples)

@@ -5,7 +5,7 @@ inside a count (`len`, iteration, a comparison that could go either way), it is 
 """
 
 from collections.abc import Hashable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from flint import arb, fmpq, fmpq_mat
@@ -16,10 +16,11 @@ from measures.families.location_scale import LocationScale
 from measures.measure import Measure
 from measures.moments.sources import Work
 from measures.prediction.algebra import Prover, vanishes
-from measures.prediction.groups import Group, Repeated
+from measures.prediction.groups import Group, Repeated, whole
+from measures.prediction.locating import Locator
 from measures.prediction.history import Empirical, History
 from measures.prediction.normal_form import has_density, parts_of
-from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
+from measures.prediction.partial import Cell, Doubt, Listed, NeedsMore, Within
 from measures.prediction.rules import Rule, predict
 from spaces import Real, real
 from spaces.events import Predicate
@@ -45,10 +46,13 @@ class Forecast:
         seen: History[Any],
         events: Sequence[Predicate[Any]],
         cells: Sequence[Cell],
-        is_truncated: bool = False,
+        *,
+        is_truncated: bool,
+        may_lump: bool,
+        is_listed: bool,
     ) -> None:
         self._rule, self._seen, self._events = rule, seen, events
-        self.cells, self.is_truncated = cells, is_truncated
+        self.cells, self.is_truncated, self._is_listed = cells, is_truncated, is_listed
         self.members = [[index for index, cell in enumerate(cells) if cell.kind == kind] for kind in range(len(events))]
         self.is_rough = False
         """Whether some chance has needed refining, as an integral or a name does."""
@@ -57,7 +61,7 @@ class Forecast:
         traced = Prover(counts).trace(lambda: self._chances(counts, range(len(events))))
         if traced is not None and any(chance.traits & HAS_SOURCE for row in traced for chance in row):
             traced = None  # a stream may have variables hidden in it
-        if traced is not None and self._is_lumpable([row[0] for row in traced], counts):
+        if traced is not None and may_lump and self._is_lumpable([row[0] for row in traced], counts):
             self.members, self.is_truncated = [members[:1] for members in self.members], False
             traced = [row[:1] for row in traced]
         self._programs = traced and [Program(row, counts, share=True) for row in traced]
@@ -88,7 +92,7 @@ class Forecast:
             balls.append(arb(chance.rational) if chance.rational is not None else (yield from _ball(chance, patience)))
         return balls
 
-    def history(self, counts: Sequence[Real]) -> History[Any]:
+    def _history(self, counts: Sequence[Real]) -> History[Any]:
         groups: dict[Hashable, Group] = {}
         for cell, count in zip(self.cells, counts, strict=True):
             if count.rational != 0:
@@ -100,7 +104,32 @@ class Forecast:
         return History.of_groups(self._seen.observed, groups)
 
     def _chances(self, counts: Sequence[Real], kinds: Sequence[int]) -> list[list[Real]]:
-        history = self.history(counts)
+        history = self._history(counts)
+        if not self._is_listed or not any(isinstance(group, Within) for group in history.further.values()):
+            return self._chances_after(history, kinds)
+        return self._chances_if_listed(history, kinds)
+
+    def _chances_if_listed(self, history: History[Any], kinds: Sequence[int]) -> list[list[Real]]:
+        """The rule gets variables to iterate over. Its answer must depend on neither their values nor their place."""
+        unknown = {
+            group.cell: [variable() for _ in range(whole(group.size))]
+            for group in history.further.values()
+            if isinstance(group, Within)
+        }
+        locator = Locator({id(value): cell for cell, values in unknown.items() for value in values})
+
+        def placed(comes_first: bool) -> list[list[Real]]:
+            listed = {cell: Listed(cell, values, comes_first) for cell, values in unknown.items()}
+            further: dict[Hashable, Group] = {**history.further, **listed}
+            return locator.run(lambda: self._chances_after(History.of_groups(history.observed, further), kinds))
+
+        first, last = placed(True), placed(False)
+        for x, y in zip(chain(*first), chain(*last), strict=True):
+            if x.traits or y.traits or not vanishes(x - y):
+                locator.give_up()
+        return first
+
+    def _chances_after(self, history: History[Any], kinds: Sequence[int]) -> list[list[Real]]:
         try:
             predictive = predict(self._rule, history)
             rows = []

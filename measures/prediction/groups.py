@@ -7,6 +7,7 @@ Groups that are known only in part are in `partial`.
 import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 from types import FunctionType
@@ -82,6 +83,21 @@ def _is_rational(value: object) -> bool:
     return isinstance(value, int) or (isinstance(value, Real) and value.rational is not None)
 
 
+def is_plain(value: object) -> bool:
+    """Whether the value is known exactly, so that its key tells what it equals."""
+    return isinstance(value, str) or _is_rational(value) or (isinstance(value, tuple) and all(map(is_plain, value)))
+
+
+def shown(value: object) -> str:
+    """A value as the user would write it."""
+    if not isinstance(value, Real):
+        return repr(value)
+    exact = value.rational
+    if exact is not None and exact.q != 1 and 10**12 % exact.q == 0 and abs(exact * 10**12) < 10**27:
+        return f"{Decimal(int(exact.p)) / int(exact.q):f}"
+    return repr(value).removeprefix("Real(").removesuffix(")")
+
+
 class Table:
     """Distinct values in canonical order, with running totals for each question that has been asked of them."""
 
@@ -94,6 +110,10 @@ class Table:
     @cached_property
     def positions(self) -> dict[Hashable, int]:
         return {key_of(value): position for position, (value, count) in enumerate(self.entries) if count}
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return all(is_plain(value) for value, _ in self.entries)
 
     @cached_property
     def rationals(self) -> list[Any] | None:
@@ -137,6 +157,11 @@ class Observed:
     def holds(self, value: object) -> bool:
         return self.table.positions.get(key_of(value), self.length) < self.length
 
+    def count_of(self, value: object) -> Real:
+        """Of a plain value, in a plain table."""
+        position = self.table.positions.get(key_of(value), self.length)
+        return real(self.table.entries[position][1] if position < self.length else 0)
+
     def count(self, event: Predicate[Any]) -> Real:
         if not self.length:
             return real(0)
@@ -146,11 +171,9 @@ class Observed:
             ends = [search(rationals, cut, 0, self.length) for cut in cuts for search in (bisect_left, bisect_right)]
             pieces = zip([0, *ends], [*ends, self.length], event.pieces, strict=True)
             return real(sum(sizes[end] - sizes[start] for start, end, belongs in pieces if belongs))
-        if isinstance(event, Among) and all(isinstance(value, str) for value in event.values):
-            listed = sum(
-                self.table.entries[self.table.positions[value]][1] for value in filter(self.holds, event.values)
-            )
-            return real(listed if event.inside else sizes[self.length] - listed)
+        if isinstance(event, Among) and self.table.is_plain and all(map(is_plain, event.values)):
+            listed = sum(map(self.count_of, event.values), real(0))
+            return listed if event.inside else self.size - listed
         return self.table.totals(event, bool)[self.length]
 
     def sum(self, statistic: Statistic) -> Real:
@@ -169,11 +192,6 @@ class Repeated:
 
     value: Any
     size: Real
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it can be put in order and shown without deciding anything."""
-        return not self.size.has_variables and (isinstance(self.value, str) or _is_rational(self.value))
 
     def count(self, event: Predicate[Any]) -> Real:
         return self.size if self.size.rational != 0 and event(self.value) else real(0)

@@ -9,7 +9,19 @@ from attrs import frozen
 
 from measures.data import Data, tally
 from measures.measure import Measure
-from measures.prediction.groups import Group, Observed, Repeated, Statistic, Tally, identity, in_canonical_order, whole
+from measures.prediction.groups import (
+    Group,
+    Observed,
+    Repeated,
+    Statistic,
+    Tally,
+    identity,
+    in_canonical_order,
+    is_plain,
+    shown,
+    whole,
+)
+from measures.prediction.partial import Listed
 from measures.summaries import Explicit
 from measures.tape import Tape
 from measures.valuation import Likelihood
@@ -63,6 +75,9 @@ class History(Generic[Value_co]):
 
     def count(self, what: object) -> Real:
         """How many observations equal a value, or lie in an event."""
+        if type(what) in (int, str) and self._is_plain:  # rules ask this of every label, so it must not loop
+            group = self.further.get(what)
+            return self.observed.count_of(what) + (0 if group is None else group.size)
         event = as_predicate(what if callable(what) or isinstance(what, Set) else {what})
         return self._total(lambda group: group.count(event))
 
@@ -83,6 +98,11 @@ class History(Generic[Value_co]):
 
     def tally(self) -> Tally:
         """The distinct values in canonical order, with their counts. Linear in their number."""
+        listed = [group for group in self.further.values() if isinstance(group, Listed)]
+        if listed:
+            known = {key: group for key, group in self.further.items() if not isinstance(group, Listed)}
+            parts = [History.of_groups(self.observed, known).tally(), *(group.tally() for group in listed)]
+            return list(chain.from_iterable(reversed(parts) if listed[0].comes_first else parts))
         entries = [entry for group in self.further.values() for entry in group.tally()]
         if not entries:
             return self.observed.tally()
@@ -124,11 +144,17 @@ class History(Generic[Value_co]):
         return chain.from_iterable(starmap(repeat, self.tally()))
 
     def __repr__(self) -> str:
-        if not all(isinstance(group, Repeated) and group.is_plain for group in self.further.values()):
+        if self.size.has_variables or (self.further and not self._is_plain):
             return "History(known only in part)"
         entries = self.tally()
-        shown = [f"{value!r}: {count}" for value, count in entries[:_FEW]] + ["..."] * (len(entries) > _FEW)
-        return f"History({{{', '.join(shown)}}})"
+        texts = [f"{shown(value)}: {count}" for value, count in entries[:_FEW]] + ["..."] * (len(entries) > _FEW)
+        return f"History({{{', '.join(texts)}}})"
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether every value is known exactly, so that equal values have equal keys."""
+        known = (isinstance(group, Repeated) and is_plain(group.value) for group in self.further.values())
+        return self.observed.table.is_plain and all(known)
 
     def _total(self, term: Callable[[Group], Real]) -> Real:
         total = term(self.observed)
@@ -162,7 +188,7 @@ class Empirical(Explicit):
     def _share(self, total: Real) -> Real:
         if self.history.size.rational == 0:
             raise BadInput("an empty history has no empirical measure; give it the weight `seen.size` in a mixture")
-        return total / self.history.size
+        return total if total.rational == 0 else total / self.history.size
 
     def mass(self, event: Predicate[Any]) -> Real:
         return self._share(self.history.count(event))

@@ -9,9 +9,9 @@ from typing import Any
 
 from flint import arb
 
+from measures.integration.expectations import expectation
 from measures.integration.sampled import Sampled
 from measures.moments.sources import Work
-from measures.prediction.groups import identity
 from measures.prediction.history import History
 from measures.prediction.rules import Rule, predict
 from measures.tape import Tape
@@ -20,6 +20,7 @@ from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.precision import working_precision
 from spaces.exact.refining import refine
+from tte import BadInput
 
 
 class Integrated:
@@ -64,6 +65,12 @@ def in_turn(rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]
             if not event(value):
                 return real(0)
             history = history.including(value)
-        return predict(rule, history).probability(events[-1])
+        predictive = predict(rule, history)
+        try:
+            return predictive.probability(events[-1])
+        except BadInput:  # it has no closed form in the earlier draws
+            return real(int(events[-1](tape.draw(predictive))))
 
-    return Sampled(last_chance).integral(identity) if len(events) > 1 else predict(rule, seen).probability(events[0])
+    if len(events) == 1:
+        return predict(rule, seen).probability(events[0])
+    return expectation(Sampled(last_chance).explored, real, UNIT)

@@ -29,6 +29,7 @@ from spaces.discrete import Discrete
 from spaces.events import Predicate, as_predicate
 from spaces.exact.intervals import power_of_two
 from spaces.exact.precision import working_precision
+from spaces.values import canonical
 
 MOST_CELLS, MOST_STATES = 256, 200_000
 _STEP_SECONDS = 0.02
@@ -38,7 +39,13 @@ class Lookahead:
     """For some events, each known by its position, or `kind`. Saying that they are `disjoint` may save splits."""
 
     def __init__(
-        self, rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]], *, disjoint: bool = False
+        self,
+        rule: Rule[Any],
+        seen: History[Any],
+        events: Sequence[Predicate[Any]],
+        *,
+        disjoint: bool = False,
+        by_novelty: bool = False,
     ) -> None:
         self._disjoint = disjoint
         self._rule, self._seen, self._events = rule, History(seen) if seen.further else seen, events
@@ -46,6 +53,9 @@ class Lookahead:
         self._next = predict(rule, seen)
         self._support = finite_support(self._next)
         self._cells: list[Cell] | None = [cell for kind, event in enumerate(events) for cell in self._cell(kind, event)]
+        if by_novelty:
+            self._cells = [evolve(cell, is_new=is_new) for cell in self._cells for is_new in (True, False)]
+        self._may_lump, self._is_listed = not by_novelty, False
         self._reach = 0  # if not 0, an infinite cell stands for those of its values that are among so many points
         self._forecast: Forecast | None = None
         self._integrated: Integrated | None = None
@@ -55,7 +65,7 @@ class Lookahead:
         """The probability of each prefix, from the empty one. It may be wide or stop early, and do better next time."""
         while (forecast := self.forecast()) is not None:
             try:
-                probabilities = yield from self._pushed(forecast, kinds)
+                probabilities, _ = yield from self._pushed(forecast, kinds)
             except NeedsMore:
                 self._split(forecast.cells)
                 continue
@@ -68,12 +78,31 @@ class Lookahead:
         self._patience += self._patience // 2
         return (yield from self._integrated.run(kinds, self._patience))
 
+    def new_among(self, draws: int) -> Work[arb | None]:
+        """The expected number of first sightings, if the one event is everything and its cells are `by_novelty`."""
+        while (forecast := self.forecast()) is not None:
+            try:
+                probabilities, new = yield from self._pushed(forecast, [0] * draws)
+            except NeedsMore:
+                self._split(forecast.cells)
+                continue
+            return new + arb(0, draws * probabilities[-1].rad() * 2) if len(probabilities) > draws else None
+        return None
+
     def forecast(self) -> Forecast | None:
         """On the coarsest cells that the rule has so far accepted. None if no finite number of cells will do."""
         while self._forecast is None and self._cells is not None:
             cells = [evolve(part, doubt=None) for cell in self._cells for part in self._truncated(cell)]
             try:
-                self._forecast = Forecast(self._rule, self._seen, self._events, cells, bool(self._reach))
+                self._forecast = Forecast(
+                    self._rule,
+                    self._seen,
+                    self._events,
+                    cells,
+                    is_truncated=bool(self._reach),
+                    may_lump=self._may_lump,
+                    is_listed=self._is_listed,
+                )
             except NeedsMore:
                 self._split(cells)
         return self._forecast
@@ -83,11 +112,11 @@ class Lookahead:
         forecast = self.forecast()
         return math.inf if forecast is None or forecast.is_truncated else sum(map(len, forecast.members))
 
-    def _pushed(self, forecast: Forecast, kinds: Sequence[int]) -> Work[list[arb]]:
-        """`lost` is the weight of the histories that were dropped. Any share of it might have gone on."""
+    def _pushed(self, forecast: Forecast, kinds: Sequence[int]) -> Work[tuple[list[arb], arb]]:
+        """Also all the weight that went to new values. Any share of the weight that is `lost` may have gone on."""
         start: Counts = (0,) * len(forecast.cells)
         states = {(0,) * len(forecast.strides[0]) if start else (): (start, arb(1))}
-        probabilities, lost, pause = [arb(1)], arb(0), time.process_time() + _STEP_SECONDS
+        probabilities, lost, new, pause = [arb(1)], arb(0), arb(0), time.process_time() + _STEP_SECONDS
         negligible = power_of_two(-(2 * self._reach if forecast.is_truncated else working_precision()))
         for kind in kinds:
             members, reached = forecast.members[kind], arb(0)
@@ -103,7 +132,9 @@ class Lookahead:
                 for member, part in zip(members, parts or [chance], strict=False):
                     key = tuple(map(add, state, forecast.strides[member]))
                     after, others = following.get(key) or (_one_more(counts, member), 0)
-                    following[key] = after, others + weight * part
+                    following[key] = after, others + (share := weight * part)
+                    if forecast.cells[member].is_new:
+                        new += share
                 if time.process_time() > pause:
                     yield
                     pause = time.process_time() + _STEP_SECONDS
@@ -111,13 +142,15 @@ class Lookahead:
             states = following
             if len(states) > MOST_STATES or not probabilities[-1].rad() < power_of_two(-min(len(probabilities), 32)):
                 break
-        return probabilities
+        return probabilities, new
 
     def _cell(self, kind: int, event: Predicate[Any]) -> Iterator[Cell]:
         """Nothing, if the event is plainly empty."""
         values = None
         if self._support is not None:
             values = tuple(filter(event, self._support))
+        elif isinstance(event, Region) and not any(event.pieces[::2]) and self._next.space != NATURALS:
+            values = tuple(map(canonical, event.cuts))
         elif isinstance(event, Region) and self._next.space == NATURALS and not event.pieces[-1]:
             ranges = (range(start, stop or 0) for start, stop in map(counts_in, event.spans()))
             values = tuple(islice((value for run in ranges for value in run), MOST_CELLS + 1))
@@ -140,8 +173,10 @@ class Lookahead:
             parts = [evolve(cell, is_new=doubted.is_new) for side in sides for cell in side]
         elif isinstance(self._next.space, Discrete):
             self._reach, parts = 8, [doubted]
-        elif doubt.novelty:
+        elif doubt.novelty and not self._is_listed:
             parts = [evolve(doubted, is_new=is_new) for is_new in (True, False)]
+        elif doubt.listing and isinstance(event, Region) and not self._is_listed:
+            self._is_listed, parts = True, [doubted]
         fits = parts is not None and len(others + parts) <= MOST_CELLS
         self._cells, self._forecast = others + parts if parts is not None and fits else None, None
 

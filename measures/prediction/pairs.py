@@ -1,57 +1,22 @@
 """The table of conjugate pairs. Each guesses a prior from the rule's first prediction, and from its second."""
 
-from collections.abc import Callable
 from typing import Any
 
-from attrs import frozen
-
-from measures.data import Data
 from measures.families.continuous import Lomax, Normal, exponential, gamma, lomax, normal
 from measures.families.counting import NegativeBinomial, negative_binomial, poisson
 from measures.measure import Measure
 from measures.prediction.conjugacy import ConjugatePair
 from measures.prediction.dirichlet import Urn, blackwell_macqueen
-from measures.prediction.history import History, as_history
+from measures.prediction.history import History
 from measures.prediction.normal_form import is_atomless
+from measures.prediction.parametric import Parametric
 from measures.prediction.probes import probes
 from measures.prediction.rules import Rule, SolvedRule, predict
-from measures.prediction.support import is_surely_positive, require_within_support
+from measures.prediction.support import is_surely_positive
 from measures.prediction.urns import pitman_yor
-from measures.tape import Tape
-from measures.valuation import Valuation
-from spaces import REALS, Real, sqrt
-from spaces.events import Predicate
+from spaces import Real, sqrt
 
-__all__ = ["CONJUGATE_PAIRS", "Parametric"]
-
-
-@frozen(eq=False)
-class Parametric:
-    """A solved rule: observations are drawn from `model(θ)`, and after a history θ has the law `parameter(seen)`."""
-
-    predictive: Rule[Any]
-    parameter: Callable[[History[Any]], Measure[Any]]
-    model: Callable[[Any], Measure[Any]]
-    is_exchangeable = True
-
-    def __call__(self, data: Data) -> Measure[Any]:
-        return self.predictive(as_history(data))
-
-    def solve(self, seen: History[Any]) -> "_Image":
-        require_within_support(self(()), seen)
-        return _Image(self.parameter(seen), self.model)
-
-
-@frozen(eq=False)
-class _Image:
-    parameter: Measure[Any]
-    model: Callable[[Any], Measure[Any]]
-
-    def mass_law(self, event: Predicate[Any]) -> Valuation:
-        return self.parameter.map(lambda theta: self.model(theta).probability(event), space=REALS).valuation
-
-    def sample(self, tape: Tape) -> Measure[Any]:
-        return self.model(tape.draw(self.parameter))
+__all__ = ["CONJUGATE_PAIRS"]
 
 
 def dirichlet(rule: Rule[Any], first: Measure[Any]) -> Urn | None:
@@ -89,7 +54,10 @@ def normal_normal(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
     if not is_surely_positive(kappa):
         return None
     return Parametric(
-        lambda seen: around_mean(seen, 1), lambda seen: around_mean(seen, 0), lambda mean: normal(mean, sqrt(variance))
+        lambda seen: around_mean(seen, 1),
+        lambda seen: around_mean(seen, 0),
+        lambda mean: normal(mean, sqrt(variance)),
+        trend=1,
     )
 
 
@@ -101,6 +69,7 @@ def gamma_poisson(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
         lambda seen: negative_binomial(shape + seen.sum(), (rate + seen.size) / (rate + seen.size + 1)),
         lambda seen: gamma(shape + seen.sum(), rate + seen.size),
         poisson,
+        trend=1,
     )
 
 
@@ -111,6 +80,7 @@ def gamma_exponential(rule: Rule[Any], first: Measure[Any]) -> Parametric | None
         lambda seen: lomax(prior.shape + seen.size, prior.scale + seen.sum()),
         lambda seen: gamma(prior.shape + seen.size, prior.scale + seen.sum()),
         exponential,
+        trend=-1,
     )
 
 

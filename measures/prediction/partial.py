@@ -4,7 +4,7 @@
 cell to be split otherwise. `Unknown` is "so many observations": it answers every question with a variable.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn
 
 from attrs import define, field, frozen
@@ -24,10 +24,11 @@ class NeedsMore(BaseException):
 
 @frozen
 class Doubt:
-    """What was asked: about an event, about which observations are new, or else about the values themselves."""
+    """What was asked: about an event, which observations are new, for a list of them, or else their values."""
 
     event: Predicate[Any] | None = None
     novelty: bool = False
+    listing: bool = False
 
 
 @define(eq=False)
@@ -72,13 +73,38 @@ class Within:
         return self.size if self.size.rational == 0 else self.cell.ask(Doubt())
 
     def tally(self) -> Tally:
-        return () if self.size.rational == 0 else self.cell.ask(Doubt())
+        return () if self.size.rational == 0 else self.cell.ask(Doubt(listing=True))
 
     def sightings(self, earlier: Observed) -> tuple[Group, Group]:
         if self.cell.is_new is None and self.size.rational != 0:
             self.cell.ask(Doubt(novelty=True))
         empty = Within(self.cell, real(0))
         return (self, empty) if self.cell.is_new else (empty, self)
+
+
+@frozen(eq=False)
+class Listed:
+    """Variables, each known only to lie in the cell. Where they come in the canonical order is not known either."""
+
+    cell: Cell
+    values: Sequence[Real]
+    comes_first: bool
+
+    @property
+    def size(self) -> Real:
+        return real(len(self.values))
+
+    def count(self, event: Predicate[Any]) -> Real:
+        return Within(self.cell, self.size).count(event)
+
+    def sum(self, statistic: Statistic) -> Real:
+        return sum(map(real, map(statistic, self.values)), real(0))
+
+    def tally(self) -> Tally:
+        return [(value, 1) for value in self.values]
+
+    def sightings(self, earlier: Observed) -> tuple[Group, Group]:
+        self.cell.ask(Doubt())
 
 
 class Unknown:

@@ -1,5 +1,6 @@
 """A few values that a prediction allows, at which to test a rule. They are the same on every run."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any
 
 from more_itertools import interleave_longest, unique_everseen
 
-from measures.families.location_scale import LocationScale
+from measures.families.location_scale import LocationScale, lies_within
 from measures.measure import Measure
 from measures.prediction.history import Empirical
 from measures.prediction.normal_form import parts_of
@@ -18,7 +19,7 @@ from spaces import NATURALS, Real, real
 from spaces.values import canonical, key_of
 from tte.budget import attempt
 
-_OFFSETS = tuple(Fraction(top, 1009) for top in (-331, 467, 113, -701, 853, -59))  # unlikely to be special to a rule
+_OFFSETS = (-0.33, 0.46, 0.11, -0.69, 0.84, -0.06)  # from the centre, in units of the spread
 _MOST_PARTS = 4
 
 
@@ -40,21 +41,29 @@ def _values(part: Valuation) -> Iterator[Any]:
         if part.space == NATURALS:
             yield from (0, 1)
         draws = (attempt(EFFORT, partial(Measure(part).sample, seed)) for seed in range(len(_OFFSETS)))
-        yield from (_nearby(draw) if isinstance(draw, Real) else draw for draw in draws if draw is not None)
+        yield from (
+            _decimal_near(draw, draw) if isinstance(draw, Real) and draw.rational is None else draw
+            for draw in draws
+            if draw is not None
+        )
 
 
 def _spread(part: LocationScale) -> Iterator[Real]:
     centre, scale = part.standard.bulk
-    low, high = part.standard.support
+    (low, high), spread = part.support, scale * part.placement[1]
     for offset in _OFFSETS:
-        z = _nearby(centre + scale * real(offset))
-        if (low is None or low < z) and (high is None or z < high):
-            yield _nearby(part.place(z))
+        x = _decimal_near(part.place(centre) + spread * real(offset), spread)
+        if attempt(EFFORT, partial(lies_within, x, low, high)):
+            yield x
 
 
-def _nearby(number: Real) -> Real:
-    """A rational, since the same value has to be recognised when it comes again."""
-    if number.rational is not None:
-        return number
-    known = number.at(40)
-    return real(Fraction(known.lo) + Fraction(known.width) / 3) if known.is_bounded else real(0)
+def _decimal_near(number: Real, spread: Real) -> Real:
+    """A short decimal, which reads well in a witness. Its last digit keeps it off the ends of a rule's own cells."""
+    size = abs(spread).at(EFFORT).hi
+    places = (
+        3 - math.floor(math.log10(size.numerator) - math.log10(size.denominator))
+        if isinstance(size, Fraction) and size
+        else 3
+    )
+    known = (number * real(10) ** places).at(EFFORT)
+    return (math.floor(known.lo) + real("0.7") if known.is_bounded else real("0.7")) / real(10) ** places

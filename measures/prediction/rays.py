@@ -18,9 +18,10 @@ from flint import arb
 from measures.exchangeable.witness import NotExchangeable
 from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.diamonds import Spot
+from measures.prediction.groups import shown
 from measures.prediction.history import History
 from measures.prediction.rules import Rule
-from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero, shown
+from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero
 from spaces import Real, real
 from spaces.exact.deciding import is_positive, judged_by
 from spaces.exact.evaluators import Program

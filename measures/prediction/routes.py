@@ -4,22 +4,22 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from measures.families.atomic import dirac, total
-from measures.integration.sampled import Sampled
+from measures.families.atomic import dirac
 from measures.measure import Measure
 from measures.moments.unit_law import UnitLaw
 from measures.prediction.conjugacy import ConjugatePair, recognise
 from measures.prediction.event_mass import EventMass
 from measures.prediction.exchangeability import Examination
-from measures.prediction.groups import identity, question_key, whole
+from measures.prediction.groups import question_key, whole
 from measures.prediction.history import History
+from measures.prediction.locating import as_region
+from measures.prediction.normal_form import is_atomless
+from measures.prediction.novelty import new_species
 from measures.prediction.rules import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
-from measures.prediction.support import finite_support
 from measures.purity import without_global_randomness
-from measures.tape import Tape
 from measures.valuation import HasMassLaws, Valuation
-from spaces import Real, real
-from spaces.events import Predicate, as_predicate, complement
+from spaces import REALS, Real, Region, real
+from spaces.events import Among, Predicate, as_predicate, complement
 from tte import BadInput, LimitExceeded
 from tte.budget import Budget
 
@@ -66,6 +66,8 @@ class Routes:
         return predict(self.rule, self.seen)
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
+        if not isinstance(event, (Region, Among)) and self.predictive.space == REALS:
+            event = as_region(event) or event
         if (law := self._laws.get(key := question_key(event))) is None:
             law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None
             law = law or UnitLaw(EventMass(self.rule, self.seen, event, self._examination))
@@ -76,7 +78,7 @@ class Routes:
         self._require_values()
         if isinstance(self.solution, HasUnseenLaw) and (law := self.solution.unseen_law()) is not None:
             return law
-        if not self.seen:
+        if not self.seen or is_atomless(self.predictive):
             return dirac(real(1)).valuation
         return self.mass_law(complement(as_predicate({value for value, _ in self.seen.tally()})))
 
@@ -84,17 +86,7 @@ class Routes:
         self._require_values()
         if isinstance(self.solution, HasNewSpecies) and (known := self.solution.new_species(draws)) is not None:
             return known
-        if (support := finite_support(self.predictive)) is not None:
-            laws = (Measure[Real](self.mass_law(as_predicate({x}))) for x in support if not self.seen.holds(x))
-            return total(law.expectation(lambda theta: 1 - (1 - theta) ** draws) for law in laws)
-
-        def count_new(tape: Tape) -> Real:
-            seen = self.seen
-            for _ in range(draws):
-                seen = seen.including(tape.draw(predict(self.rule, seen)))
-            return seen.distinct().size - self.seen.distinct().size
-
-        return Sampled(count_new).integral(identity)
+        return new_species(self.rule, self.seen, draws, lambda x: Measure(self.mass_law(as_predicate({x}))))
 
     def _require_values(self) -> None:
         if self._summarised:

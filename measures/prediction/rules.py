@@ -30,9 +30,16 @@ class SolvedRule(Protocol):
     def solve(self, seen: History[Any], /) -> object:
         """The posterior after these data, as an object with any of the methods below. Raises on impossible data.
 
-        `mass_law(event)` is the law of ν(event), and `sample(tape)` draws ν, as for any valuation. `unseen_law` and
-        `new_species` follow. Whatever is missing, or declines with None, is found from the rule's predictions.
+        `mass_law(event)` is the law of ν(event), and `sample(tape)` draws ν, as for any valuation. The protocols
+        that follow add more. Whatever is missing, or declines with None, is found from the rule's predictions.
         """
+
+
+@runtime_checkable
+class HasParameter(Protocol):
+    @property
+    def has_parameter(self) -> bool:
+        """Whether `sample` makes ν from finitely many draws, so that any question can be integrated over them."""
 
 
 @runtime_checkable

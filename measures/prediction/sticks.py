@@ -12,13 +12,16 @@ from typing import Any
 from flint import arb
 
 from measures.measure import Measure
+from measures.prediction.algebra import Prover
+from measures.prediction.support import range_of
 from measures.summaries import Explicit
 from measures.tape import Tape
-from spaces import Real
+from spaces import Numeric, Real, real
 from spaces.events import Predicate
-from spaces.exact.intervals import UNIT, Interval, down, up
-from spaces.exact.number import streamed
-from spaces.exact.precision import steps_at
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import UNIT, ZERO, Interval, add, multiply
+from spaces.exact.number import streamed, variable
+from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
 from tte import Space
 from tte.budget import attempt
@@ -40,26 +43,40 @@ class BrokenStick(Explicit):
         return next(self._atom(k) for k in count() if tape.choose([1 - self._share(k), self._share(k)]))
 
     def mass(self, event: Predicate[Any]) -> Real | None:
+        return self._average(lambda atom: int(event(atom)), UNIT)
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
+        """If the function is plainly bounded where the base has mass."""
+        x = variable()
+        formula = Prover([variable()]).trace(lambda: real(function(x)))
+        if formula is None or (hull := range_of(self._base)) is None:
+            return None
+        (values,) = at_precision(START_PRECISION, Program([formula], [x]).on_intervals, hull)
+        return self._average(function, values) if values.is_bounded else None
+
+    def _average(self, function: Callable[[Any], Numeric], values: Interval) -> Real | None:
         def bounds(aim: Aim) -> Bounds:
             aim.cause = "more of the stick has to be broken"
-            for round_ in count():
-                bits = 16 << round_
-                yield from steps_at(bits + 32, self._mass_within(event, bits))
+            for bits in (16 << doublings for doublings in count()):
+                yield from steps_at(bits + 32, self._sums(function, values, bits))
 
-        return None if self._share(0).has_variables else streamed(bounds, UNIT)
+        return None if self._share(0).has_variables else streamed(bounds, values)
 
-    def _mass_within(self, event: Predicate[Any], bits: int) -> Generator[Interval, None, None]:
-        inside, outside, left = arb(0), arb(0), arb(1)
+    def _sums(self, function: Callable[[Any], Numeric], values: Interval, bits: int) -> Generator[Interval, None, None]:
+        found, left = Interval(ZERO, ZERO), arb(1)
         for index in range(bits * bits):
-            known = self._share(index).at(bits)
-            share = Interval.between(known.lo, known.hi).meet(UNIT).ball()
-            piece, left = left * share, left * (1 - share)
-            belongs = attempt(bits, partial(event, self._atom(index)))
-            if belongs is not None:
-                inside, outside = (inside + piece, outside) if belongs else (inside, outside + piece)
-            yield Interval(down(inside), up(1 - outside))
+            share = _within(self._share(index), UNIT, bits).ball()
+            value = attempt(bits, partial(function, self._atom(index)))
+            piece, left = Interval.around(left * share), left * (1 - share)
+            found = add(found, multiply(piece, values if value is None else _within(real(value), values, bits)))
+            yield add(found, multiply(Interval.around(left), values))
             if not left > arb((1, 4 - bits)):
                 return
 
     def __repr__(self) -> str:
         return "a discrete measure, drawn by breaking a stick"
+
+
+def _within(number: Real, values: Interval, bits: int) -> Interval:
+    known = number.at(bits)
+    return Interval.between(known.lo, known.hi).meet(values)

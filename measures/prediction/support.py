@@ -1,15 +1,21 @@
 """Which observations a predictive allows. These questions take bounded work, and may go unanswered."""
 
+from functools import reduce
 from typing import Any
 
+from measures.families.location_scale import LocationScale
+from measures.families.truncated import Truncated
 from measures.measure import Measure
+from measures.prediction.groups import shown
 from measures.prediction.history import History
-from measures.valuation import Dominated, HasAtoms, Likelihood
-from spaces import Real
+from measures.prediction.normal_form import parts_of
+from measures.valuation import Dominated, HasAtoms, Likelihood, Valuation
+from spaces import INTEGERS, NATURALS, REALS, Real
 from spaces.discrete import Discrete, Finite
 from spaces.exact.deciding import rough_bounds
+from spaces.exact.intervals import NONNEGATIVE, WHOLE_LINE, Interval
 from spaces.values import key_of
-from tte import BadInput
+from tte import DomainError
 from tte.budget import attempt
 
 EFFORT = 128
@@ -43,12 +49,25 @@ def finite_support(measure: Measure[Any]) -> tuple[Any, ...] | None:
     return measure.space.labels if isinstance(measure.space, Finite) else None
 
 
+def range_of(measure: Measure[Any]) -> Interval | None:
+    """An interval that carries all the mass, if the values are numbers."""
+
+    def hull(part: Valuation) -> Interval | None:
+        if isinstance(part, (LocationScale, Truncated)):
+            low, high = (WHOLE_LINE if end is None else rough_bounds(end) for end in part.support)
+            return Interval(low.lo, high.hi)
+        return NONNEGATIVE if part.space == NATURALS else WHOLE_LINE if part.space in (REALS, INTEGERS) else None
+
+    hulls = [hull(part) for _, part in parts_of(measure)]
+    return None if None in hulls else reduce(Interval.hull, filter(None, hulls))
+
+
 def require_possible(predictive: Measure[Any], value: object) -> None:
     known = likelihood(predictive, value)
     if known is not None and is_surely_zero(known.value):
-        raise BadInput(
+        raise DomainError(
             f"the data hold {shown(value)}, which is impossible under the rule: it lies outside the support of the "
-            f"prediction from the other data, so its {'density' if known.dimension else 'probability'} is zero"
+            f"prediction, so its {'density' if known.dimension else 'probability'} is zero"
         )
 
 
@@ -59,10 +78,3 @@ def require_within_support(base: Measure[Any], seen: History[Any]) -> None:
     for value, _ in seen.tally():
         if not allowed or key_of(value) not in allowed:
             require_possible(base, value)
-
-
-def shown(value: object) -> str:
-    """A value as the user wrote it."""
-    if isinstance(value, Real) and value.rational is not None and 10**12 % value.rational.q == 0:
-        return repr(value.approx())
-    return repr(value).removeprefix("Real(").removesuffix(")") if isinstance(value, Real) else repr(value)

@@ -9,12 +9,12 @@ from flint import fmpq_mat, fmpz_mat
 
 from measures.measure import Measure
 from measures.prediction.algebra import Prover
+from measures.prediction.groups import shown
 from measures.prediction.history import History
-from measures.prediction.support import finite_support, is_surely_positive, is_surely_zero, shown
-from spaces import NATURALS, REALS, Real, below, real
+from measures.prediction.support import finite_support, is_surely_positive, range_of
+from spaces import NATURALS, Real, real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import NONNEGATIVE, WHOLE_LINE
 from spaces.exact.number import variable
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.values import canonical
@@ -88,11 +88,10 @@ class Totals:
     def _is_out_of_range(self, predictive: Measure[Any], coordinate: Callable[[Any], Real], known: Real) -> bool:
         x = variable()
         formula = Prover([variable()]).trace(lambda: coordinate(x))
-        if formula is None or predictive.space not in (REALS, NATURALS):
+        if formula is None or (domain := range_of(predictive)) is None:
             return False
         if formula is x and predictive.space == NATURALS and known.rational is not None and known.rational.q != 1:
             return True
-        domain = NONNEGATIVE if is_surely_zero(predictive.probability(below(0))) else WHOLE_LINE
         (image,) = at_precision(START_PRECISION, Program([formula], [x]).on_intervals, domain)
         mean = rough_bounds(known / self.size)
         return mean.hi < image.lo or mean.lo > image.hi
