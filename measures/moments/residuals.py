@@ -1,7 +1,7 @@
 """The expectation of a function with kinks or cusps: that of a polynomial P, plus a bound on E |f − P|.
 
-Write θ = (1 + cos φ)/2. P is the Chebyshev interpolant of degree n with its high terms faded out, which confines its
-error to near the singularities. Nothing rests on that: over each of 2n equal cells in φ, Taylor's theorem bounds
+In a frame, write x = cos φ. P is the Chebyshev interpolant of degree n with its high terms faded out, which keeps its
+error near the singularities. Nothing rests on that: over each of 2n equal cells in φ, Taylor's theorem bounds
 |f − P|. A cell's mass is at most the expectation of a bump K ≥ 0 that is at least 1 on the cell. With K the square
 of a trigonometric polynomial, the Chebyshev moments give every such expectation in one Fourier transform.
 
@@ -15,26 +15,27 @@ from operator import mul
 
 from flint import acb, arb, arb_poly
 
+from measures.moments.frames import Frame, tight_frame
 from measures.moments.integrands import Integrand
-from measures.moments.smooth import chebyshev_expectations, interpolated
+from measures.moments.smooth import interpolated
 from measures.moments.sources import Work
 from measures.moments.table import MomentTable
-from spaces.exact.intervals import UNIT, Interval, down, subtract, up
+from spaces.exact.intervals import INFINITY, UNIT, Interval, down, subtract, up
 
 
 def by_residuals(table: MomentTable, function: Integrand, bound: arb, degree: int, bits: int) -> Work[arb]:
     """E f, given that |f| ≤ bound. `bits` says how far the error should fall away from the singularities."""
+    frame = yield from tight_frame(table, degree, bits + 32)
     fade = math.sqrt(0.7 * bits)
     coefficients = [
         (coefficient * math.erfc(fade * (2 * k / degree - 1)) / 2).mid()
-        for k, coefficient in enumerate((yield from interpolated(function, degree)))
+        for k, coefficient in enumerate((yield from interpolated(function, frame)))
     ]
-    expectations = yield from chebyshev_expectations(table, degree, bits + 32)
-    masses = _cell_masses(expectations, 1 + bits // 8)
+    masses = _cell_masses(frame.expectations, 1 + bits // 8)
     yield
     matters = [mass * len(masses) > arb((1, -bits)) for mass in masses]
-    errors = yield from _cell_errors(function, coefficients, 3 + bits // 5, bound, matters)
-    return sum(map(mul, coefficients, expectations), arb(0, sum(map(mul, errors, masses), arb(0))))
+    errors = yield from _cell_errors(function, frame, coefficients, 3 + bits // 5, bound, matters)
+    return sum(map(mul, coefficients, frame.expectations), arb(0, sum(map(mul, errors, masses), bound * frame.outside)))
 
 
 def _at_centres(coefficients: Sequence[arb], quarter_turns: int = 0) -> list[arb]:
@@ -56,7 +57,7 @@ def _cell_masses(expectations: Sequence[arb], taper: int) -> list[arb]:
 
 
 def _cell_errors(
-    function: Integrand, coefficients: Sequence[arb], terms: int, bound: arb, matters: Sequence[bool]
+    function: Integrand, frame: Frame, coefficients: Sequence[arb], terms: int, bound: arb, matters: Sequence[bool]
 ) -> Work[list[arb]]:
     """Upper bounds on |f − P|. Series are in t, where φ is the cell's centre plus t times its half-width."""
     half = arb.pi() / (2 * len(matters))
@@ -68,32 +69,33 @@ def _cell_errors(
     cut, crude = sum(map(abs, scaled), arb(0)), sum(map(abs, coefficients), bound)
     errors = [crude] * len(matters)
     for done, index in enumerate(compress(range(len(matters)), matters), 1):
-        errors[index] = cut + _gap(function, [column[index] for column in columns], (2 * index + 1) * half, half)
+        errors[index] = cut + _gap(function, frame, [column[index] for column in columns], (2 * index + 1) * half, half)
         if done % 16 == 0:
             yield
     return errors
 
 
-def _gap(function: Integrand, polynomial: Sequence[arb], centre: arb, half: arb) -> arb:
+def _gap(function: Integrand, frame: Frame, polynomial: Sequence[arb], centre: arb, half: arb) -> arb:
     """An upper bound on |f − polynomial(t)| over one cell."""
-    terms = len(polynomial)
-    cell = Interval(down((1 + (centre + half).cos()) / 2), up((1 + (centre - half).cos()) / 2)).meet(UNIT)
-    swing = polynomial[0] + arb(0, sum(map(abs, polynomial[1:]), arb(0)))
-    gap = subtract(function.on_interval(cell), Interval.around(swing)).magnitude
+    terms, gap = len(polynomial), INFINITY
+    cell = Interval(down(frame.at(centre + half)), up(frame.at(centre - half))).meet(UNIT)
+    swing = sum(map(abs, polynomial[1:]), arb(0))
     if (
         (program := function.program_on(cell))
-        and (last := program.on_series(terms + 1, _theta(centre + arb(0, half), half, terms + 1)))
-        and (series := program.on_series(terms, _theta(centre, half, terms)))
+        and (last := program.on_series(terms + 1, _series(frame, centre + arb(0, half), half, terms + 1)))
+        and (series := program.on_series(terms, _series(frame, centre, half, terms)))
     ):
         differences = (abs(mine - its) for mine, its in zip(series[0], polynomial, strict=True))
-        return min(gap, up(sum(differences, abs(last[0][terms]))))
-    return gap
+        gap = up(sum(differences, abs(last[0][terms])))
+    if gap < swing:
+        return gap
+    return min(gap, subtract(function.on_interval(cell), Interval.around(polynomial[0] + arb(0, swing))).magnitude)
 
 
-def _theta(angle: arb, half: arb, terms: int) -> list[arb]:
-    """The series of (1 + cos(angle + half × t))/2."""
+def _series(frame: Frame, angle: arb, half: arb, terms: int) -> list[arb]:
+    """Of θ at φ = angle + half × t."""
     sine, cosine = angle.sin_cos()
-    cycle, factor, series = (cosine, -sine, -cosine, sine), arb(0.5), [(1 + cosine) / 2]
+    cycle, factor, series = (cosine, -sine, -cosine, sine), frame.radius, [frame.at(angle)]
     for order in range(1, terms):
         factor *= half / order
         series.append(cycle[order % 4] * factor)

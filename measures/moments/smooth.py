@@ -13,7 +13,7 @@ from operator import mul
 
 from flint import acb, arb
 
-from measures.moments.chebyshev import bits_lost, chebyshev_moments
+from measures.moments.frames import Frame, whole_frame
 from measures.moments.integrands import Integrand
 from measures.moments.jacobi import centred
 from measures.moments.sources import Work
@@ -61,23 +61,18 @@ def by_chebyshev(table: MomentTable, function: Integrand, bounds: list[tuple[arb
     degree = max(math.ceil(min(*needed, MOST_TERMS)), 2)
     remainder = min((4 * most / size**degree / (size - 1)).upper() for size, most in bounds)
     precision = bits + 32 + min(max(exponent_of(min(most for _, most in bounds)), 0), MOST_TERMS)
-    coefficients = yield from steps_at(precision, interpolated(function, degree))
-    expectations = yield from chebyshev_expectations(table, degree, precision)
-    return at_precision(precision, lambda: sum(map(mul, coefficients, expectations), arb(0, remainder)))
+    frame = yield from whole_frame(table, degree, precision)
+    coefficients = yield from steps_at(precision, interpolated(function, frame))
+    return at_precision(precision, lambda: sum(map(mul, coefficients, frame.expectations), arb(0, remainder)))
 
 
-def chebyshev_expectations(table: MomentTable, degree: int, bits: int) -> Work[list[arb]]:
-    moments = yield from table.moments(degree, bits + bits_lost(degree))
-    return [c if c.rad() < 1 else arb(0, 1) for c in (yield from chebyshev_moments(moments, bits))]
-
-
-def interpolated(function: Integrand, degree: int) -> Work[list[arb]]:
+def interpolated(function: Integrand, frame: Frame) -> Work[list[arb]]:
     """The coefficients of T_0, …, T_degree, by a cosine transform of the values at the extrema of the last."""
-    values = []
+    values, degree = [], frame.degree
     for k in range(degree + 1):
-        node = (1 + (arb(k) / degree).cos_pi()) / 2
-        values.append(acb(function.on_interval(Interval.around(node).meet(UNIT)).ball()))
-        if k % 64 == 63:
+        node = Interval.around(frame.at(arb.pi() * k / degree)).meet(UNIT)
+        values.append(acb(function.on_interval(node).ball()))
+        if k % 32 == 31:
             yield
     spectrum = acb.dft(values + values[-2:0:-1])
     return [spectrum[k].real / (degree if 0 < k < degree else 2 * degree) for k in range(degree + 1)]

@@ -16,8 +16,8 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from attrs import frozen
-from flint import arb
+from attrs import field, frozen
+from flint import arb, fmpq
 
 from measures.data import Data
 from measures.exchangeable.witness import NotExchangeable
@@ -43,6 +43,7 @@ from tte import BadInput
 __all__ = ["species_sampling"]
 
 _STATES_PER_STEP = 512
+_MOST_COUNTS_TRIED = 100_000
 
 
 @frozen(eq=False)
@@ -50,6 +51,7 @@ class SpeciesSampling:
     known: Callable[[Real], Numeric]
     fresh: Callable[[Real, Real], Numeric]
     base: Measure[Real]
+    _linear: list[fmpq] = field(factory=list, init=False, repr=False)  # known(1), known(2), … while they are in line
     is_exchangeable = False
 
     def known_weight(self, times: int) -> Real:
@@ -63,8 +65,28 @@ class SpeciesSampling:
         seen = as_history(data)
         if is_zero(seen.size):
             return self.base
-        weights = [(self.known_weight(times), dirac(value)) for value, times in seen.tally()]
-        return mixture([(self.fresh_weight(len(seen), len(weights)), self.base), *weights])
+        firsts, repeats = seen.distinct(), seen.repeats()
+        fresh = self.fresh_weight(len(seen), len(firsts)), self.base
+        if not self._is_linear_to(len(repeats) + 1):
+            return mixture([fresh, *((self.known_weight(times), dirac(value)) for value, times in seen.tally())])
+        first, slope = self.known_weight(1), self.slope if repeats else real(0)
+        return mixture([fresh, (first * firsts.size, firsts.empirical()), (slope * repeats.size, repeats.empirical())])
+
+    @property
+    def slope(self) -> Real:
+        return self.known_weight(2) - self.known_weight(1)
+
+    def _is_linear_to(self, times: int) -> bool:
+        """Plainly, and rising. Then a prediction need not list the species."""
+        linear = self._linear
+        while len(linear) < times <= _MOST_COUNTS_TRIED:
+            weight = self.known_weight(len(linear) + 1).rational
+            if weight is None or (linear and weight < linear[-1]):
+                break
+            if len(linear) > 1 and weight - linear[-1] != linear[1] - linear[0]:
+                break
+            linear.append(weight)
+        return times <= len(linear)
 
     def solve(self, seen: History[Any]) -> "_Posterior":
         require_within_support(self.base, seen)
@@ -174,7 +196,7 @@ class _Runs:
         """For k = 1, 2, …, the chances that k draws all fall in the event and bring 0, 1, … new species."""
         rule, seen = self.posterior.rule, self.posterior.seen
         size, species = len(seen), len(seen.distinct())
-        slope = yield from ball_of(rule.known_weight(2) - rule.known_weight(1))
+        slope = yield from ball_of(rule.slope)
         offset = (yield from ball_of(rule.known_weight(1))) - slope
         p = yield from ball_of(self.base_mass)
         inside = slope * (yield from ball_of(self.observations)) + offset * (yield from ball_of(self.species))

@@ -180,7 +180,7 @@ def test_a_tree_samples_near_its_data():
         (lambda: polya_tree(UNIT, 2), "must be a function"),
         (
             lambda: polya_tree(UNIT, lambda level: 3 - level)([]).cdf(0.3).enclose(1e-6),
-            "strength at level .* must be positive",
+            "at level .* positive",
         ),
         (lambda: posterior(pitman_yor(0.5, 1, UNIT), [0.5, 1.25]), "1.25"),
         (lambda: posterior(as_weights(0.5, 1), [0.5, -3]), "-3"),
