@@ -28,7 +28,7 @@ from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
 from measures.prediction.history import History
 from measures.prediction.pairs import CONJUGATE_PAIRS
 from measures.prediction.parametric import Parametric
-from measures.prediction.rule_space import posterior_families, rules
+from measures.prediction.rule_space import posterior_families, predictive_rules
 from measures.prediction.rules import Rule, SolvedRule
 from measures.prediction.species import species_sampling
 from measures.prediction.trees import polya_tree
@@ -115,10 +115,10 @@ __all__ = [
     "polya_tree",
     "polya_urn",
     "posterior_families",
+    "predictive_rules",
     "probability_measures",
     "product",
     "random_variables",
-    "rules",
     "species_sampling",
     "student_t",
     "total_variation",

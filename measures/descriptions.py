@@ -39,7 +39,10 @@ class Description:
             yield from self._single_masses(measures_on)
         if has_cells(self._space):
             root = whole(self._space, SHIFT, _margin(self._space))
-            yield from heaviest_first(root, Visit(Fraction(1), 1, None), self._visit, self._effort)
+            # The cells of an infinite-dimensional space of measures are costly, and tell little until they are many.
+            is_vast = measures_on is not None and not isinstance(measures_on, Finite)
+            visits = self._effort.bit_length() if is_vast else self._effort
+            yield from heaviest_first(root, Visit(Fraction(1), 1, None), self._visit, visits)
         else:
             for element in islice(self._space.subbasis(), self._effort):
                 yield from self._tell((element,))

@@ -5,6 +5,7 @@ The sample is a point whose name is written as it is read. It depends on the tap
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import count, islice
 from typing import Any
@@ -21,7 +22,7 @@ from spaces.opens import Open
 from spaces.real_line import OpenInterval, RealLine
 from spaces.sierpinski import Sierpinski
 from tte.names import Facts
-from tte.streams import Replay
+from tte.streams import Resumable
 
 News = Iterator[Clause | None]
 
@@ -39,13 +40,16 @@ def sample(valuation: Valuation, tape: Tape) -> Any:
     else:
         whole(space)  # refuse now, if it has no cells
         tell = _through_cells
-    told = Replay(lambda: tell(valuation, source))
+    # After an interrupt the facts start over. They are not the same ones, but they are of the same point.
+    news = Resumable(lambda: tell(valuation, source))
+    told: list[Clause] = []
 
     def at(position: int) -> Clause | None:
-        try:
-            return told[position] or ()
-        except (IndexError, OutOfBits):
-            return None
+        with suppress(StopIteration, OutOfBits):
+            while len(told) <= position:
+                clause = next(news)
+                told.append(clause or ())
+        return told[position] if position < len(told) else None
 
     return space.rebuild(Facts(at))
 

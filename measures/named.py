@@ -23,16 +23,12 @@ class Named(Stepwise):
     def __init__(self, space: Space[Any, Any], facts: Facts[MassAbove]) -> None:
         self._space, self._facts = space, facts
         self._ledger = ledger_for(space)
-        self._read = 0
+        self._read, self.is_partial = 0, facts.is_partial
         self._answers: dict[Open[Any, Any], Fraction] | None = {}  # None while the latest facts are unchecked
 
     @property
     def space(self) -> Space[Any, Any]:
         return self._space
-
-    @property
-    def is_partial(self) -> bool:  # type: ignore[override]
-        return self._facts.at(1) is None
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
         while self._read < CODES_PER_EFFORT * effort and self._read_one():
@@ -60,6 +56,7 @@ class Named(Stepwise):
                     self._answers = None
                     self._ledger.add(fact)
             self._read += news is not None
+            self.is_partial |= news is None
         return news is not None
 
     def _check(self) -> None:

@@ -68,9 +68,11 @@ def tree_for(valuation: Valuation, shift: Fraction, margin: Fraction, effort: in
 
 def efforts_for(valuation: Valuation) -> Iterator[int]:
     """Doubling efforts, for as long as they can tell more."""
-    if isinstance(valuation, Stepwise) and valuation.is_partial:
-        return iter((_PARTIAL_EFFORT,))
-    return (1 << level for level in range(3, MOST_EFFORT.bit_length()))
+    for level in range(3, MOST_EFFORT.bit_length()):
+        if isinstance(valuation, Stepwise) and valuation.is_partial:
+            yield max(1 << level, _PARTIAL_EFFORT)
+            return
+        yield 1 << level
 
 
 def share_of(effort: int, rank: int) -> int:

@@ -9,7 +9,7 @@ from measures.exchangeable.sequence_laws import ConditionallyIid, base_of
 from measures.measure import Measure, probability_measures
 from measures.prediction.continuation import Continuation, MeanMeasure
 from measures.prediction.history import History, as_history
-from measures.prediction.rule_space import posterior_families, rules
+from measures.prediction.rule_space import posterior_families, predictive_rules
 from measures.prediction.rules import Rule
 from spaces.products import LazySequence, sequences
 from theorems.theorem import theorem
@@ -44,7 +44,7 @@ def exchangeable_law(mixing: Measure[Measure[Value]]) -> Measure[LazySequence[Va
     return Measure(ConditionallyIid(mixing))
 
 
-@theorem(rules, _sequence_laws)
+@theorem(predictive_rules, _sequence_laws)
 def sequence_law(
     rule: Rule[Value], data: Data = (), *, space: Space[Value, Any] | None = None
 ) -> Measure[LazySequence[Value]]:
@@ -52,7 +52,7 @@ def sequence_law(
     return Measure(Continuation(_checked(rule), as_history(data), space))
 
 
-@theorem(rules, posterior_families)
+@theorem(predictive_rules, posterior_families)
 def posteriors_of(
     rule: Rule[Value], *, space: Space[Value, Any] | None = None
 ) -> Callable[[Data], Measure[Measure[Value]]]:
@@ -61,7 +61,7 @@ def posteriors_of(
     return lambda data: de_finetti(sequence_law(rule, data, space=space))
 
 
-@theorem(posterior_families, rules)
+@theorem(posterior_families, predictive_rules)
 def predictive_of(posteriors: Callable[[History[Value]], Measure[Measure[Value]]]) -> Callable[[Data], Measure[Value]]:
     """Theorem 4 backwards. To predict, draw ν from the posterior and then an observation from ν."""
     _checked(posteriors)

@@ -17,7 +17,7 @@ from measures.prediction.directing import Posterior
 from measures.prediction.history import History
 from measures.prediction.pairs import CONJUGATE_PAIRS
 from measures.prediction.routes import Routes
-from measures.prediction.rule_space import posterior_families, rules
+from measures.prediction.rule_space import posterior_families, predictive_rules
 from measures.prediction.rules import Rule
 from theorems.mixing import de_finetti, posteriors_of
 from theorems.theorem import theorem
@@ -27,7 +27,7 @@ __all__ = ["posterior"]
 Value = TypeVar("Value")
 
 
-@theorem(rules, posterior_families, lambda rule, space: posteriors_of(rule, space=space))
+@theorem(predictive_rules, posterior_families, lambda rule, space: posteriors_of(rule, space=space))
 def posterior(
     rule: Rule[Value], data: Data = (), *, shortcuts: bool = True, pairs: Iterable[ConjugatePair] = CONJUGATE_PAIRS
 ) -> Posterior[Value]:

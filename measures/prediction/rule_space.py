@@ -27,7 +27,7 @@ from tte.names import Facts, Name
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
 
-__all__ = ["posterior_families", "rules"]
+__all__ = ["posterior_families", "predictive_rules"]
 
 Value = TypeVar("Value")
 Output = TypeVar("Output")
@@ -160,7 +160,8 @@ class NamedFunction(Generic[Output]):
         return self._remembered(seen)
 
     def _on_counts(self, history: History[Any]) -> Output:
-        return self._space.target.rebuild(Facts(partial(self._images, history, frozenset(history.tally()))))
+        images = partial(self._images, history, frozenset(history.tally()))
+        return self._space.target.rebuild(Facts(images, self._facts.is_partial))
 
     def _images(self, history: History[Any], counts: Hashable, block: int) -> list[Any] | None:
         """What one block of codes says of a history. Each block is sorted by history once."""
@@ -206,7 +207,7 @@ def _one_history(fact: MapsInto) -> Hashable:
     return frozenset(Counter(fact.domain[0].sides).items())
 
 
-def rules(space: Space[Value, Any]) -> Space[Rule[Value], MapsInto]:
+def predictive_rules(space: Space[Value, Any]) -> Space[Rule[Value], MapsInto]:
     """The predictive rules for observations in `space`."""
     return OfHistories(Histories(require_space(space)), probability_measures(space))
 

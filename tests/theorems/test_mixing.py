@@ -16,9 +16,8 @@ from measures import (
     dirac,
     mixture,
     polya_urn,
-    posterior_families,
+    predictive_rules,
     probability_measures,
-    rules,
     uniform,
 )
 from spaces import BITS, CANTOR, REALS, LazySequence, Open, above, below, finite, real
@@ -36,8 +35,8 @@ from tte import BadInput
 from tte.laws import disguises
 
 UNIFORM, ABC = uniform(0, 1), finite("abc")
-SEQUENCE_LAWS, MIXING_MEASURES = probability_measures(CANTOR), probability_measures(probability_measures(BITS))
-RULES, FAMILIES = rules(BITS), posterior_families(BITS)
+SEQUENCE_LAWS = probability_measures(CANTOR)
+RULES = predictive_rules(BITS)
 EXAMPLE_6 = distribution_of(lambda tape: bernoulli(tape.draw(UNIFORM)))
 
 
@@ -79,6 +78,12 @@ def test_a_joint_event_of_two_sets_over_three_outcomes():
     check(de_finetti(bare(sequence_law(three_colours))).probability(both), F(1, 4), 0.9)
 
 
+def test_polynomials_in_several_masses_are_exact():
+    mixing = de_finetti(sequence_law(three_colours))
+    check(mixing.expectation(lambda nu: nu.probability({"a"}) * (1 + nu.probability({"a", "b"})) / 2), F(7, 24), 1e-20)
+    check(mixing.expectation(lambda nu: abs(nu.probability({"a"}) - 1)), F(2, 3), 0.05)
+
+
 def test_a_union_of_open_sets_of_measures():
     either = Open.union(probability_measures(ABC), [MassAbove(Open.union(ABC, c), F(2, 5)) for c in "ab"])
     known = de_finetti(sequence_law(three_colours)).lower_probability(either).at(256)
@@ -90,6 +95,10 @@ def test_a_sequence_of_reals():
     check(mixing.mass_of(below(0.5)).cdf(0.3), beta_cdf("0.5", "0.5", "0.3"), 0.02)
     two_sided = mixing.probability(lambda nu: nu.probability(below(0.5)) > 0.5 or nu.probability(above(0.5)) > 0.5)
     assert F(2, 5) < two_sided.bounds(steps=200).lo
+
+
+def test_a_posterior_on_the_reals_has_a_name():
+    check(bare(posterior(urn_over(UNIFORM), [0.3])).mass_of(below(0.5)).cdf(0.5), beta_cdf("1.5", "0.5", "0.5"), 0.9)
 
 
 def test_a_sequence_of_reals_from_its_name():
@@ -180,7 +189,7 @@ def test_a_rule_on_the_reals_has_a_name():
     def shifted(seen):
         return dirac(seen.sum() + real(0), space=REALS) if seen.size else UNIFORM
 
-    rule = rules(REALS).point(rules(REALS).name(shifted))
+    rule = predictive_rules(REALS).point(predictive_rules(REALS).name(shifted))
     check(rule([]).cdf(0.25), F(1, 4), 0.2)
     check(rule([0.5]).probability(above(-3)), 1, 0.2)
 

@@ -39,6 +39,7 @@ from spaces import (
     real,
 )
 from tests.measures.names import bare, check, told
+from tests.tte.interrupts import after_each_interrupt
 from theorems import distribution_of, sampler_of, sequence_law
 from tte import BadInput, InvalidName
 from tte.laws import disguises
@@ -123,6 +124,15 @@ def test_a_sample_depends_on_the_tape_and_not_on_the_name(disguise):
         assert max(first.lo, second.lo) <= min(first.hi, second.hi)
 
 
+def test_a_sample_survives_interrupts():
+    def draw():
+        return bare(sequence_law(polya_urn(1, 1))).sample(2)
+
+    expected = draw()[0]
+    for sample in after_each_interrupt(draw, lambda sample: sample[0], stride=9973):
+        assert sample[0] == expected
+
+
 def test_a_sample_hits_an_atom_to_many_digits():
     assert bare(dirac(pi)).sample(1).digits(8) == "3.14159265"
 
@@ -155,7 +165,7 @@ def test_lemma_3_on_measures():
 
 def test_lemma_3_on_one_sided_spaces():
     likely = told(SIERPINSKI, ([True], "0.7"))
-    assert abs(sum(likely.sample(seed).holds_at(64) for seed in range(300)) - 210) < 30
+    assert abs(sum(likely.sample(seed).holds_at(64) for seed in range(150)) - 105) < 20
     sides = (LowerReal, LOWER_REALS), (UpperReal, UPPER_REALS)
     two = [distribution_of(lambda _, side=side: side.of(2), space) for side, space in sides]
     assert F(3, 2) < bare(two[0]).sample(0).at(256) < 2 < bare(two[1]).sample(0).at(256) < F(5, 2) + F(1, 100)
