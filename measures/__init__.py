@@ -2,9 +2,9 @@
 
 from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
-from measures.densities.information import fisher_information, maximum_likelihood, observed_information
 from measures.densities.reading import NoDensity
 from measures.divergences.distances import kolmogorov_distance, total_variation
+from measures.estimation.information import fisher_information, maximum_likelihood, observed_information
 from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.expansions import binary_fraction
 from measures.families.atomic import bernoulli, categorical, dirac

@@ -89,7 +89,7 @@ def conjugate(prior: Valuation, likelihood: Callable[[Any], Likelihood]) -> Valu
         judge = _Certain(theta, extent_of(prior.support))
         product = judged_by(judge, lambda: prior.density(theta) * likelihood(theta).value)
         family = None if judge.has_failed else _family(log_terms(product), theta, judge.extent)
-        return family and _cut(family, prior.support)
+        return _cut(family, prior.support) if family else None
     except (_Unproved, TTEError):
         return None
 

@@ -1,7 +1,6 @@
 """A density given by one formula on each of finitely many boxes, and zero elsewhere."""
 
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -57,9 +56,20 @@ def overlay(pieces: Sequence[Piece]) -> Iterator[tuple[tuple[Ends, ...], list[Pi
             yield tuple(side for side, _ in cells), [pieces[index] for index in sorted(covering)]
 
 
+def side_by_side(first: Density, second: Density) -> Iterator[tuple[tuple[Ends, ...], Real | None, Real | None]]:
+    """Boxes, each with both normalised formulas in the first's variables. None is zero."""
+    own, others = (
+        [Piece(piece.box, piece.formula / density.total) for piece in density.pieces]
+        for density in (first, second.in_terms_of(first.variables))
+    )
+    for box, covering in overlay([*own, *others]):
+        p, q = (next((x.formula for x in covering if any(x is y for y in side)), None) for side in (own, others))
+        yield box, p, q
+
+
 def _grid(sides: Sequence[Ends]) -> list[tuple[Ends, set[int]]]:
     cuts: list[Real] = []
-    for end in sorted((end for side in sides for end in side if end is not None), key=cmp_to_key(_compare)):
+    for end in sorted(end for side in sides for end in side if end is not None):
         if not cuts or cuts[-1] < end:
             cuts.append(end)
 
@@ -69,7 +79,3 @@ def _grid(sides: Sequence[Ends]) -> list[tuple[Ends, set[int]]]:
 
     cells = pairwise([None, *cuts, None])
     return [(cell, {index for index, side in enumerate(sides) if covers(side, *cell)}) for cell in cells]
-
-
-def _compare(first: Real, second: Real) -> int:
-    return -1 if first < second else 1

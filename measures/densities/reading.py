@@ -83,11 +83,12 @@ def normaliser(law: Explored) -> Real:
     return real(1) if stage.is_whole and stage.is_last and not stage.rest else law.evidence
 
 
-def density_of(law: Explored) -> Density:
-    explore(law, lambda: bool(atom_weights(law)))
-    if law.exploration.stages[-1].rest and not atom_weights(law):
+def density_of(law: Explored, *, beside_atoms: bool = False) -> Density:
+    """With `beside_atoms`, of the part of the measure that is not atoms."""
+    explore(law, lambda: not beside_atoms and bool(atom_weights(law)))
+    if law.exploration.stages[-1].rest and (beside_atoms or not atom_weights(law)):
         raise NoDensity(f"the sampler has more than {MAX_RUNS} runs, so its density is not one finite formula")
-    outcomes = finished_runs(law)
+    outcomes = [run for run in finished_runs(law) if not (beside_atoms and is_atom(run.value))]
     if not outcomes:
         raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
     first = outcomes[0].value

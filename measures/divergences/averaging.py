@@ -86,7 +86,7 @@ class Averaged:
         self.chart, self._plain, self._bits = plain.chart, plain, 0
         self._terms = [_Term(part, expression, self.chart.coordinates) for part, expression in entangled]
 
-    def sharpen(self, bits: int) -> Iterator[None]:
+    def sharpen(self, bits: int) -> Iterator[str]:
         self._bits = bits
         return self._plain.sharpen(bits)
 

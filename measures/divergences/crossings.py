@@ -15,8 +15,8 @@ from attrs import frozen
 from flint import arb, arb_poly
 
 import measures.summaries as summaries
-from measures.densities.models import region_of
-from measures.densities.pieces import Density, Piece, log_formula, overlay
+from measures.densities.pieces import Density, log_formula, side_by_side
+from measures.estimation.models import region_of
 from measures.optimisation.boxes import cut_of, halves, narrowness, spans_scales
 from measures.optimisation.charts import Chart, Ends
 from measures.optimisation.landscapes import sharpen
@@ -139,18 +139,14 @@ class Excess:
 
 class Comparison:
     def __init__(self, valuations: Sequence[Valuation], first: Density, second: Density) -> None:
-        own, other = (
-            [Piece(piece.box, piece.formula / density.total) for piece in density.pieces]
-            for density in (first, second.in_terms_of(first.variables))
-        )
         self._alone, self._overlaps = NOWHERE, []
-        for (ends,), covering in overlay([*own, *other]):
-            if len(covering) == 2:
-                self._overlaps.append(_Overlap(first.variables[0], ends, [x.formula for x in covering], valuations))
-            elif any(covering[0] is piece for piece in own):
+        for (ends,), p, q in side_by_side(first, second):
+            if p is not None and q is not None:
+                self._overlaps.append(_Overlap(first.variables[0], ends, (p, q), valuations))
+            elif q is None:
                 self._alone |= region_of(ends)
 
-    def sharpen(self, bits: int) -> Iterator[None]:
+    def sharpen(self, bits: int) -> Iterator[str]:
         return sharpen([source for overlap in self._overlaps for source in overlap.program.sources], bits)
 
     def excess(self, goal: arb) -> Generator[None, None, Excess]:

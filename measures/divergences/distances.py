@@ -5,21 +5,23 @@ it needs densities or atoms.
 """
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import measures.summaries as summaries
-from measures.densities.models import region_of
-from measures.densities.pieces import Density
-from measures.densities.reading import NoDensity, density_of, explored
+from measures.densities.reading import NoDensity, atom_weights, density_of, explored
 from measures.divergences.atoms import variation_over_atoms
+from measures.divergences.boxes import variation_over_boxes
 from measures.divergences.crossings import Comparison, Excess
 from measures.divergences.stages import down_to
 from measures.divergences.staircases import largest_gap
 from measures.measure import Measure
 from measures.valuation import Valuation
-from spaces import Numeric, Real, Region, below, maximum, real
+from spaces import Numeric, Real, Region, above, below, maximum, real
+from spaces.events import NOWHERE
 from spaces.exact.intervals import UNIT, ZERO, Interval, power_of_two, up
-from spaces.exact.number import somewhere_in, streamed, substitute
+from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
@@ -30,18 +32,26 @@ _FIRST_BITS = 48
 
 
 def total_variation(first: Measure[Any], second: Measure[Any]) -> Real:
-    """For two measures with densities, or any two of which one has atoms only. Otherwise raises `NoDensity`."""
+    """For measures with densities or atoms, or any two of which one has atoms only. Otherwise raises `NoDensity`."""
     p, q = _valuations(first, second)
     if p is q:
         return real(0)
     if (distance := variation_over_atoms(p, q)) is not None:
         return distance
-    own, others = density_of(explored(p)), density_of(explored(q))
+    laws = explored(p), explored(q)
+    own, others = (density_of(law, beside_atoms=True) for law in laws)
     if (len(own.variables), own.is_scalar) != (len(others.variables), others.is_scalar):
         raise BadInput(f"the two measures lie in different spaces: {first.space} and {second.space}")
+    atoms = [value for law in laws for value, _ in atom_weights(law)]
     if not own.is_scalar:
-        return first.expectation(lambda x: maximum(1 - _density_at(others, x) / _density_at(own, x), 0))
-    return _from_crossings(Comparison((p, q), own, others), lambda region: _difference(p, q, region))
+        if atoms:
+            raise NoDensity(f"a law of tuples must have atoms or a density, but these have both: {atoms[0]!r}")
+        return variation_over_boxes(own, others)
+    points = reduce(or_, (~(below(x) | above(x)) for x in atoms), NOWHERE)
+    at_atoms = sum((maximum(_difference(p, q, ~(below(x) | above(x))), 0) for x in points.cuts), real(0))
+    return _from_crossings(
+        Comparison((p, q), own, others), lambda region: _difference(p, q, region & ~points) + at_atoms
+    )
 
 
 def kolmogorov_distance(first: Measure[Numeric], second: Measure[Numeric]) -> Real:
@@ -80,17 +90,12 @@ def _from_crossings(comparison: Comparison, distance_given: Callable[[Region], R
         bits, guard_bits = 0, 24
         while True:
             bits = max(bits + 8, min(aim.bits + 3, max(4 * bits, _FIRST_BITS)))
-            yield from comparison.sharpen(bits + guard_bits)
+            for cause in comparison.sharpen(bits + guard_bits):
+                aim.cause = cause
+                yield None
             excess: Excess = yield from steps_at(2 * bits + guard_bits + 64, comparison.excess(power_of_two(-bits)))
             guard_bits += 16 * (excess.slack > power_of_two(-bits))
             distance = distance_given(excess.region) + somewhere_in(Interval(ZERO, excess.slack))
             yield (yield from down_to(distance, max(power_of_two(1 - bits), up(2 * excess.slack)), aim))
 
     return streamed(bounds, UNIT)
-
-
-def _density_at(density: Density, point: tuple[Real, ...]) -> Real:
-    for box, formula in density.pieces:
-        if all(region_of(ends)(x) for ends, x in zip(box, point, strict=True)):
-            return substitute([formula], zip(density.variables, point, strict=True))[0] / density.total
-    return real(0)

@@ -9,12 +9,13 @@ from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import measures.summaries as summaries
-from measures.densities.models import Model, Parameters, Range, formula_on_boxes, likelihood_of, region_of
 from measures.densities.pieces import Piece, logarithm_terms, overlay
 from measures.densities.reading import NoDensity, explore, explored, finished_runs, normaliser, without_splines
 from measures.divergences.averaging import Averaged, Part
+from measures.estimation.models import Model, Parameters, Range, formula_on_boxes, likelihood_of, region_of
+from measures.integration.signs import range_of
 from measures.integration.totals import total
-from measures.integration.weights import Weight
+from measures.integration.weights import Weight, extent
 from measures.optimisation.charts import Chart
 from measures.optimisation.landscapes import GraphLandscape, Landscape
 from measures.optimisation.summit import Summit
@@ -22,6 +23,7 @@ from measures.valuation import Valuation
 from spaces import NATURALS, Real, real
 from spaces.exact.derivatives import LOG_ABS
 from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.logarithms import log_terms, weighted_sum
 from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.exact.transcendental import LOG
@@ -83,8 +85,19 @@ def _parts(truth: Valuation) -> Iterator[Part]:
         for run in without_splines(outcome.weight):
             weight = Weight({id(x.variable): x for x in run.draws}, run.guards, run.integrand)
             draws = [(draw.variable, (draw.low, draw.high)) for draw in run.draws]
-            average = partial(lambda own, term: total([own.times(term)]) / normaliser(law), weight)
-            yield Part(outcome.value, draws, average, (weight, normaliser(law)))
+            yield Part(outcome.value, draws, partial(_over_run, weight, normaliser(law)), (weight, normaliser(law)))
+
+
+def _over_run(weight: Weight, normaliser: Real, term: Real) -> Real:
+    """The integrator can bound the tails of log x, so log |x| is written that way wherever x has one sign."""
+    replacements = []
+    for node in in_order([term]):
+        if node.operation in (LOG, LOG_ABS) and node.has_variables:
+            base = as_real(node.operands[0])
+            lo, hi = range_of(base, lambda x: extent(weight.draws[id(x)]))
+            plain = weighted_sum(log_terms(base if lo >= 0 else -base if hi <= 0 else abs(base)))
+            replacements.append((as_real(node), plain))
+    return total([weight.times(substitute([term], replacements)[0])]) / normaliser
 
 
 def _over_counts(truth: Valuation, k: Real, term: Real) -> Real:

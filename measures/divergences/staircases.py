@@ -5,7 +5,6 @@ that could still hold the largest gap are cut. Known atoms are on the grid from 
 """
 
 from collections.abc import Generator
-from functools import cmp_to_key
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -40,7 +39,7 @@ def largest_gap(p: Valuation, q: Valuation) -> Real:
         return _Point(x, tuple(summaries.probability(law, side) for side in (below(x), ~above(x)) for law in (p, q)))
 
     atoms = {key_of(x): x for x in (*_atoms(p), *_atoms(q))}.values()
-    ordered = sorted(atoms, key=cmp_to_key(lambda a, b: -1 if a < b else 1))
+    ordered = sorted(atoms)
 
     def bounds(aim: Aim) -> Bounds:
         ends = [_Point(None, (real(end),) * 4) for end in (0, 1)]

@@ -15,7 +15,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.intervals import ONE, Interval, power_of_two
 from spaces.exact.magnitudes import on_magnitudes
 from spaces.exact.sources import Source
-from tte import DomainError
+from tte import DomainError, Undecided
 
 
 class Slopes(NamedTuple):
@@ -39,8 +39,8 @@ class Landscape(Protocol):
     @property
     def chart(self) -> Chart: ...
 
-    def sharpen(self, bits: int, /) -> Iterator[None]:
-        """Refine whatever is known only through bounds."""
+    def sharpen(self, bits: int, /) -> Iterator[str]:
+        """Refine whatever is known only through bounds. Each step gives the reason why that might stall."""
 
     def height(self, box: Box, /) -> Interval:
         """Raises `DomainError` if the function is nowhere defined on the box."""
@@ -88,7 +88,7 @@ class GraphLandscape:
     def __init__(self, chart: Chart, expression: Real) -> None:
         self.chart, self.graphs = chart, Derivatives(expression, chart.coordinates)
 
-    def sharpen(self, bits: int) -> Iterator[None]:
+    def sharpen(self, bits: int) -> Iterator[str]:
         return sharpen(self.graphs.value.sources, bits)
 
     def height(self, box: Box) -> Interval:
@@ -126,7 +126,7 @@ def on_balls(program: Program, box: Box) -> list[arb] | None:
     return balls if all(ball.is_finite() for ball in balls) else None
 
 
-def sharpen(sources: Sequence[Source], bits: int) -> Iterator[None]:
+def sharpen(sources: Sequence[Source], bits: int) -> Iterator[str]:
     """Step each source until it is good to that many bits: relative ones, unless it may be zero."""
     for source in sources:
         while not source.is_spent:
@@ -136,4 +136,6 @@ def sharpen(sources: Sequence[Source], bits: int) -> Iterator[None]:
             if known.width <= wanted:
                 break
             source.step(wanted)
-            yield None
+            yield source.aim.cause
+        if not source.known.is_bounded:
+            raise Undecided(f"an integral that the answer depends on has no finite bounds: {source.aim.cause}")

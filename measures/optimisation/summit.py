@@ -38,7 +38,7 @@ class Summit(Generic[Piece]):
         self._pieces, self._subject = pieces, subject
         self._places = {id(piece): Program(piece.chart.places, piece.chart.coordinates) for piece in pieces}
         self._state: tuple[list[Candidate], arb] = [Candidate.whole(piece) for piece in pieces], MINUS_INFINITY
-        self._wanted_bits = 0
+        self._wanted_bits, self._waiting_on = 0, ""
         self._sweeps = Resumable(self._search)
         self.point = tuple(streamed(partial(self._coordinate, i)) for i in range(len(pieces[0].chart.domain)))
 
@@ -73,6 +73,8 @@ class Summit(Generic[Piece]):
 
     @property
     def hindrance(self) -> str:
+        if self._waiting_on:
+            return self._waiting_on
         if all(side.is_bounded for side in self._hull()):
             return f"the maximum of {self._subject} may still lie in any of {len(self._state[0])} boxes"
         return f"{self._subject} has not been bounded far out; restrict the parameters to a bounded range"
@@ -86,6 +88,7 @@ class Summit(Generic[Piece]):
                 if self._precision(candidates[0].box) >= MAX_PRECISION:
                     return
                 while not next(self._sweeps):
+                    aim.cause = self._waiting_on or aim.cause
                     yield None
 
     def _precision(self, box: Box) -> int:
@@ -129,7 +132,10 @@ class Summit(Generic[Piece]):
         coarsest = min(narrowness(candidate.box) for candidate in candidates)
         needed = min(2 * coarsest, max(coarsest, self._wanted_bits), 8 * self._wanted_bits + 2 * TIE_BITS) + 16
         for piece in {id(candidate.landscape): candidate.landscape for candidate in candidates}.values():
-            yield from piece.sharpen(needed)
+            for cause in piece.sharpen(needed):
+                self._waiting_on = cause
+                yield None
+        self._waiting_on = ""
         kept: list[Candidate] = []
         for index, candidate in enumerate(candidates, 1):
             if narrowness(candidate.box) > 2 * coarsest + _FAR and candidate.open_axes:  # let the others catch up

@@ -58,6 +58,8 @@ def _chain(node: Real, index: int, slope: Real) -> Real:
         return operation.exponent * slope * (x if operation.exponent == 2 else x ** (operation.exponent - 1))
     if operation.degree is not None:
         return slope / (operation.degree * node ** (operation.degree - 1))
+    if operation is transcendental.LOG_GAMMA:
+        return slope * apply(_polygamma(0), x)
     if operation in _RULES:
         return _RULES[operation](x, node, slope)
     return slope * apply(_partial(operation, index), *operands)
@@ -109,7 +111,6 @@ _RULES: dict[Primitive, _Rule] = {
     transcendental.TANH: lambda x, y, slope: slope / cosh(x) ** 2,
     transcendental.ERF: lambda x, y, slope: slope * (2 / sqrt(pi)) * exp(-(x**2)),
     transcendental.ERFC: lambda x, y, slope: slope * (-2 / sqrt(pi)) * exp(-(x**2)),
-    transcendental.LOG_GAMMA: lambda x, y, slope: slope * apply(_polygamma(0), x),
 }
 
 

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias, overload
 
 from measures.conditioning import joint_likelihood
 from measures.data import Data, tally
-from measures.densities.models import Model, Parameters, Range, formula_near, formula_on_boxes, likelihood_of
 from measures.densities.modes import summit_of
 from measures.densities.pieces import Density, logarithm_terms
+from measures.estimation.models import Model, Parameters, Range, formula_near, formula_on_boxes, likelihood_of
 from measures.optimisation.landscapes import Derivatives
 from spaces import Number, Real, Region, real
 from spaces.events import EVERYWHERE

@@ -1,0 +1,1 @@
+"""What a model says without a prior: its maximum-likelihood estimate, and its information."""
