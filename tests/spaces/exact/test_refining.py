@@ -16,7 +16,7 @@ from spaces import REALS, exp, limit, log, minimum, pi, real, sqrt
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.precision import at_precision
-from tests.spaces.exact.expressions import ORACLE, Undefined, between, build, mp, rationals, trees, truth
+from tests.spaces.exact.expressions import BINARY, ORACLE, Undefined, between, build, mp, rationals, trees, truth
 from tests.tte.interrupts import after_each_interrupt
 from tte import BadInput, BudgetExhausted, InvalidName, Undecided
 from tte.budget import seconds_left
@@ -28,7 +28,7 @@ def third():
     return streamed(lambda aim: (Interval(arb((4**k // 3, -2 * k)), arb((4**k // 3 + 1, -2 * k))) for k in count()))
 
 
-@given(trees(st.just("x") | rationals), rationals)
+@given(trees(st.just("x") | rationals, binary=[name for name in BINARY if name != "pow"]), rationals)  # 0⁰ is a jump
 def test_a_random_function_of_a_name_converges(tree, point):
     try:
         value = truth(tree, mp(point))
