@@ -24,17 +24,19 @@ from spaces.exact.precision import at_precision, steps_at
 
 MOST_TERMS = 4096
 _MOST_BOXES = 400
-_ELLIPSES = (64, 8, 3, 2, 1.5, 1.25, 1.12, 1.06, 1.03, 1.015)
+_ELLIPSES = (1.015, 1.03, 1.06, 1.12, 1.25, 1.5, 2, 3, 8, 64)
 
 
 def _modulus(function: Program, centre: arb, across: arb, up: arb) -> arb | None:
     """A bound on |f| over a rectangle, if f is provably analytic there."""
-    pending, most = [(centre, arb(0), across, up)], arb(0)
+    pending, most, finest = [(centre, arb(0), across, up)], arb(0), up / 32
     for _ in range(_MOST_BOXES):
         x, y, across, up = pending.pop()
         (value,) = function.on_boxes(acb(x + arb(0, across), y + arb(0, up)))
         if value.is_finite():
             most = most.max(value.abs_upper())
+        elif across < finest:
+            return None
         elif across.mid() > up.mid():
             pending += [(x + side * across / 2, y, across / 2, up) for side in (-1, 1)]
         else:
@@ -47,10 +49,11 @@ def _modulus(function: Program, centre: arb, across: arb, up: arb) -> arb | None
 def ellipses(function: Program) -> Work[list[tuple[arb, arb]]]:
     """Pairs (ρ, M). There are none unless f is provably analytic near [0, 1]."""
     found = []
-    for size in map(arb, reversed(_ELLIPSES)):
+    for size in map(arb, _ELLIPSES):
         modulus = _modulus(function, arb(0.5), (size + 1 / size) / 4, (size - 1 / size) / 4)
-        if modulus is not None:
-            found.append((size, modulus))
+        if modulus is None:
+            break
+        found.append((size, modulus))
         yield
     return found
 
