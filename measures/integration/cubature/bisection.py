@@ -52,7 +52,7 @@ def _steepest_axis(cell: Cell) -> int | None:
         centre, radius = centre_and_radius(side)  # an odd factor would vanish at the centre itself
         thin = [*sides[:place], Interval.around(centre + radius / 16), *sides[place + 1 :]]
         try:
-            heights.append(cell.region.weighted.range_on(thin).magnitude)
+            heights.append(cell.region.for_intervals.range_on(thin).magnitude)
         except DomainError:
             return None
     least = min(heights)

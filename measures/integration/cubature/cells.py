@@ -50,7 +50,7 @@ class Region:
         return self._compile(self.piece.factors)
 
     @cached_property
-    def for_tails(self) -> Integrand:
+    def for_intervals(self) -> Integrand:
         factors = with_gamma_ratios(self.weighted.factors)
         return self.weighted if factors == self.weighted.factors else Integrand(self.piece.variables, factors)
 
@@ -136,16 +136,16 @@ def _estimated(cell: Cell) -> list[Cell]:
 def _bounds(cell: Cell) -> Interval:
     region, sides = cell.region, [side.interval() for side in cell.box]
     if cell.is_finite:
-        values = region.weighted.range_on(sides)
+        values = region.for_intervals.range_on(sides)
         if values.is_bounded:
             if cell.box and values.width <= values.magnitude * power_of_two(-32):
                 # It will hardly be looked at again, and may be defined on its edge alone, as √x is on [-1, 0].
-                region.weighted.range_on([Interval.around(centre_and_radius(side)[0]) for side in cell.box])
+                region.for_intervals.range_on([Interval.around(centre_and_radius(side)[0]) for side in cell.box])
             return intervals.multiply(values, Interval.around(volume(cell.box)))
     if not cell.box:
         return WHOLE_LINE
     bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
     if bounds.is_bounded and region.weighted.cost > _COSTLY:
         return bounds
-    power_law = power_law_bounds(region.for_tails, cell.box, region.piece.box)
+    power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
     return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

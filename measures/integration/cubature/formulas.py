@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias
 from flint import acb, arb
 
 from measures.integration.cubature.factors import is_constant
+from measures.integration.cubature.rectangles import on_rectangles
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order
 from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real, as_real
 from spaces.exact.precision import at_precision, working_precision
-from spaces.exact.primitives import Primitive
 from spaces.exact.sources import Source
 
 Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
@@ -75,9 +75,10 @@ class Formulas:
 
     def on(self, arithmetic: Arithmetic, inputs: Sequence[Any]) -> list[list[Any]]:
         if arithmetic not in self._operations:
-            self._operations[arithmetic] = self.by_row(
-                [_operation(step, arithmetic) for step in self.program.primitives]
-            )
+            steps = self.program.primitives
+            plain = self.by_row([getattr(step, arithmetic) for step in steps])
+            tight = [on_rectangles(step) if arithmetic == "box" else None for step in steps]
+            self._operations[arithmetic] = [better or usual for better, usual in zip(tight, plain, strict=True)]
         columns = [column.values(arithmetic) for column in self.columns]
         return self.run(self._operations[arithmetic], [*inputs, *columns, *self.constants.values(arithmetic)])
 
@@ -87,21 +88,6 @@ class Formulas:
     def run(self, operations: list[Callable[..., Any]], values: list[Any]) -> list[list[Any]]:
         """From the values of the variables, the columns and the constants."""
         return [x if type(x) is list else [x] for x in self.program.run(operations, values)]
-
-
-def _operation(primitive: Primitive, arithmetic: Arithmetic) -> Callable[..., Any]:
-    operation: Callable[..., Any] = getattr(primitive, arithmetic)
-    return _square if arithmetic == "box" and primitive.exponent == 2 else operation
-
-
-def _square(z: acb) -> acb:
-    """Arb squares a wide ball into one that reaches far below zero, and then 1 + z² seems to vanish."""
-    x, y = z.real, z.imag
-    if x.rad() < abs(x) / 8:
-        return z * z
-    least, most = x.abs_lower(), x.abs_upper()
-    height = y.abs_upper()
-    return acb((least * least - height * height).union(most * most), 2 * x * y) if z.is_finite() else z
 
 
 def _by_row(operation: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property, reduce
 from math import prod
 
+from attrs import evolve
 from flint import acb, arb, fmpq
 
 from measures.integration.cubature.factors import Factor, Kind, identities
 from measures.integration.cubature.formulas import Constants, Formulas
 from spaces.exact import intervals
 from spaces.exact.intervals import NAN, NONNEGATIVE, ONE, ZERO, Interval
+from spaces.exact.logarithms import log_of_power
 from spaces.exact.number import Real, as_real
 from spaces.exact.primitives import POWER, whole_power
 from spaces.exact.transcendental import EXP
@@ -44,6 +46,17 @@ class Integrand:
             outputs += map(as_real, x.operands) if is_split[-1] else [x]
         return Formulas(outputs, self.variables, self.table) if any(is_split) else self.formulas, is_split
 
+    @cached_property
+    def _for_boxes(self) -> "Integrand":
+        """With each x^y as exp(y log x), since the rectangle around a power soon holds zero."""
+        factors = [
+            evolve(f, kind=Kind.EXPONENTIAL, expression=log_of_power(f.expression))
+            if f.kind is not Kind.EXPONENTIAL and f.expression.operation is POWER and f.expression.has_variables
+            else f
+            for f in self.factors
+        ]
+        return self if factors == list(self.factors) else Integrand(self.variables, factors)
+
     def range_on(self, box: Sequence[Interval]) -> Interval:
         """Of the values where it is defined. Raises `DomainError` if that is nowhere."""
         product, exponent = Interval(ONE, ONE), Interval(ZERO, ZERO)
@@ -64,6 +77,8 @@ class Integrand:
 
         Moduli are multiplied, since a product of complex rectangles grows at each step.
         """
+        if self._for_boxes is not self:
+            return self._for_boxes.size_on(box)
         sizes = [ONE, ONE]
         evaluated = self.formulas.on("box", box)
         for factor, weight, rows, sharp in zip(self.factors, self._common, evaluated, self.sharp, strict=True):

@@ -1,4 +1,4 @@
-"""Γ(v + b) / Γ(v) as a power law, for tails: each gamma alone grows too fast for their ratio to be bounded.
+"""Γ(v + b) / Γ(v) as a power law: each gamma alone grows too fast for interval arithmetic to bound their ratio.
 
 It equals v (v + 1)^(b - 1) R(v), where log R = (b - 1) (ψ(ξ) - log(v + 1)) for some ξ between v + 1 and v + b, by the
 mean value theorem. As log ξ - 1/ξ < ψ(ξ) < log ξ, R is bounded, and tends to 1.
@@ -53,4 +53,7 @@ def _remainder(b: fmpq, v: Interval) -> Interval:
     least = intervals.within("log_gamma", v, NONNEGATIVE).lo
     near, far = least + arb(min(b, fmpq(1))), least + arb(max(b, fmpq(1)))
     gap = Interval(down((near / (least + 1)).log() - 1 / near), up((far / (least + 1)).log()))
-    return EXP.interval(intervals.multiply(Interval.around(b - 1), gap))
+    logarithm = intervals.multiply(Interval.around(b - 1), gap)
+    x = v.ball()
+    direct = (x + b).lgamma() - (x + 1).lgamma() - (b - 1) * (x + 1).log()  # loose, but it closes in
+    return EXP.interval(logarithm.meet(Interval.around(direct)) if x > 0 else logarithm)
