@@ -12,7 +12,7 @@ from measures.prediction.directing import Posterior
 from measures.prediction.history import History
 from measures.prediction.pairs import CONJUGATE_PAIRS
 from measures.prediction.routes import Routes
-from measures.prediction.rules import predict
+from measures.prediction.rules import has_first_prediction, predict
 from measures.prediction.totals import Totals
 from spaces import Number, Numeric, Real
 from theorems.mixing import predictive_of
@@ -44,13 +44,18 @@ def posterior_from_statistic(
     >>> posterior_from_statistic(laplace, lambda x: x, size=10, total=3).mass_of({1}).mean()
     Real(1/3)
     """
-    totals = Totals.read(statistic, size, total)
+    totals, table = Totals.read(statistic, size, total), tuple(pairs) if shortcuts else None
 
     def rule(further: History[Value]) -> Measure[Value]:
         return predictive(*totals.after(further))
 
+    def from_the_start(seen: History[Value]) -> Measure[Value]:
+        return predictive(*totals.emptied().after(seen))
+
     totals.require_possible(predict(rule, History()))
-    return by_construction(Routes(rule, History(), pairs if shortcuts else None, summarised=totals.size))
+    if has_first_prediction(from_the_start):  # the corollary needs none, so a flat prior will do
+        Routes(from_the_start, History(), table)  # which tests exchangeability
+    return by_construction(Routes(rule, History(), table, summarised=totals.size))
 
 
 def predictive_from_statistic(

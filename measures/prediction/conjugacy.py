@@ -95,7 +95,7 @@ def _is_valid(valuation: Valuation, prover: Prover) -> bool:
     )
 
 
-def _fields(valuation: Valuation) -> tuple[object, ...]:
+def _fields(valuation: object) -> tuple[object, ...]:
     return attrs.astuple(valuation, recurse=False) if attrs.has(type(valuation)) else ()  # type: ignore[arg-type]
 
 
@@ -104,9 +104,11 @@ def _are_alike(mine: Measure[Any], theirs: Measure[Any], prover: Prover) -> bool
     others: list[Valuation] = []
 
     def key(part: Valuation) -> int:
-        index = next((index for index, other in enumerate(others) if _same_law(part, other, prover)), len(others))
-        others[index : index + 1] = others[index : index + 1] or [part]
-        return index
+        for index, other in enumerate(others):
+            if _same_law(part, other, prover):
+                return index
+        others.append(part)
+        return len(others) - 1
 
     left, right = (map_reduce(_weights(m, key), lambda x: x[0], lambda x: x[1], total) for m in (mine, theirs))
     pivot = next((name for name, weight in right.items() if prover.sign(weight) == POSITIVE), None)
@@ -139,12 +141,10 @@ def _weights(measure: Measure[Any], key: Callable[[Valuation], int]) -> Iterator
             yield key(part), share
 
 
-def _same_law(mine: Valuation, theirs: Valuation, prover: Prover) -> bool:
+def _same_law(mine: object, theirs: object, prover: Prover) -> bool:
+    """Two members of a named family, or two of their parameters."""
+    if isinstance(mine, Real) and isinstance(theirs, Real):
+        return prover.are_equal(mine, theirs)
     if mine is theirs or type(mine) is not type(theirs) or not isinstance(mine, Family) or not _fields(mine):
-        return mine is theirs
-    return all(
-        prover.are_equal(x, y)
-        if isinstance(x, Real) and isinstance(y, Real)
-        else x is y or (isinstance(x, int) and x == y)
-        for x, y in zip(_fields(mine), _fields(theirs), strict=True)
-    )
+        return mine is theirs or (isinstance(mine, int) and isinstance(theirs, int) and mine == theirs)
+    return all(_same_law(x, y, prover) for x, y in zip(_fields(mine), _fields(theirs), strict=True))

@@ -15,7 +15,7 @@ from measures.measure import Measure
 from measures.prediction.history import History
 from measures.prediction.probes import probes
 from measures.prediction.rules import Rule, predict
-from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero, likelihood
+from measures.prediction.support import glance, is_surely_positive, is_surely_zero, likelihood
 from measures.prediction.groups import shown
 from measures.valuation import Likelihood
 from spaces import Real, real
@@ -29,7 +29,7 @@ _NOTHING = Likelihood(real(0), 0)
 def differ(x: Real, y: Real) -> bool:
     """Provably, after bounded work."""
     gap = x - y
-    return bool(gap.rational) if gap.rational is not None else 0 not in gap.at(EFFORT)
+    return bool(gap.rational) if gap.rational is not None else 0 not in glance(gap)
 
 
 def refutation(witness: Witness) -> NotExchangeable:
@@ -38,12 +38,14 @@ def refutation(witness: Witness) -> NotExchangeable:
         f"the rule is not exchangeable: after {witness.history}, {shown(first)} then {shown(second)} has likelihood "
         f"{shown(forward)}, but in the other order it has {shown(backward)}"
     )
-    gap = abs(forward - backward).at(EFFORT)
-    if _LEAST_ROUNDING * (size := forward.at(EFFORT).lo) < gap.lo and gap.hi < _MOST_ROUNDING * size:
-        message += (
-            f". They differ by only {float(gap.hi):.1e}, so the rule may compute in floats: use seen.size, "
-            "seen.count and seen.sum, which are exact, and the functions in `spaces`"
-        )
+    gap, size = glance(abs(forward - backward)), glance(forward).lo
+    if gap.lo > 0 and gap.hi < _MOST_ROUNDING * size:
+        message += f". They differ by only {float(gap.hi):.1e}"
+        if gap.lo > _LEAST_ROUNDING * size:
+            message += (
+                ", so the rule may compute in floats: use seen.size, seen.count and seen.sum, which are exact, "
+                "and the functions in `spaces`"
+            )
     return NotExchangeable(message, witness)
 
 

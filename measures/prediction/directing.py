@@ -13,8 +13,9 @@ from measures.measure import Measure, probability_measures
 from measures.moments.sources import Work
 from measures.prediction.routes import Routes
 from measures.prediction.rules import HasParameter
+from measures.summaries import sampled
 from measures.tape import Tape
-from measures.valuation import Samples, Valuation
+from measures.valuation import HasIntegrals, Samples, Valuation
 from measures.weighing import Stepwise, weigh
 from spaces import Number, Numeric, Open, Real, above, real
 from spaces.events import Predicate
@@ -92,12 +93,18 @@ class _Directing(Stepwise):
     def weigh_conditions(self, conditions: Conditions, effort: int) -> Work[Fraction]:
         return weigh_conditions(self._constructed, conditions, effort)
 
+    def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
+        return self._constructed.integral(function) if isinstance(self._constructed, HasIntegrals) else None
+
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         return self._routes.mass_law(event)
 
 
 class _Drawn(_Directing):
     """A posterior with a parameter, over which the integrator can answer questions about several masses at once."""
+
+    def integral(self, function: Callable[[Any], Numeric]) -> Real:
+        return sampled(self).integral(function)
 
     def sample(self, tape: Tape) -> Measure[Any]:
         assert isinstance(self._routes.solution, Samples)

@@ -48,7 +48,7 @@ class Urn:
         if isinstance(self.base.valuation, Bernoulli):
             return bernoulli(self.weight_of({1}, seen) / (self.concentration + seen.size))
         if isinstance(self.base.valuation, Categorical):
-            weights = {value: self.concentration * p + seen.count(value) for value, p in self.base.valuation.atoms()}
+            weights = {value: self.concentration * p + seen.count({value}) for value, p in self.base.valuation.atoms()}
             return categorical(weights, space=self.base.space)
         return mixture([(self.concentration, self.base), (seen.size, seen.empirical())], space=self.base.space)
 

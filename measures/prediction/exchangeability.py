@@ -3,9 +3,10 @@
 Short histories, and those around the data, are tested at once. Long ones are tested as far as a route looks.
 """
 
+import time
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, combinations_with_replacement, islice
+from itertools import combinations, combinations_with_replacement, islice, takewhile
 from typing import Any
 
 from more_itertools import unique_everseen
@@ -15,7 +16,7 @@ from measures.prediction.groups import Observed, whole
 from measures.prediction.history import History
 from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule, predict
-from measures.prediction.support import EFFORT, require_possible
+from measures.prediction.support import EFFORT, finite_support, require_possible
 from measures.prediction.without_densities import compare_regions
 from measures.purity import Impure
 from spaces.events import Predicate, complement
@@ -24,7 +25,8 @@ from tte.budget import attempt
 
 _PROBES, _MANY_PROBES = 4, 64
 _DEPTH, _SHORT_PATH = 3, 16
-PATIENCE_SECONDS = 2.0
+_NEAR_SECONDS = 0.5
+_PATH_SECONDS = 2.0
 """For an unbroken path beyond what a route itself calls the rule on. A rule that lists its history is slow there."""
 
 
@@ -34,6 +36,7 @@ class Examination:
     def __init__(self, rule: Rule[Any], seen: History[Any], *, is_needed: bool) -> None:
         self._rule, self._seen, self._is_needed = rule, seen, is_needed
         self._rays: dict[Hashable, Ray] = {}
+        self._start: Spot
         self.size = 0
         """How far the unbroken paths have reached. Longer histories are tested only here and there."""
 
@@ -48,7 +51,7 @@ class Examination:
         for start in unique_everseen((origin, self._start), key=id):
             if start is not origin:
                 yield from self._test_near(start, 0)
-            yield from compare_regions(self._rule, start)
+            self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
                 ray.leap()
                 yield from self._walk(start, ray, _SHORT_PATH if start is self._start else whole(self._seen.size))
@@ -66,7 +69,7 @@ class Examination:
             if len(ray.values) == 2:
                 ray.test_at((hits, misses))
 
-    def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = PATIENCE_SECONDS) -> Iterator[None]:
+    def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = _PATH_SECONDS) -> Iterator[None]:
         for _ in ray.walk(length, seconds):
             self._note(start, ray.length)
             yield
@@ -75,12 +78,11 @@ class Examination:
         self.size = max(self.size, steps and whole(start.history.size) + steps)
 
     def _one_from(self, *events: Predicate[Any]) -> list[Any]:
-        """Of each event, a value that can come next, if one is among the probes."""
-        candidates = self._start.probes(_MANY_PROBES)
-        found = (
-            (x for x in candidates if attempt(EFFORT, partial(event, x)) and self._start.allows(x)) for event in events
-        )
-        return [value for values in found for value in islice(values, 1)]
+        """Of each event, a value that can come next. If no probe lies in any, then some other value."""
+        start = self._start
+        candidates = finite_support(start.predictive) or start.probes(_MANY_PROBES)
+        found = ((x for x in candidates if attempt(EFFORT, partial(event, x)) and start.allows(x)) for event in events)
+        return [value for values in found for value in islice(values, 1)] or self._candidates(start)[:1]
 
     def _candidates(self, spot: Spot) -> list[Any]:
         return [value for value in spot.probes(_PROBES) if spot.allows(value)]
@@ -103,7 +105,8 @@ class Examination:
         values = spot.probes(_PROBES)
         reached = (value for first in filter(spot.allows, values[:1]) for value in spot.after(first).probes(2))
         values = list(unique_everseen([*values, *reached], key=key_of))[: _PROBES + 1]
-        for size in range(depth + 1):
+        deadline = time.process_time() + _NEAR_SECONDS
+        for size in takewhile(lambda _: time.process_time() < deadline, range(depth + 1)):
             for added in combinations_with_replacement(values, size):
                 here: Spot | None = spot
                 for value in added:
@@ -117,10 +120,13 @@ class Examination:
                     yield
 
     def _test_data(self) -> Iterator[None]:
-        """One call for each distinct value: what can occur once can, under exchangeability, occur again."""
+        """At most two calls for each distinct value: what can occur twice can, under exchangeability, go on."""
         table = self._seen.observed.table
-        for length, (value, _) in enumerate(table.entries):
-            require_possible(predict(self._rule, History.of_groups(Observed(table, length), {})), value)
+        for length, (value, count) in enumerate(table.entries):
+            earlier = History.of_groups(Observed(table, length), {})
+            require_possible(predict(self._rule, earlier), value)
+            if count > 1:
+                require_possible(predict(self._rule, earlier.including(value)), value)
             yield
 
     def _test_purity(self, origin: Spot) -> None:

@@ -75,9 +75,10 @@ class History(Generic[Value_co]):
 
     def count(self, what: object) -> Real:
         """How many observations equal a value, or lie in an event."""
-        if type(what) in (int, str) and self._is_plain:  # rules ask this of every label, so it must not loop
-            group = self.further.get(what)
-            return self.observed.count_of(what) + (0 if group is None else group.size)
+        value = next(iter(what)) if type(what) is set and len(what) == 1 else what
+        if type(value) in (int, str) and self._is_plain:  # rules ask this of every label, so it must not loop
+            group = self.further.get(value)
+            return self.observed.count_of(value) + (0 if group is None else group.size)
         event = as_predicate(what if callable(what) or isinstance(what, Set) else {what})
         return self._total(lambda group: group.count(event))
 

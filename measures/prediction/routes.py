@@ -21,9 +21,10 @@ from measures.valuation import HasMassLaws, Valuation
 from spaces import REALS, Real, Region, real
 from spaces.events import Among, Predicate, as_predicate, complement
 from tte import BadInput, LimitExceeded
-from tte.budget import Budget
+from tte.budget import DEFAULT_SECONDS, Budget
 
 _LAWS_KEPT = 1024
+_VALUES_PER_SECOND = 500  # far fewer than can be checked, unless the rule lists its history
 
 
 class Routes:
@@ -40,9 +41,12 @@ class Routes:
         self.rule, self.seen, self._summarised = rule, seen, summarised
         self._pairs = None if pairs is None else tuple(pairs)
         self._laws: dict[Hashable, Valuation] = {}
-        budget = Budget()
+        budget = Budget(DEFAULT_SECONDS + seen.observed.length // _VALUES_PER_SECOND)
         if not without_global_randomness(lambda: budget.drain(self._prepare()), "rule"):
-            raise LimitExceeded(f"the rule could not be checked on these data within {budget}: does it return?")
+            raise LimitExceeded(
+                f"the rule could not be checked on these data within {budget}: either it does not return, or it lists "
+                "a long history where `count`, `sum` or `empirical` would do"
+            )
 
     def _prepare(self) -> Iterator[None]:
         rule, solved = self.rule, None

@@ -64,3 +64,11 @@ def predict(rule: Rule[Value], seen: History[Value]) -> Measure[Value]:
     if not isinstance(predictive, Measure):
         raise BadInput(f"a rule must return a measure, such as bernoulli(p), but after {seen} it gave {predictive!r}")
     return predictive
+
+
+def has_first_prediction(rule: Rule[Any]) -> bool:
+    try:
+        predict(rule, History())
+    except (BadInput, ArithmeticError):
+        return False
+    return True

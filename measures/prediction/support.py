@@ -8,30 +8,36 @@ from measures.families.truncated import Truncated
 from measures.measure import Measure
 from measures.prediction.groups import shown
 from measures.prediction.history import History
-from measures.prediction.normal_form import parts_of
+from measures.prediction.normal_form import has_density, parts_of
 from measures.valuation import Dominated, HasAtoms, Likelihood, Valuation
 from spaces import INTEGERS, NATURALS, REALS, Real
 from spaces.discrete import Discrete, Finite
 from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import NONNEGATIVE, WHOLE_LINE, Interval
-from spaces.values import key_of
-from tte import DomainError
+from spaces.values import is_number, key_of
+from tte import DomainError, Enclosure
 from tte.budget import attempt
 
-EFFORT = 128
+EFFORT, _SLOW_EFFORT = 128, 24
+
+
+def glance(number: Real) -> Enclosure:
+    """Less is asked of an integral or a name than of a formula."""
+    return number.at(_SLOW_EFFORT if number.traits & HAS_SOURCE else EFFORT)
 
 
 def is_surely_positive(number: Real) -> bool:
     if number.rational is not None:
         return number.rational > 0
-    return not number.has_variables and (rough_bounds(number).lo > 0 or number.at(EFFORT).lo > 0)
+    return not number.has_variables and (rough_bounds(number).lo > 0 or glance(number).lo > 0)
 
 
 def is_surely_zero(number: Real) -> bool:
     """Of a number that is not negative."""
     if number.rational is not None:
         return not number.rational
-    return not number.has_variables and not is_surely_positive(number) and number.at(EFFORT).hi <= 0
+    return not number.has_variables and not is_surely_positive(number) and glance(number).hi <= 0
 
 
 def likelihood(measure: Measure[Any], value: object) -> Likelihood | None:
@@ -75,6 +81,9 @@ def require_within_support(base: Measure[Any], seen: History[Any]) -> None:
     """Linear in the number of distinct observations."""
     atoms = base.valuation.atoms() if isinstance(base.valuation, HasAtoms) else None
     allowed = {key_of(value) for value, mass in atoms or () if is_surely_positive(mass)}
-    for value, _ in seen.tally():
+    entries = seen.tally()
+    if has_density(base.valuation) and all(is_number(value) for value, _ in entries[-1:]):
+        entries = [*entries[:1], *entries[-1:]]  # they are in order, and the density is positive on an interval
+    for value, _ in entries:
         if not allowed or key_of(value) not in allowed:
             require_possible(base, value)

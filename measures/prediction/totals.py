@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 from flint import fmpq_mat, fmpz_mat
 
 from measures.measure import Measure
@@ -18,7 +18,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.number import variable
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.values import canonical
-from tte import BadInput
+from tte import BadInput, DomainError
 
 
 def _is_vector(value: object) -> bool:
@@ -39,6 +39,9 @@ class Totals:
         if not isinstance(count := canonical(size), int) or count < 0:
             raise BadInput(f"size must be a whole number that is not negative, not {size!r}")
         return Totals(statistic, count, tuple(map(real, sums if _is_vector(sums) else [sums])), _is_vector(sums))
+
+    def emptied(self) -> "Totals":
+        return evolve(self, size=0, sums=(real(0),) * len(self.sums))
 
     def after(self, seen: History[Any]) -> tuple[Real, Any]:
         """The size and the total, once these observations are added."""
@@ -70,7 +73,7 @@ class Totals:
             is_impossible = any(map(partial(self._is_out_of_range, predictive), self._coordinates, self.sums))
         if is_impossible:
             sums = ", ".join(map(shown, self.sums))
-            raise BadInput(f"no {self.size} observations that the rule allows have the total {sums}")
+            raise DomainError(f"no {self.size} observations that the rule allows have the total {sums}")
 
     def _is_outside(self, rows: Sequence[Sequence[Real]]) -> bool:
         """Each row holds one coordinate of the statistic, at each value of a finite support."""

@@ -4,10 +4,10 @@ Two observations are as likely to be low and then high as high and then low. Eac
 """
 
 import time
-from collections.abc import Iterator
 from typing import Any
 
 from measures.exchangeable.witness import Witness
+from measures.moments.sources import Work
 from measures.prediction.diamonds import Spot, refutation
 from measures.prediction.integrated import in_turn
 from measures.prediction.rules import Rule
@@ -20,13 +20,13 @@ from spaces.values import is_number
 _SECONDS, _BITS = 0.5, 16
 
 
-def compare_regions(rule: Rule[Any], start: Spot) -> Iterator[None]:
-    """At the start, and one observation on: an update can be symmetric in its first two observations alone."""
+def compare_regions(rule: Rule[Any], start: Spot) -> Work[int]:
+    """At the start and one observation on, as the first update may be symmetric. Returns how far it looked."""
     if isinstance(start.predictive.valuation, Stepwise):
-        return  # a name is too slow to integrate
+        return 0  # a name is too slow to integrate
     values = start.probes(4)
     if len(values) < 2 or not all(map(is_number, values)) or start.after(values[0]).likelihood(values[1]) is not None:
-        return
+        return 0
     low, high = below(min(values)), above(sorted(values)[len(values) // 2])
     for spot in (start, start.after(max(values))):
         forward, backward = (in_turn(rule, spot.history, events) for events in ((low, high), (high, low)))
@@ -37,3 +37,4 @@ def compare_regions(rule: Rule[Any], start: Spot) -> Iterator[None]:
             if gap.width < power_of_two(-_BITS) or time.process_time() > deadline:
                 break
             yield
+    return 3
