@@ -14,22 +14,22 @@ from flint import arb, fmpq
 
 from measures.integration.branches import Branch, branches
 from measures.integration.cubature import growth
+from measures.integration.cubature.formulas import Formulas
 from measures.integration.cubature.growth import Growth
+from measures.integration.cubature.tails import growth_of_rows
 from measures.integration.signs import range_of
 from measures.standard_laws import Counting
 from spaces import Numeric, Real, real
 from spaces.exact import intervals
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.evaluators import Program, leaf_interval
+from spaces.exact.evaluators import Program
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import INFINITY, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
 from spaces.exact.number import streamed, variable
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
-from spaces.exact.primitives import MULTIPLY, POWER, Primitive
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
-from spaces.exact.transcendental import EXP, LOG
 from tte import BadInput
 
 _NOTHING = Interval(ZERO, ZERO)
@@ -160,22 +160,8 @@ def _range_on(value: Real, counts: Interval) -> Interval:
 
 def _growth_from(start: int, value: Real, count: Real) -> Growth:
     """With count = start · t."""
-    program = Program([value], [count])
     line = Growth(Interval(arb(start), INFINITY), Interval.around(start), (fmpq(1), fmpq(0)))
-    leaves = [
-        growth.bounded(leaf_interval(leaf), 2) if leaf.rational is None else growth.exactly(leaf.rational, 2)
-        for leaf in program.leaves
-    ]
-    return growth.without_offset(program.run([*map(_on_growth, program.primitives)], [line, *leaves])[0])
-
-
-def _on_growth(primitive: Primitive) -> Callable[..., Growth]:
-    def power(base: Growth, exponent: Growth) -> Growth:
-        if not base.values.lo > 0 or exponent.values.is_bounded:
-            return growth.on_growth(POWER)(base, exponent)
-        return growth.on_growth(EXP)(growth.on_growth(MULTIPLY)(exponent, growth.on_growth(LOG)(base)))
-
-    return power if primitive is POWER else growth.on_growth(primitive)
+    return growth.without_offset(growth_of_rows(Formulas([value], [count]), [line])[0][0])
 
 
 def _ball(number: Real, bits: int, floor: arb = ZERO) -> Generator[None, None, arb]:

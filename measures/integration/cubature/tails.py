@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from measures.integration.cubature import growth
 from measures.integration.cubature.factors import Kind
-from measures.integration.cubature.formulas import Constants
+from measures.integration.cubature.formulas import Constants, Formulas
 from measures.integration.cubature.growth import NOUGHT, Growth
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.pieces import Axis, Piece, Side
@@ -77,14 +77,19 @@ def _substitution(side: Side, whole: Side, index: int, size: int) -> tuple[Growt
     return monomial(side.interval(), start, 1), growth.exactly(abs(start), size)
 
 
-def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> Growth:
+def growth_of_rows(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Growth]]:
+    size = len(inputs[0].orders)
+
     def constants(numbers: Constants) -> list[Growth]:
         pairs = zip(numbers.numbers, numbers.values("interval"), strict=True)
         return [growth.bounded(y, size) if x.rational is None else growth.exactly(x.rational, size) for x, y in pairs]
 
-    formulas = integrand.formulas
     operations = formulas.by_row([*map(growth.on_growth, formulas.program.primitives)])
-    outputs = formulas.run(operations, [*inputs, *map(constants, formulas.columns), *constants(formulas.constants)])
+    return formulas.run(operations, [*inputs, *map(constants, formulas.columns), *constants(formulas.constants)])
+
+
+def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> Growth:
+    outputs = growth_of_rows(integrand.formulas, inputs)
     product, exponents = growth.exactly(fmpq(1), size), []
     for factor, rows in zip(integrand.factors, outputs, strict=True):
         if factor.kind is Kind.EXPONENTIAL:
