@@ -8,7 +8,7 @@ from scipy import integrate
 from timing import cpu_seconds, print_table
 
 from measures import bayes, bernoulli, beta, cauchy, gamma, normal, poisson, product, student_t, uniform
-from spaces import above, exp
+from spaces import exp
 
 
 def sample(count, seed=1):
@@ -85,7 +85,8 @@ def more_data():
 
 def sharper_peaks():
     for power in (1, 3, 6, 9):
-        yield f"1e{power}", mean_time(uniform(0, 1), bernoulli, {1: 3 * 10 ** (power - 1), 0: 7 * 10 ** (power - 1)}, 1e-10)
+        data = {1: 3 * 10 ** (power - 1), 0: 7 * 10 ** (power - 1)}
+        yield f"1e{power}", mean_time(uniform(0, 1), bernoulli, data, 1e-10)
 
 
 def three_parameters():

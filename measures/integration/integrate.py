@@ -8,10 +8,11 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 from flint import arb
-from more_itertools import constrained_batches, last, partition
+from more_itertools import last, partition
 
+from measures.integration.cubature.batches import STEP_COST, cost_of, improve_in_batches
 from measures.integration.cubature.cells import NOTHING, Cell
-from measures.integration.cubature.improving import Demand, Outcome, improve, outcomes_of
+from measures.integration.cubature.improving import Demand, Outcome, outcomes_of
 from measures.integration.cubature.pieces import Piece
 from measures.integration.cubature.simplify import Product, as_piece, simplify
 from measures.integration.integral import Integral
@@ -25,8 +26,6 @@ from spaces.exact.sources import Aim, Bounds, Source
 MAX_PARTS = 100_000
 MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
 MAX_BITS = 1 << 13
-
-_STEP_COST = 8000  # about 50 ms, in the units of `_cost`
 
 _NO_BOUND = (
     "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
@@ -82,13 +81,13 @@ class _Sum:
                 if count % 32 == 0:
                     yield None
             self._state = _arranged(_State([]), parts)
-        spent, precision, lead, first_aim = _STEP_COST, 128, 16, aim.width
+        spent, precision, lead, first_aim = STEP_COST, 128, 16, aim.width
         while True:
             state = self._state
             total, demand = at_precision(precision, _survey, state, aim.width, first_aim)
             precision = 128 + 2 * demand.known_bits
             is_over = _is_over(state, demand)
-            if is_over or spent >= _STEP_COST or total.width <= min(aim.width, demand.mass / 64):
+            if is_over or spent >= STEP_COST or total.width <= min(aim.width, demand.mass / 64):
                 aim.cause = _cause(state, demand)
                 yield total
                 if is_over:
@@ -97,15 +96,18 @@ class _Sum:
             chosen, kept = _choose(state.parts, demand, total)
             lead += 4 * any(isinstance(part, Cell) and part.is_waiting for part in chosen)
             for _ in _refine_constants(chosen, demand.known_bits + lead):
-                spent += _STEP_COST // 2
+                spent += STEP_COST // 2
                 yield None
-            for batch in constrained_batches(chosen, _STEP_COST, get_len=_cost, strict=False):
-                if spent >= 2 * _STEP_COST:
-                    spent = _STEP_COST
-                    yield None
-                kept += map(_as_part, improve((part for part in batch if isinstance(part, Cell)), demand))
-                kept += [_refined(part, demand) for part in batch if isinstance(part, _Separated)]
-                spent += sum(map(_cost, batch))
+            cells = [part for part in chosen if isinstance(part, Cell)]
+            kept += map(_as_part, (yield from improve_in_batches(cells, demand)))
+            spent += sum(map(cost_of, cells))
+            for part in chosen:
+                if isinstance(part, _Separated):
+                    if spent >= 2 * STEP_COST:
+                        spent = STEP_COST
+                        yield None
+                    kept.append(_refined(part, demand))
+                    spent += STEP_COST // 2
             self._state = at_precision(precision, _arranged, state, kept)
 
 
@@ -113,12 +115,6 @@ def _weight(part: _Part) -> float:
     """The binary logarithm of its width."""
     width = part.bounds.width
     return -math.inf if width.is_zero() else exponent_of(width) if width.is_finite() else math.inf
-
-
-def _cost(part: _Part) -> int:
-    if isinstance(part, _Separated):
-        return _STEP_COST // 2
-    return int((60 + part.region.weighted.cost) * 4 ** max(len(part.box) - 1, 0))
 
 
 def _arranged(state: _State, parts: list[_Part]) -> _State:

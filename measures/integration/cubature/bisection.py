@@ -1,4 +1,4 @@
-"""Cutting a cell. This alone makes the bounds converge, wherever the integrand is continuous and the guards decidable."""
+"""Cutting a cell. This alone makes the bounds converge, if the integrand is continuous and the guards decidable."""
 
 from collections.abc import Sequence
 from itertools import pairwise

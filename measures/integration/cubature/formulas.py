@@ -21,7 +21,7 @@ _MAX_CANCELLED_BITS = 4096
 
 
 class Constants:
-    """Numbers without variables, at the working precision, as far as their sources are known. It never refines those."""
+    """Numbers without variables, at the working precision, as far as their sources happen to be known."""
 
     def __init__(self, numbers: Sequence[Real]) -> None:
         self.numbers = numbers
@@ -64,7 +64,7 @@ Table: TypeAlias = Sequence[tuple[Real, Constants]]
 
 
 class Formulas:
-    """Several expressions in some variables and columns. Each result is a list, by row, or of one if no column is in it."""
+    """Expressions in variables and columns. Each result is a list: by row, or of one if no column is in it."""
 
     def __init__(self, outputs: Sequence[Real], variables: Sequence[Real], table: Table = ()) -> None:
         fixed: list[Node] = [node for node in in_order(outputs, is_constant) if not node.has_variables]

@@ -214,7 +214,7 @@ def _between(piece: Piece, guards: tuple[Guard, ...], lows: list[Real], highs: l
 
 
 def _extreme(piece: Piece, limits: list[Real], sign: int) -> list[tuple[Real | None, list[Guard]]]:
-    """Each limit that may be the greatest (for sign -1, the least), with the guards under which it is the first such."""
+    """Each limit that may be the greatest (for sign -1, the least), with guards that make it the first such."""
     contenders: list[Real] = []
     for limit in limits:
         gaps = piece.ranges_of([sign * (limit - other) for other in contenders]) if contenders else []

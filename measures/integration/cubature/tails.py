@@ -107,7 +107,7 @@ def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> Gro
 
 
 def _by_axes(terms: list[Growth], count: int) -> list[Growth]:
-    """The sums of the terms that grow along the same axes. One sum of them all would lose sight of each leading term."""
+    """The sums of the terms that grow along the same axes. One sum of all would lose each leading term."""
     sums: dict[tuple[bool, ...], Growth] = {}
     for term in terms:
         axes = tuple(term.orders[k] > 0 or term.orders[count + k] > 0 for k in range(count))
