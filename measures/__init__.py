@@ -1,5 +1,6 @@
 """Computable probability measures, samplers and predictive rules."""
 
+from measures.auditing import Audit, Finding, assert_consistent, audit
 from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
 from measures.densities.reading import NoDensity
@@ -51,6 +52,7 @@ from measures.variable_space import Sampler, Yields, random_variables
 
 __all__ = [
     "CONJUGATE_PAIRS",
+    "Audit",
     "BandPoint",
     "BayesPosterior",
     "Cell",
@@ -58,6 +60,7 @@ __all__ = [
     "Continuous",
     "Counting",
     "Dominated",
+    "Finding",
     "HasAtoms",
     "HasCells",
     "HasIntegrals",
@@ -88,6 +91,8 @@ __all__ = [
     "Valuation",
     "Witness",
     "Yields",
+    "assert_consistent",
+    "audit",
     "bayes",
     "bernoulli",
     "beta",
