@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import reduce
 
 from measures.integration.branches import Branch
+from measures.moments.ends import values_near_end
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import Interval
+from spaces.exact.intervals import Interval, up
 from spaces.exact.number import Real
 from tte.errors import DomainError
 
@@ -31,7 +32,7 @@ class Integrand:
             margins = ((guard.on_intervals(cell)[0].hi, strict) for guard, strict in guards)
             try:
                 if all(margin > 0 if strict else margin >= 0 for margin, strict in margins):
-                    possible.append((value, value.on_intervals(cell)[0]))
+                    possible.append((value, _values(value, cell)))
             except DomainError as error:
                 failure = error
         if not possible:
@@ -47,3 +48,11 @@ class Integrand:
             return self._branches[0][1]
         (first, _), *others = self._possible_on(cell)
         return None if others else first
+
+
+def _values(formula: Program, cell: Interval) -> Interval:
+    (values,) = formula.on_intervals(cell)
+    for end, reach in enumerate((cell.hi, up(1 - cell.lo))):
+        if not values.is_bounded and cell[end] == end and reach <= 0.25:
+            return values.meet(values_near_end(formula, end, reach))
+    return values

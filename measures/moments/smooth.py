@@ -19,8 +19,8 @@ from measures.moments.jacobi import centred
 from measures.moments.sources import Work
 from measures.moments.table import MomentTable
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import UNIT, Interval, exponent_of
-from spaces.exact.precision import at_precision, steps_at
+from spaces.exact.intervals import UNIT, Interval, exponent_of, power_of_two
+from spaces.exact.precision import at_precision, steps_at, working_precision
 
 MOST_TERMS = 4096
 _MOST_BOXES = 400
@@ -72,8 +72,9 @@ def by_chebyshev(table: MomentTable, function: Integrand, bounds: list[tuple[arb
 def interpolated(function: Integrand, frame: Frame) -> Work[list[arb]]:
     """The coefficients of T_0, …, T_degree, by a cosine transform of the values at the extrema of the last."""
     values, degree = [], frame.degree
+    blur = arb(0, power_of_two(4 - working_precision()))  # at 0 or 1 itself, the function may have only a limit
     for k in range(degree + 1):
-        node = Interval.around(frame.at(arb.pi() * k / degree)).meet(UNIT)
+        node = Interval.around(frame.at(arb.pi() * k / degree) + blur).meet(UNIT)
         values.append(acb(function.on_interval(node).ball()))
         if k % 32 == 31:
             yield

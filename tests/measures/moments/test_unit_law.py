@@ -1,6 +1,7 @@
 """A law on [0, 1] through its public answers."""
 
 from fractions import Fraction as F
+from functools import partial
 
 import mpmath
 import pytest
@@ -25,6 +26,10 @@ def law(source):
 def holds(enclosure, truth):
     """The truth is good to 40 digits."""
     return enclosure.lo - F(1, 10**40) <= F(mpmath.nstr(truth, 45)) <= enclosure.hi + F(1, 10**40)
+
+
+def entropy(log, t):
+    return -t * log(t) - (1 - t) * log(1 - t)
 
 
 def beta_mean(function, a=4, b=8, breaks=()):
@@ -160,6 +165,7 @@ def test_polynomials_with_any_coefficients():
         (exp, mpmath.exp, (), 1e-35),
         (lambda t: 1 / (1 + 25 * (2 * t - 1) ** 2), lambda t: 1 / (1 + 25 * (2 * t - 1) ** 2), (0.5,), 1e-15),
         (sqrt, mpmath.sqrt, (), 1e-10),
+        (partial(entropy, log), partial(entropy, mpmath.log), (), 1e-6),
         (lambda t: abs(t - 0.25), lambda t: abs(t - 0.25), (0.25,), 1e-3),
         (lambda t: 3 if t > 0.375 else -1, lambda t: 3 if t > 0.375 else -1, (0.375,), 0.1),
         (lambda t: sqrt(t - 0.5) if t > 0.5 else 0, lambda t: mpmath.sqrt(max(t - 0.5, 0)), (0.5,), 1e-2),
