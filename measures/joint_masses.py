@@ -13,7 +13,8 @@ from measures.moments.sources import Work
 from measures.valuation import Valuation
 from measures.weak_topology import WeakTopology
 from measures.weighing import Stepwise, weigh
-from spaces.events import Among, Predicate, Region, complement
+from spaces.discrete import Finite
+from spaces.events import Among, Predicate, Region, as_predicate, complement
 from spaces.exact.intervals import Interval
 from spaces.exact.number import Real, somewhere_in
 from spaces.exact.precision import at_precision
@@ -62,6 +63,11 @@ def interior(space: Space[Any, Any], event: Predicate[Any], effort: int) -> Open
     return (space.interior(event, effort) if isinstance(space, HasEvents) else None) or Open(space, ())
 
 
+def plain(space: Space[Any, Any], event: Predicate[Any]) -> Predicate[Any]:
+    """On a finite space, any event is a set of labels."""
+    return as_predicate(set(filter(event, space.labels))) if isinstance(space, Finite) else event
+
+
 def event_key(event: Predicate[Any]) -> Hashable:
     return (key_of(event.cuts), event.pieces) if isinstance(event, Region) else event
 
@@ -87,7 +93,7 @@ class StandIn(Stepwise):
         return self._space
 
     def mass(self, event: Predicate[Any]) -> Real | None:
-        if not isinstance(event, (Region, Among)):
+        if not isinstance(event := plain(self._space, event), (Region, Among)):
             self.was_asked_more = True
             return None
         self.asked[key := event_key(event)] = event

@@ -19,7 +19,7 @@ from measures.exchangeable.frequencies import by_frequencies
 from measures.exchangeable.integrals import by_masses
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.words import WordMoments, Words
-from measures.joint_masses import Conditions, Exceeds, event_key, interior
+from measures.joint_masses import Conditions, Exceeds, event_key, interior, plain
 from measures.mass_law import MassLaw
 from measures.measure import probability_measures
 from measures.moments.chebyshev import bits_lost
@@ -28,8 +28,8 @@ from measures.moments.unit_law import UnitLaw
 from measures.summaries import expectation, moment, probability
 from measures.valuation import Valuation
 from measures.weighing import Stepwise, efforts_for, narrow
-from spaces.discrete import Discrete, Finite
-from spaces.events import Among, Predicate, Region, as_predicate, between, complement
+from spaces.discrete import Discrete
+from spaces.events import Among, Predicate, Region, between, complement
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval
 from spaces.exact.number import Numeric, Real, streamed
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
@@ -76,7 +76,7 @@ class DeFinetti(Stepwise):
         return self.weigh_conditions(conditions, effort)
 
     def weigh_conditions(self, conditions: Conditions, effort: int) -> Work[Fraction]:
-        boxes = [box for box in self._boxes(conditions) if all(side.low < side.high for side in box.values())]
+        boxes = self._boxes(conditions)
         if not boxes or not all(boxes):
             return Fraction(bool(boxes))
         known = yield from steps_at(START_PRECISION, self._union(boxes, effort))
@@ -85,10 +85,12 @@ class DeFinetti(Stepwise):
         return Fraction(bounds.lo)
 
     def by_frequencies(self, conditions: Conditions, effort: int) -> Work[Fraction]:
-        return by_frequencies(self._words, conditions, effort // 4)
+        if not all(isinstance(event, (Region, Among)) for clause in conditions for event, _ in clause):
+            return Fraction(0)  # a bare predicate has no interior to count in
+        return (yield from by_frequencies(self._words, conditions, effort // 4))
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
-        event = self._plain(event)
+        event = plain(self._words.space, event)
         if (key := event_key(event)) not in self._laws:
             quick = self._directed(event) or UnitLaw(WordMoments(self._words, event, eager=True))
             self._laws[key] = _DirectedMass(self, event, quick)
@@ -102,24 +104,14 @@ class DeFinetti(Stepwise):
         return law.directed_mass(event) if isinstance(law, HasDirectedMasses) else None
 
     def _boxes(self, conditions: Conditions) -> list[Box]:
-        """A set and its complement share an axis."""
-        axes: dict[Hashable, Predicate[Any]] = {}
-        boxes = []
-        for clause in conditions:
-            sides = []
-            for event, bound in clause:
-                event, other = self._plain(event), self._plain(complement(event))
-                if event_key(other) in axes or (event_key(other) in self._paced and event_key(event) not in axes):
-                    sides.append(Side(other, _BELOW_ALL, 1 - bound))
-                else:
-                    sides.append(Side(event, bound, _ABOVE_ALL))
-                axes[event_key(sides[-1].event)] = sides[-1].event
-            boxes.append(_box(sides))
-        return [box for box in boxes if all(side.low < 1 and side.high > 0 for side in box.values())]
+        """Those that are not plainly empty."""
+        boxes = (_box([self._side(*condition) for condition in clause]) for clause in conditions)
+        return [box for box in boxes if all(low < high and low < 1 and high > 0 for _, low, high in box.values())]
 
-    def _plain(self, event: Predicate[Any]) -> Predicate[Any]:
-        space = self._words.space
-        return as_predicate(set(filter(event, space.labels))) if isinstance(space, Finite) else event
+    def _side(self, event: Predicate[Any], bound: Fraction) -> Side:
+        """A set and its complement share an axis: that of the smaller, whose words are quicker to find."""
+        event, other = plain(self._words.space, event), plain(self._words.space, complement(event))
+        return Side(other, _BELOW_ALL, 1 - bound) if _size(other) < _size(event) else Side(event, bound, _ABOVE_ALL)
 
     def _union(self, boxes: Sequence[Box], effort: int) -> Work[Interval]:
         """The upper end only steers the work."""
@@ -179,6 +171,19 @@ def _box(sides: Sequence[Side]) -> Box:
     return box
 
 
+def _size(event: Predicate[Any]) -> tuple[int, int, str]:
+    """Any fixed order would be right."""
+    if isinstance(event, Region):
+        return (
+            event.pieces[0] + event.pieces[-1],
+            sum(event.pieces),
+            repr((event.pieces, [cut.rational for cut in event.cuts])),
+        )
+    if isinstance(event, Among):
+        return 2 * (not event.inside), len(event.values), repr(sorted(map(repr, event.values)))
+    return 0, 0, ""
+
+
 def _frequencies_may_help(bounds: Enclosure, effort: int) -> bool:
     """With k draws they resolve about 1/√k."""
     return bounds.width**2 * effort > 8
@@ -214,7 +219,7 @@ class _DirectedMass(MassLaw):
                 if turn % _TURNS_BY_MOMENTS == 0 or known.width > 0.5:
                     yield next(slow, None)
 
-        return streamed(bounds, UNIT) if isinstance(self.event, (Region, Among)) else quick
+        return streamed(bounds, UNIT)
 
     def _by_frequencies(self, region: Region, rival: Callable[[], Interval]) -> Bounds:
         for effort in efforts_for(self):

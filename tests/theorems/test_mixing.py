@@ -74,7 +74,7 @@ def test_a_joint_event_of_two_sets_over_three_outcomes():
         return nu.probability({"a"}) > 0.2 and nu.probability({"b"}) > 0.3
 
     mixing = de_finetti(sequence_law(three_colours))
-    check(mixing.probability(both), F(1, 4), 0.25)  # the two marginals alone leave a width of 0.36
+    check(mixing.probability(both), F(1, 4), 0.15)  # the two marginals alone leave 0.36
     check(de_finetti(bare(sequence_law(three_colours))).probability(both), F(1, 4), 0.9)
 
 
