@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral, Real
@@ -12,6 +13,7 @@ from typing import TypeVar
 from attrs import frozen
 
 from tte.errors import BadInput, Undecided
+from tte.parallel import Workers, current_workers
 from tte.watchdog import busy_threads, finishes_by
 
 __all__ = ["attempt", "budget"]
@@ -34,6 +36,7 @@ class Budget:
     seconds: float = DEFAULT_SECONDS
     steps: int | None = None
     is_chosen: bool = False  # by `with budget(...)`
+    executor: Executor | None = None  # a nested call has none: it could not wait without holding `TURN`
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.seconds, (int, float, Real)) or not self.seconds >= 0:
@@ -47,19 +50,26 @@ class Budget:
     def drain(self, steps: Iterator[object]) -> bool:
         """Take steps until they end (True) or the budget does (False)."""
         deadline = time.monotonic() + self.seconds
-        outer = _deadline.get()
+        outer, outer_workers = _deadline.get(), current_workers.get()
+        workers = None if self.executor is None else Workers(self.executor)
         try:
             _deadline.set(min(deadline, outer))
-            return finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline))
+            current_workers.set(workers)
+            return finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline, workers))
         finally:
             _deadline.set(outer)
+            current_workers.set(outer_workers)
+            if workers:
+                workers.dismiss()
 
-    def _take(self, steps: Iterator[object], deadline: float) -> bool:
+    def _take(self, steps: Iterator[object], deadline: float, workers: Workers | None) -> bool:
         taken = 0
         while taken != self.steps:
             with TURN:
                 if next(steps, steps) is steps:
                     return True
+            if workers:
+                workers.pause(deadline - time.monotonic())
             if time.monotonic() >= deadline:
                 break
             if busy_threads() > 1:

@@ -1,6 +1,7 @@
 """What a user can ask of a number: bounds of a given width, within a given budget."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
@@ -36,14 +37,15 @@ class Refinable(Node):
         relative: Scalar | str | None = None,
         seconds: float = DEFAULT_SECONDS,
         steps: int | None = None,
+        executor: Executor | None = None,
     ) -> Enclosure:
         """Bounds no wider than `width`, or than `relative` times their larger end; given both, whichever comes first.
 
-        Raises `BudgetExhausted`, with the best bounds so far. Asking again resumes.
+        Raises `BudgetExhausted`, with the best bounds so far. Asking again resumes. An `executor` shares the work.
         """
         if width is None and relative is None:
             raise BadInput("say how tight the bounds must be: enclose(width=...) or enclose(relative=...)")
-        budget = Budget(seconds, steps)
+        budget = Budget(seconds, steps, executor=executor)
         (absolute, bits), (share, more_bits) = _tolerance("width", width), _tolerance("relative", relative)
         allowed = _allowance(absolute, share)
 
@@ -74,18 +76,22 @@ class Refinable(Node):
             f"{asked} was not reached (the budget was {budget}); the best bounds are {best}: {cause}", best
         )
 
-    def bounds(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Enclosure:
+    def bounds(
+        self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None, executor: Executor | None = None
+    ) -> Enclosure:
         """The best bounds that the budget buys. Stops early at a thousand digits."""
-        return self._enclosure(self._within_bits(_AMPLE_BITS, Budget(seconds, steps)))
+        return self._enclosure(self._within_bits(_AMPLE_BITS, Budget(seconds, steps, executor=executor)))
 
-    def refinements(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Iterator[Enclosure]:
+    def refinements(
+        self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None, executor: Executor | None = None
+    ) -> Iterator[Enclosure]:
         """Nested enclosures, each at most half as wide as the last. The budget is for each one."""
         current = self.bounds(seconds=seconds, steps=1)
         yield current
         while current.width:
             known = self.known or WHOLE_LINE
             half = down(known.width / 2) if known.is_bounded else None
-            budget = Budget(seconds, steps)
+            budget = Budget(seconds, steps, executor=executor)
 
             def is_halved(bounds: Interval, half: arb | None = half) -> bool:
                 return bounds.is_bounded and (half is None or bounds.width <= half)
@@ -105,13 +111,21 @@ class Refinable(Node):
                     break
         return self._enclosure(known)
 
-    def digits(self, places: int, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> str:
+    def digits(
+        self,
+        places: int,
+        *,
+        seconds: float = DEFAULT_SECONDS,
+        steps: int | None = None,
+        executor: Executor | None = None,
+    ) -> str:
         """The number with this many places after the point, off by less than one in the last."""
         if not isinstance(places, (int, Integral)) or places < 0:
             raise BadInput(f"places must be a whole number that is not negative, not {places!r}")
         if (places := int(places)) > MAX_PRECISION // 4:
             raise LimitExceeded(f"{places} places are past the limit of {MAX_PRECISION // 4}")
-        enclosure = self.enclose(Fraction(1, 4 << (places * 3322 // 1000 + 1)), seconds=seconds, steps=steps)
+        width = Fraction(1, 4 << (places * 3322 // 1000 + 1))
+        enclosure = self.enclose(width, seconds=seconds, steps=steps, executor=executor)
         top, bottom = enclosure.lo.as_integer_ratio()
         scaled = (2 * top * fmpz(10) ** places + bottom) // (2 * bottom)
         text = str(abs(scaled)).rjust(places + 1, "0")
