@@ -1,17 +1,20 @@
 """A density given by one formula on each of finitely many boxes, and zero elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
 from attrs import frozen
+from flint import fmpq
 
 from measures.densities.squares import complete_squares
 from measures.optimisation.charts import Chart, Ends
 from spaces import Real
 from spaces.exact.derivatives import LOG_ABS
-from spaces.exact.logarithms import Weighted, log_terms, weighted_sum
+from spaces.exact.graph import shape_of
+from spaces.exact.logarithms import Weighted, log_terms, summands, weighted_sum
 from spaces.exact.number import apply, as_real, substitute
+from spaces.exact.primitives import MULTIPLY
 from spaces.exact.transcendental import LOG
 
 
@@ -38,8 +41,25 @@ class Density:
 
 def logarithm_terms(formula: Real) -> list[Weighted]:
     """The summands of the logarithm of a formula that is not negative, though its factors may be."""
-    terms = log_terms(formula)
-    return [(apply(LOG_ABS, as_real(x.operands[0])) if x.operation is LOG else x, weight) for x, weight in terms]
+    merged: dict[Hashable, Weighted] = {}
+    for whole, weight in log_terms(formula):
+        for term, share in _multiplied_out(whole):
+            term = apply(LOG_ABS, as_real(term.operands[0])) if term.operation is LOG else term
+            merged[shape_of(term)] = term, weight * share + merged.get(shape_of(term), (term, 0))[1]
+    return list(merged.values())
+
+
+def _multiplied_out(term: Real) -> list[Weighted]:
+    """(a - 1) log(x b) holds a term -log b, which has to meet its like for their sum to be bounded near b = 0."""
+    if term.operation is not MULTIPLY or not term.has_variables or term.operands[1].operation is not LOG:
+        return [(term, fmpq(1))]
+    exponent, base = as_real(term.operands[0]), as_real(term.operands[1].operands[0])
+    logarithms = logarithm_terms(base)
+    return [
+        (log, u * v * x.rational) if x.rational is not None else (x * log, u * v)
+        for x, u in summands(exponent)
+        for log, v in logarithms
+    ]
 
 
 def log_formula(chart: Chart, formula: Real, *, constants: bool = True) -> Real:

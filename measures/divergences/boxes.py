@@ -14,9 +14,10 @@ from typing import NamedTuple
 from flint import arb
 
 from measures.densities.pieces import Density, log_formula, side_by_side
+from measures.divergences.stages import sharpen_constants
 from measures.optimisation.boxes import Box, centre_of, halves
 from measures.optimisation.charts import Chart
-from measures.optimisation.landscapes import GraphLandscape, sharpen
+from measures.optimisation.landscapes import GraphLandscape
 from spaces import Real, real
 from spaces.exact.derivatives import derivative
 from spaces.exact.intervals import INFINITY, ONE, UNIT, ZERO, Interval, down, power_of_two, up
@@ -67,9 +68,7 @@ def variation_over_boxes(first: Density, second: Density) -> Real:
 
     def bounds(aim: Aim) -> Bounds:
         for bits in count(24, 12):
-            for cause in sharpen(sources, bits):
-                aim.cause = cause
-                yield None
+            yield from sharpen_constants((first, second), sources, bits, aim)
             aim.cause = f"in several variables a distance converges slowly, and takes at most {MAX_BOXES} boxes"
             for known in steps_at(_PRECISION, _close_in(regions)):
                 yield known

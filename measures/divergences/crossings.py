@@ -16,10 +16,10 @@ from flint import arb, arb_poly
 
 import measures.summaries as summaries
 from measures.densities.pieces import Density, log_formula, side_by_side
+from measures.divergences.stages import sharpen_constants
 from measures.estimation.models import region_of
 from measures.optimisation.boxes import cut_of, halves, narrowness, spans_scales
 from measures.optimisation.charts import Chart, Ends
-from measures.optimisation.landscapes import sharpen
 from measures.valuation import Valuation
 from spaces import Real, Region
 from spaces.events import NOWHERE
@@ -29,6 +29,7 @@ from spaces.exact.intervals import INFINITY, ONE, WHOLE_LINE, ZERO, Interval, po
 from spaces.exact.magnitudes import on_wide_intervals
 from spaces.exact.number import substitute
 from spaces.exact.refining import refine
+from spaces.exact.sources import Aim
 
 _ORDER = 6
 
@@ -139,15 +140,16 @@ class Excess:
 
 class Comparison:
     def __init__(self, valuations: Sequence[Valuation], first: Density, second: Density) -> None:
-        self._alone, self._overlaps = NOWHERE, []
+        self._densities, self._alone, self._overlaps = (first, second), NOWHERE, []
         for (ends,), p, q in side_by_side(first, second):
             if p is not None and q is not None:
                 self._overlaps.append(_Overlap(first.variables[0], ends, (p, q), valuations))
             elif q is None:
                 self._alone |= region_of(ends)
 
-    def sharpen(self, bits: int) -> Iterator[str]:
-        return sharpen([source for overlap in self._overlaps for source in overlap.program.sources], bits)
+    def sharpen(self, bits: int, aim: Aim) -> Iterator[None]:
+        sources = [source for overlap in self._overlaps for source in overlap.program.sources]
+        return sharpen_constants(self._densities, sources, bits, aim)
 
     def excess(self, goal: arb) -> Generator[None, None, Excess]:
         """The slack meets the goal, unless the constants are too blurred for that."""

@@ -90,9 +90,7 @@ def _from_crossings(comparison: Comparison, distance_given: Callable[[Region], R
         bits, guard_bits = 0, 24
         while True:
             bits = max(bits + 8, min(aim.bits + 3, max(4 * bits, _FIRST_BITS)))
-            for cause in comparison.sharpen(bits + guard_bits):
-                aim.cause = cause
-                yield None
+            yield from comparison.sharpen(bits + guard_bits, aim)
             excess: Excess = yield from steps_at(2 * bits + guard_bits + 64, comparison.excess(power_of_two(-bits)))
             guard_bits += 16 * (excess.slack > power_of_two(-bits))
             distance = distance_given(excess.region) + somewhere_in(Interval(ZERO, excess.slack))

@@ -1,13 +1,16 @@
 """Refining one number, as a step in the stream of another."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 
 from flint import arb
 
+from measures.densities.pieces import Density
+from measures.optimisation.landscapes import sharpen
 from spaces import Real
-from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
 from spaces.exact.refining import likely_cause, refine
-from spaces.exact.sources import Aim
+from spaces.exact.sources import Aim, Source
+from tte import Undecided
 
 
 def down_to(number: Real, width: arb, aim: Aim, patience: int | None = None) -> Generator[Interval, None, Interval]:
@@ -20,6 +23,25 @@ def down_to(number: Real, width: arb, aim: Aim, patience: int | None = None) -> 
             aim.cause = likely_cause(number)
         yield known
     return known
+
+
+def sharpen_constants(densities: Sequence[Density], sources: Sequence[Source], bits: int, aim: Aim) -> Iterator[None]:
+    """The normalisers first. They are positive but may be tiny, so only relative accuracy will do."""
+
+    def wanted(known: Interval) -> arb:
+        return ((known.hi if known.is_bounded else ONE) * power_of_two(-bits)).mid()
+
+    for density in densities:
+        for known in refine(density.total, wanted):
+            if known.width <= wanted(known):
+                break
+            aim.cause = likely_cause(density.total)
+            yield None
+        if not known.lo > 0 or not known.is_bounded:
+            raise Undecided(f"a density could not be normalised: {likely_cause(density.total)}")
+    for cause in sharpen(sources, bits):
+        aim.cause = cause
+        yield None
 
 
 def quietly(steps: Generator[Interval, None, Interval]) -> Generator[None, None, Interval]:

@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from flint import arb
+from flint import arb, arb_poly
 from more_itertools import chunked
 
-from measures.optimisation.boxes import Box, Point, spans_scales
+from measures.optimisation.boxes import Box, Point, cut_of, narrowness, spans_scales
 from measures.optimisation.charts import Chart
 from spaces import Real
 from spaces.exact.derivatives import derivative
@@ -16,6 +16,8 @@ from spaces.exact.intervals import ONE, Interval, power_of_two
 from spaces.exact.magnitudes import on_magnitudes
 from spaces.exact.sources import Source
 from tte import DomainError, Undecided
+
+_FLAT_TOP_BITS, _TAYLOR_TERMS = 6, 7
 
 
 class Slopes(NamedTuple):
@@ -111,7 +113,15 @@ class GraphLandscape:
 
     def curvature(self, box: Box) -> Sequence[Sequence[arb]] | None:
         entries = on_balls(self.graphs.hessian_by_rows, box)
+        if entries and len(box) == 1 and entries[0].contains(0) and narrowness(box) >= _FLAT_TOP_BITS:
+            entries = self._by_taylor(box[0]) or entries
         return list(chunked(entries, len(box))) if entries else None
+
+    def _by_taylor(self, side: Interval) -> list[arb] | None:
+        """Near a flat top the curvature is far smaller than what a ball makes of it."""
+        program, centre = self.graphs.hessian_by_rows, cut_of(side)
+        near, wide = (program.on_series(_TAYLOR_TERMS, [x, ONE]) for x in (centre, side.ball()))
+        return [arb_poly([*near[0][:-1], wide[0][-1]])(side.ball() - centre)] if near and wide else None
 
     def at(self, point: Point) -> Generator[None, None, Sequence[arb]]:
         yield from ()

@@ -122,7 +122,7 @@ class Summit(Generic[Piece]):
             if len(candidates) >= crowd:
                 crowd = 2 * len(candidates)
                 yield from steps_at(DIAGNOSIS_PRECISION, self._refuse_ridge())
-            if sweep >= 8 and sweep.bit_count() == 1:
+            if sweep in (8, 16) or sweep % 32 == 0:
                 yield from steps_at(DIAGNOSIS_PRECISION, self._refuse_pole())
             self._refuse_ties_and_escapes()
             yield True
@@ -169,6 +169,9 @@ class Summit(Generic[Piece]):
         if pole := (yield from find_pole(suspects[:64])):
             where = describe(self._locate(pole.landscape, pole.box))
             raise UnboundedDensity(f"{self._subject} is unbounded: it keeps rising toward {where}, for 24 digits")
+        if stuck := next((suspect for suspect in suspects if narrowness(suspect.box) > TIE_BITS), None):
+            where = describe(self._locate(stuck.landscape, stuck.box))
+            raise LimitExceeded(f"{self._subject} could not be bounded near {where}; keep the range away from there")
 
     def _refuse_ties_and_escapes(self) -> None:
         candidates, _ = self._state

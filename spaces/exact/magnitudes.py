@@ -12,9 +12,9 @@ from flint import arb
 
 from spaces.exact import intervals
 from spaces.exact.evaluators import Program, leaf_interval
-from spaces.exact.intervals import NONNEGATIVE, ONE, ZERO, Interval, up
+from spaces.exact.intervals import NONNEGATIVE, ONE, ZERO, Interval, down, up
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, whole_power
-from spaces.exact.transcendental import EXP, TAN
+from spaces.exact.transcendental import EXP, LOG, TAN
 
 _EXACTLY_ONE = Interval(ONE, ONE)
 _HALF_LINES = NONNEGATIVE, intervals.negate(NONNEGATIVE)
@@ -52,6 +52,7 @@ class _Run:
     def __init__(self) -> None:
         self.gauges: list[Interval] = []
         self.never_zero: set[int] = set()
+        self.ceilings: dict[int, _Scaled] = {}  # for a gauge that is a logarithm, a power that exceeds it
         self.may_jump = False
 
     def gauged(self, x: Interval, *, never_zero: bool = False) -> _Scaled:
@@ -88,6 +89,7 @@ class _Run:
             MULTIPLY: lambda x, y: _Scaled(_combine(x.powers, y.powers, 1), intervals.multiply(x.rest, y.rest)),
             DIVIDE: self.divide,
             EXP: self.exp,
+            LOG: self.log,
         }
         if (exponent := primitive.exponent) is not None:
             return lambda x: _Scaled(_combine({}, x.powers, exponent), primitive.interval(x.rest))
@@ -102,6 +104,8 @@ class _Run:
         """Take out the larger monomial, or else one that is never zero."""
         x, y = (self.gauged(z.rest) if z.rest in _HALF_LINES else z for z in (x, y))  # whose monomials say nothing
         ratio = self.monomial(_combine(y.powers, x.powers, -1))
+        if self.ceilings and not ratio.is_bounded:
+            ratio = ratio.meet(Interval(down(1 / self.at_most(x, y)), self.at_most(y, x)))
         if not ratio.is_bounded and (ratio.lo > 0 or self.may_vanish(x)):
             if not ratio.lo > 0 and self.may_vanish(y):
                 return self.gauged(intervals.add(self.bounds(x), self.bounds(y)))
@@ -112,6 +116,26 @@ class _Run:
     def divide(self, x: _Scaled, y: _Scaled) -> _Scaled:
         self.may_jump |= y.rest.lo < 0 < y.rest.hi
         return _Scaled(_combine(x.powers, y.powers, -1), intervals.divide(x.rest, y.rest))
+
+    def log(self, x: _Scaled) -> _Scaled:
+        """A power beats a logarithm: t |log t| ≤ max(1/2, t₀²) for t ≤ t₀, where t is a gauge or its reciprocal."""
+        result = self.plainly(LOG, x)
+        if len(x.powers) == 1 and result.powers and x.rest.lo > 0:
+            ((gauge, power),) = x.powers.items()
+            direction = 1 if self.gauges[gauge].is_bounded else -1
+            reach = self.monomial({gauge: direction}).hi
+            ceiling = up(reach * LOG.interval(x.rest).magnitude + abs(power) * max(arb(0.5), up(reach * reach)))
+            self.ceilings[next(iter(result.powers))] = _Scaled({gauge: -direction}, Interval(ZERO, ceiling))
+        return result
+
+    def at_most(self, x: _Scaled, y: _Scaled) -> arb:
+        """A bound on the ratio of their monomials, with each logarithm on top replaced by its ceiling."""
+        powers, factor = _combine(x.powers, y.powers, -1), ONE
+        for gauge, ceiling in self.ceilings.items():
+            if (power := powers.get(gauge, 0)) > 0:
+                powers = _combine(powers, {gauge: -1} | ceiling.powers, power)
+                factor *= ceiling.rest.hi**power
+        return up(factor * self.monomial(powers).hi)
 
     def exp(self, x: _Scaled) -> _Scaled:
         """A decay beats any power: exp(-z) ≤ exp(-z₀) (z₀/z)^k for z ≥ z₀ ≥ k."""
