@@ -37,7 +37,8 @@ class BayesPosterior(Measure[Parameter_co]):
         """The marginal likelihood: the probability, or the density, of the data in one given order."""
         valuation = self.valuation
         assert isinstance(valuation, (Sampled, Weighed))
-        return valuation.evidence
+        prior = self.prior.valuation  # whose own runs may have been rejected or weighed
+        return valuation.evidence / prior.evidence if isinstance(prior, Sampled) else valuation.evidence
 
     def __repr__(self) -> str:
         return f"BayesPosterior({self.prior!r}, {sum(count for _, count in self.observations)} observations)"

@@ -52,6 +52,7 @@ class Tape:
     """
 
     _blocks = _buffer = _buffered = _splits = 0
+    _is_rejected = False  # kept, in case the sampler swallows the exception
 
     def __init__(self, seed: int | str | None = None) -> None:
         if isinstance(seed, str):
@@ -101,7 +102,19 @@ class Tape:
     def require(self, condition: bool) -> None:
         """Keep only the runs in which the condition holds."""
         if not condition:
+            self._is_rejected = True
             raise Rejected("this run broke a `require`")
+
+    def attempt(self, sampler: Callable[["Tape"], Value]) -> tuple[Value] | None:
+        """One run of an inner sampler, whose parts and `require`s are its own: its result, or None if rejected."""
+        own = self.split()
+        try:
+            value = sampler(own)
+        except Exception as error:
+            if own._is_rejected or isinstance(error, Rejected):
+                return None
+            raise
+        return None if own._is_rejected else (value,)
 
     def iterate(self, step: Step[State], start: State, *, until: Callable[[State], bool]) -> State:
         """A loop whose state is in sight, so that runs which reach equal states are integrated once."""

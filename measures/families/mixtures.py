@@ -92,7 +92,8 @@ class Mixture(Family):
             if not isinstance(part.valuation, Dominated) or (own := part.valuation.likelihood(observation)) is None:
                 return None
             terms.setdefault(own.dimension, []).extend(() if is_zero(own.value) else (share * own.value,))
-        dimension = min((dimension for dimension in terms if terms[dimension]), default=max(terms))
+        *lower, last = sorted(dimension for dimension in terms if terms[dimension]) or [max(terms)]
+        dimension = next((dimension for dimension in lower if total(terms[dimension]) > 0), last)
         return Likelihood(total(terms[dimension]), dimension)
 
     def sample(self, tape: Tape) -> Any:

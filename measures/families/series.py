@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from attrs import frozen
 from flint import arb, fmpq
 
-from measures.integration.branches import Branch, branches
+from measures.integration.branches import Branch, branches, sees_through_variables
 from measures.integration.cubature import growth
 from measures.integration.cubature.formulas import Formulas
 from measures.integration.cubature.growth import Growth
@@ -61,7 +61,8 @@ def expectation(law: Recurrent, function: Callable[[Any], Numeric]) -> Real | No
         except BadInput as error:  # `branches` would drop this case, but a whole number might be accepted
             raise ValueError from error
 
-    if (cases := branches(traced)) is None:
+    first = law.extent[0]
+    if (cases := branches(traced)) is None or any(sees_through_variables(function, first + k) for k in (0, 1, 11)):
         return None
     if len(cases) == 1 and (by_moments := _of_polynomial(law, cases[0].value, count)) is not None:
         return by_moments

@@ -1,16 +1,17 @@
 """What a function does on *every* argument: run on variables that have no law, it forks at each comparison."""
 
 from collections.abc import Callable, Hashable
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from measures.integration.integral import Guard
 from measures.integration.linear import affine_form
 from measures.integration.signs import range_of
-from spaces import Real
+from measures.valuation import Likelihood
+from spaces import Real, real
 from spaces.exact.deciding import NotAValue, judged_by, rough_bounds
 from spaces.exact.graph import Node, shape_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval
-from spaces.exact.number import as_real
+from spaces.exact.number import as_real, substitute, variable
 from tte import BadInput
 
 Value = TypeVar("Value")
@@ -66,6 +67,44 @@ class _Forking:
 
     def notice(self, error: Exception) -> None:
         self.is_abandoned = True
+
+
+class _Standing:
+    """A judge for whom each variable stands for one known number."""
+
+    def __init__(self) -> None:
+        self._values: list[tuple[Real, Real]] = []
+
+    def disguised(self, value: Any) -> Any:
+        if type(value) is int:
+            self._values.append((variable(), real(value)))
+            return self._values[-1][0]
+        return tuple(map(self.disguised, value)) if type(value) is tuple else value
+
+    def revealed(self, number: Real) -> Real:
+        return substitute([number], self._values)[0]
+
+    def is_positive(self, margin: Node) -> bool:
+        return self.revealed(as_real(margin)) > 0
+
+    def notice(self, error: Exception) -> None:
+        pass
+
+
+def sees_through_variables(function: Callable[[Any], Any], example: Any) -> bool:
+    """Whether it tells a variable from the `int` that it stands for, as `isinstance` and `str` do without a trace."""
+
+    def number_at(argument: Any) -> Real:
+        result = function(argument)
+        return result.value if isinstance(result, Likelihood) else real(result)
+
+    judge = _Standing()
+    try:
+        plain = judged_by(None, lambda: number_at(example))
+        traced = judge.revealed(judged_by(judge, lambda: number_at(judge.disguised(example))))
+        return rough_bounds(abs(plain - traced) - (abs(plain) + 1) / 10**9).lo > 0  # an `int` may divide to a float
+    except Exception:  # which is no evidence
+        return False
 
 
 def branches(function: Callable[[], Value], limit: int = 64) -> list[Branch[Value]] | None:

@@ -12,6 +12,7 @@ from measures.integration.frontier import Frontier
 from measures.integration.merging import lumped
 from measures.integration.outcomes import Stage, summed
 from measures.integration.paths import SymbolicTape
+from measures.integration.weights import Dimension
 from measures.valuation import Likelihood
 from spaces import Real
 from spaces.exact.deciding import rough_bounds
@@ -33,6 +34,9 @@ class Continuation:
     ceiling: Callable[[], Likelihood] | None = None
     """At least the likelihood of any unfinished result, in the least dimension possible."""
 
+    unit: Dimension = 1
+    """What one of its densities adds to the dimension."""
+
 
 class Continued(Exploration[int]):
     """Its carry is the number of the source's stages that it has taken in.
@@ -52,7 +56,10 @@ class Continued(Exploration[int]):
     def _go_on(self, tape: SymbolicTape, value: Any) -> Any:
         if self._continuation.likelihood:
             factor, dimension = self._continuation.likelihood(value)
-            tape.weigh(self._cut(factor) if tape.run.is_lazy and factor.traits == HAS_SOURCE else factor, dimension)
+            tape.weigh(
+                self._cut(factor) if tape.run.is_lazy and factor.traits == HAS_SOURCE else factor,
+                dimension * self._continuation.unit,
+            )
         return canonical(self._continuation.image(value))
 
     def _cut(self, factor: Real) -> Real:
@@ -76,7 +83,7 @@ class Continued(Exploration[int]):
         trouble = frontier.trouble or last.trouble
         if rest and self._continuation.ceiling:
             ceiling = self._continuation.ceiling()
-            rest = [weight.times(*ceiling) for weight in rest]
+            rest = [weight.times(ceiling.value, ceiling.dimension * self._continuation.unit) for weight in rest]
             if not rough_bounds(ceiling.value).is_bounded:
                 trouble = "some runs are unfinished, and no finite bound on their likelihood was found"
         return Stage(

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from measures.integration.estimates import finished_weights
-from measures.integration.expectations import as_expression
+from measures.integration.expectations import least_mass
 from measures.integration.explored import Explored
 from measures.integration.frontier import has_free_variables
 from measures.integration.paths import SymbolicTape
 from measures.integration.weights import Weight
-from measures.tape import Rejected, Tape
+from measures.tape import Tape
+from spaces import real
 from spaces.exact.intervals import NONNEGATIVE
 from spaces.exact.number import somewhere_in
 from spaces.values import canonical
@@ -25,11 +26,8 @@ def draw(law: Explored, tape: Tape) -> Any:
     if is_weighed(law):
         raise BadInput("a posterior that depends on earlier draws cannot be drawn from, unless its prior is finite")
     for _ in range(MAX_REJECTIONS):
-        try:
-            return _attempt(law, tape)
-        except Rejected:
-            if isinstance(tape, SymbolicTape):
-                tape.run.forgive_rejection()
+        if accepted := tape.attempt(lambda own: _one_run(law, own)):
+            return accepted[0]
     raise Undecided(f"{MAX_REJECTIONS} runs in a row were rejected: the condition may have probability zero")
 
 
@@ -38,7 +36,7 @@ def is_weighed(law: Explored) -> bool:
     return any(step.ceiling for step in law.steps)
 
 
-def _attempt(law: Explored, tape: Tape) -> Any:
+def _one_run(law: Explored, tape: Tape) -> Any:
     value = canonical(law.sampler(tape))
     for step in law.steps:
         if step.likelihood:
@@ -49,6 +47,8 @@ def _attempt(law: Explored, tape: Tape) -> Any:
 
 def _normaliser(law: Explored) -> Callable[[Weight], Weight | None] | None:
     """Division by the evidence. None where trying again after a rejection is as good, or is the only way."""
+    if law.is_being_explored:
+        return None
     exploration = law.exploration
     exploration.advance_until(lambda: len(exploration.stages) >= _STAGES_TO_LOOK_AT)
     early = exploration.stages[:_STAGES_TO_LOOK_AT]  # so that every run decides alike, however far others have looked
@@ -57,16 +57,17 @@ def _normaliser(law: Explored) -> Callable[[Weight], Weight | None] | None:
     if any(map(has_free_variables, (*finished_weights(early), *early[-1].rest))):
         if early[-1].rest or not is_weighed(law):
             return None
-        dimension = min((weight.dimension for weight in finished_weights(early)), default=0)
-        evidence = as_expression(finished_weights(early, dimension))
+        evidence, dimension = least_mass(finished_weights(early))
+        doubt = real(0)
     else:
         exploration.advance_until(lambda: law.tally_after(len(exploration.stages)).is_settled)
         found = law.tally_after(len(exploration.stages))
         found.require_mass()
         dimension, evidence = found.dimension, found.finished if found.is_complete else law.evidence
+        doubt = found.doubt
 
     def normalised(weight: Weight) -> Weight | None:
-        share = 1 / evidence if weight.dimension == dimension else somewhere_in(NONNEGATIVE)
+        share = 1 / evidence + doubt if weight.dimension == dimension else somewhere_in(NONNEGATIVE)
         return weight.times(share, -weight.dimension) if weight.dimension <= dimension else None
 
     return normalised

@@ -15,16 +15,17 @@ from measures.integration.exploration import Exploration
 from measures.integration.merging import lumped
 from measures.integration.outcomes import Stage
 from measures.integration.totals import total
-from measures.integration.weights import Weight
+from measures.integration.weights import Dimension, Weight
 from spaces import Real, real, sqrt
-from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval, exponent_of
-from spaces.exact.number import somewhere_in
+from spaces.exact.intervals import UNIT, WHOLE_LINE, ZERO, Interval, exponent_of
+from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.primitives import DIVIDE
 from spaces.exact.refining import likely_cause, refine
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
 
 _STAGES_PER_ESTIMATE = 3
+_EFFORT_FOR_A_SIGN = 8
 
 
 class Tally(NamedTuple):
@@ -32,9 +33,12 @@ class Tally(NamedTuple):
 
     finished: Real
     rest: Real
-    dimension: int
+    dimension: Dimension
     is_settled: bool = True
     """Whether that dimension is known yet."""
+
+    doubt: Real = real(0)
+    """Zero. Where a higher dimension might count, that is known only once the finished mass is shown positive."""
 
     def require_mass(self) -> None:
         if self.is_complete and self.finished.rational == 0:
@@ -45,15 +49,36 @@ class Tally(NamedTuple):
         return self.rest.rational is not None and not self.rest.rational
 
 
-def finished_weights(stages: Sequence[Stage], dimension: int | None = None) -> list[Weight]:
+def finished_weights(stages: Sequence[Stage], dimension: Dimension | None = None) -> list[Weight]:
     weights = (outcome.weight for stage in stages for outcome in stage.finished)
     return lumped(weight for weight in weights if dimension is None or weight.dimension == dimension)
 
 
-def tally(stages: Sequence[Stage], dimension: int | None = None) -> Tally:
+def tally(stages: Sequence[Stage], dimension: Dimension | None = None) -> Tally:
     finished, rest = finished_weights(stages, dimension), stages[-1].rest
-    if dimension is None:
-        dimension = min((weight.dimension for weight in finished), default=sys.maxsize)
+    if dimension is not None:
+        return _tally_in(dimension, finished, rest)
+    highest = max((weight.dimension for weight in (*finished, *rest)), default=0)
+    for least in sorted({weight.dimension for weight in finished}):
+        found = _tally_in(least, finished, rest)
+        if least == highest or not found.is_settled:
+            return found
+        known = found.finished.at(_EFFORT_FOR_A_SIGN)
+        if known.hi > 0:
+            return found if known.lo > 0 else found._replace(doubt=_zero_once_positive(found.finished))
+    return _tally_in(sys.maxsize, [], rest)
+
+
+def _zero_once_positive(mass: Real) -> Real:
+    def bounds(aim: Aim) -> Bounds:
+        aim.cause = "a mass in the likelihood would outweigh the densities, but it may be zero"
+        for known in refine(mass, lambda _: None):
+            yield Interval(ZERO, ZERO) if known.lo > 0 else None
+
+    return streamed(bounds)
+
+
+def _tally_in(dimension: Dimension, finished: Sequence[Weight], rest: Sequence[Weight]) -> Tally:
     if any(weight.dimension < dimension for weight in rest):  # a mass could yet turn up, and outweigh every density
         return Tally(somewhere_in(WHOLE_LINE), somewhere_in(WHOLE_LINE), dimension, is_settled=False)
     masses = (total(weight for weight in weights if weight.dimension == dimension) for weights in (finished, rest))
@@ -73,11 +98,12 @@ def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str)
     if evidence:
         evidence.require_mass()
     whole = evidence.finished + evidence.rest if evidence else real(1)
+    doubt = (evidence or part).doubt
     if part.is_complete:
-        exact = part.finished / whole
+        exact = part.finished / whole + doubt
         return Bracket(exact, exact, "")
     ends = (somewhere_in(Interval(end, end)) if end.is_finite() else somewhere_in(WHOLE_LINE) for end in values)
-    lower, upper = ((part.finished + end * part.rest) / whole for end in ends)
+    lower, upper = ((part.finished + end * part.rest) / whole + doubt for end in ends)
     if evidence and not evidence.is_settled:
         trouble += "; " * bool(trouble) + "the condition may have probability zero, or the likelihood no finite bound"
     elif not values.is_bounded:
@@ -88,8 +114,9 @@ def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str)
 def bracket_by_squares(part: Tally, evidence: Tally | None, square: Real) -> Bracket:
     """By Cauchy-Schwarz, the rest contributes at most √(R · ∫f²) in either direction."""
     whole = evidence.finished + evidence.rest * somewhere_in(UNIT) if evidence else real(1)
-    tail = sqrt(part.rest * square)
-    return Bracket((part.finished - tail) / whole, (part.finished + tail) / whole, "the tail is heavy")
+    tail, doubt = sqrt(part.rest * square), (evidence or part).doubt
+    lower, upper = (end / whole + doubt for end in (part.finished - tail, part.finished + tail))
+    return Bracket(lower, upper, "the tail is heavy")
 
 
 def with_more_digits(attempt: Callable[[int], tuple[Exploration[Any], Callable[[], Bracket]]], aim: Aim) -> Bounds:

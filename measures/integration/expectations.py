@@ -16,7 +16,7 @@ from measures.integration.estimates import (
 from measures.integration.explored import Explored
 from measures.integration.frontier import has_free_variables
 from measures.integration.totals import exact_mass
-from measures.integration.weights import Weight
+from measures.integration.weights import Dimension, Weight
 from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.exact.deciding import current_judge
@@ -66,10 +66,20 @@ def _in_outer_variables(law: Explored, function: Callable[[Any], Real]) -> Real 
         return None
     if rest:
         raise BadInput(_NO_EXPRESSION)
-    return as_expression(part) / (1 if law.exploration.stages[-1].is_whole else as_expression(whole))
+    evidence, dimension = (real(1), 0) if law.exploration.stages[-1].is_whole else least_mass(whole)
+    return _as_expression(finished_weights(query.stages, dimension)) / evidence
 
 
-def as_expression(weights: list[Weight]) -> Real:
+def least_mass(weights: list[Weight]) -> tuple[Real, Dimension]:
+    """Their mass in the least dimension that has any, and that dimension. It may compare the outer run's variables."""
+    *lower, last = sorted({weight.dimension for weight in weights}) or [0]
+    for dimension in lower:
+        if (mass := _as_expression([weight for weight in weights if weight.dimension == dimension])) > 0:
+            return mass, dimension
+    return _as_expression([weight for weight in weights if weight.dimension == last]), last
+
+
+def _as_expression(weights: list[Weight]) -> Real:
     """Their mass. A guard on the outer run's variables alone is put to that run."""
     mass = real(0)
     for weight in weights:

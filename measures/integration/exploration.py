@@ -10,11 +10,12 @@ from measures.integration.outcomes import NotPlain, Outcome, Stage, plain_key, s
 from measures.integration.paths import SymbolicTape
 from measures.integration.runs import Path
 from measures.integration.weights import CERTAIN
+from measures.purity import Impure, Surroundings
 from measures.tape import Step
 from spaces.exact.deciding import current_judge
 from spaces.exact.number import variable
-from tte import Resumable, Undecided
-from tte.budget import Budget, decision_budget
+from tte import BadInput, Resumable, Undecided
+from tte.budget import TURN, Budget, decision_budget
 
 State = TypeVar("State")
 Carry = TypeVar("Carry")
@@ -37,6 +38,7 @@ class Exploration(ABC, Generic[Carry]):
         # Replaced as a whole, so that an interrupt loses one stage and nothing else.
         self.progress = Progress((), Frontier(Setting(MergingTape, variable(), outer_draws)), carry)
         self._work = Resumable(self._stages_forever)
+        self.is_running = False  # a recursive sampler finds that its own exploration is
 
     @property
     def stages(self) -> Sequence[Stage]:
@@ -53,7 +55,13 @@ class Exploration(ABC, Generic[Carry]):
     def advance(self) -> Iterator[None]:
         reached = len(self.stages)
         while len(self.stages) == reached and not self.is_over:
-            yield next(self._work)
+            with TURN:
+                try:
+                    self.is_running = True
+                    next(self._work)
+                finally:
+                    self.is_running = False
+            yield
 
     def advance_until(self, is_enough: Callable[[], bool]) -> None:
         """At least one stage, within the budget of a comparison."""
@@ -101,14 +109,26 @@ class Runs(Exploration[None]):
 
 
 class Loop(Exploration[list[Outcome]]):
-    """Of `tape.iterate`, round by round, so that equal states meet. Its results are pairs (is done, state)."""
+    """Of `tape.iterate`, round by round, so that equal states meet.
 
-    def __init__(self, step: Step[Any], start: Any, until: Callable[[Any], bool]) -> None:
+    Its results are pairs (is done, state). With `reports_rejections`, a rejected run is a result too, namely None.
+    """
+
+    def __init__(self, step: Step[Any], start: Any, until: Callable[[Any], bool], reports_rejections: bool) -> None:
         super().__init__([Outcome((False, start), CERTAIN, 0)])
-        self._step, self._until = step, until
+        self._step, self._until, self._reports_rejections = step, until, reports_rejections
+        self._surroundings = Surroundings(step)
 
-    def _turn(self, tape: SymbolicTape, before: tuple[bool, Any]) -> tuple[bool, Any]:
-        state = self._step(tape, before[1])
+    def _turn(self, tape: SymbolicTape, before: tuple[bool, Any]) -> tuple[bool, Any] | None:
+        if not self._reports_rejections:
+            return self._next_state(tape, before[1])
+        accepted = tape.attempt(lambda own: self._next_state(own, before[1]))
+        return accepted[0] if accepted else None
+
+    def _next_state(self, tape: Any, state: Any) -> tuple[bool, Any]:
+        state = self._step(tape, state)
+        if tape.has_parts:
+            raise BadInput("the step of `iterate` cannot use `part` on its own tape; split one off before the loop")
         return bool(self._until(state)), state
 
     def _next_stage(
@@ -127,8 +147,10 @@ class Loop(Exploration[list[Outcome]]):
                 yield from frontier.explore(seed(state, self._turn), state.rank - _REACH)
             states = []
             for outcome in frontier.take_finished():
-                (done if outcome.recording or outcome.value[0] else states).append(outcome)
+                (done if outcome.value is None or outcome.value[0] else states).append(outcome)
             yield
+        if name := self._surroundings.changed():
+            raise Impure(f"the step of `iterate` is not pure: it changes `{name}`, which must be part of its state")
         rest = lumped([*frontier.rest(), *(state.weight for state in states)])
         rank = summed((frontier.rank, *(state.rank for state in states)))
         trouble = f"a loop has more than {MAX_PATHS} states at once" if states and not can_go_on() else frontier.trouble
@@ -146,5 +168,8 @@ class MergingTape(SymbolicTape):
         if until(start):
             return start
         state: State
-        is_done, state = self.among(lambda: Loop(step, start, until))
+        # An inner sampler must learn of a rejection, to try again. Otherwise that mass is simply gone.
+        result = self.among(lambda: Loop(step, start, until, reports_rejections=self.run.attempts > 0))
+        self.require(result is not None)
+        is_done, state = result
         return state if is_done else super().iterate(step, state, until=until)

@@ -11,6 +11,7 @@ from measures.integration.continuing import FIRST_DIGITS, Continuation, Continue
 from measures.integration.estimates import Bracket, Tally, bracket, tally, with_more_digits
 from measures.integration.exploration import Exploration, Runs
 from measures.integration.unknowns import on_any_result
+from measures.integration.weights import Dimension
 from measures.tape import Tape
 from measures.valuation import HasIntegrals, Likelihood
 from spaces import Real, real
@@ -61,6 +62,11 @@ class Explored:
         runs: Exploration[Any] = Runs(lambda tape: canonical(self.sampler(tape)))
         return reduce(Continued, self.steps, runs)
 
+    @property
+    def is_being_explored(self) -> bool:
+        """So whoever draws from it now is its own sampler."""
+        return self._runs.is_running
+
     def tally_after(self, stages: int) -> Tally:
         if stages not in self._tallies:
             self._tallies[stages] = tally(self.exploration.stages[:stages])
@@ -87,10 +93,12 @@ class Explored:
     def _after_the_maps(self, value: Any) -> Any:
         return reduce(lambda value, step: step.image(value), self.steps, value)
 
-    def weighed_square(self, function: Callable[[Any], Real], dimension: int) -> Real | None:
+    def weighed_square(self, function: Callable[[Any], Real], dimension: Dimension) -> Real | None:
         """At least the integral of the function's square over all runs, as weighed in this dimension."""
         ceilings = [step.ceiling() for step in self.steps if step.ceiling]
-        if self.named_law is None or sum(ceiling.dimension for ceiling in ceilings) != dimension:
+        units = (step.unit for step in self.steps if step.ceiling)
+        least = sum(ceiling.dimension * unit for ceiling, unit in zip(ceilings, units, strict=True))
+        if self.named_law is None or least != dimension:
             return None
         try:
             square = self.named_law.integral(lambda value: function(self._after_the_maps(value)) ** 2)

@@ -17,7 +17,7 @@ from measures.purity import Impure, without_global_randomness
 from measures.tape import Rejected
 from spaces import Real
 from spaces.exact.deciding import judged_by
-from spaces.exact.graph import HAS_SOURCE, variables_of
+from spaces.exact.graph import HAS_SOURCE, shape_of, variables_of
 from spaces.exact.refining import refine
 from tte import Undecided
 
@@ -143,7 +143,7 @@ class Frontier:
         return run.forks, False
 
     def _run(self, path: Path) -> tuple[Run, Outcome | BaseException]:
-        namespace = id(self._setting.stand_in)
+        namespace = shape_of(self._setting.stand_in)
         run = Run(path, self._setting.outer_draws)
         tape = self._setting.tape(run, namespace)
         value = None
@@ -177,9 +177,9 @@ class Frontier:
             raise error
         trouble = f"on some runs the sampler raises {error!r}"
         failure = Failure(Path(run.program, run.answers, run.weight, 0, run.pending).upper_weights(), trouble)
-        if not isinstance(error, Undecided):  # which says that too little is known, not that something is wrong
+        if not isinstance(error, (Undecided, RecursionError)):  # these are limits, not faults of the sampler
             if any(map(has_free_variables, failure.weights)):  # only the outer run can tell: let it meet the error
-                recording = Recording(run.program, id(self._setting.stand_in), run.answers)
+                recording = Recording(run.program, shape_of(self._setting.stand_in), run.answers)
                 self._finished.append(Outcome(None, run.weight, run.rank, recording))
                 return
             mass = total(failure.weights)
@@ -211,4 +211,5 @@ def _holds_sources(value: object) -> bool:
 
 def has_free_variables(weight: Weight) -> bool:
     numbers = [weight.factor, *(guard.margin for guard in weight.guards)]
+    numbers += (draw.law.density(draw.variable) for draw in weight.draws.values() if isinstance(draw, Draw))
     return any(id(node) not in weight.draws for node in variables_of(numbers))

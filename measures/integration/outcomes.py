@@ -86,7 +86,7 @@ class NotPlain(Exception):
 def plain_key(value: Any, found: list[Real] | None = None) -> Hashable:
     """Equal keys prove that two values behave alike. With `found`, numbers with variables are moved there instead."""
     kind = type(value)
-    if isinstance(value, (int, str)) and kind is not bool:
+    if isinstance(value, (int, str)) and not isinstance(value, (bool, Enum)):
         return value
     if kind is Real:
         if value.rational is not None:
@@ -101,7 +101,7 @@ def plain_key(value: Any, found: list[Real] | None = None) -> Hashable:
     if kind is frozenset:
         return frozenset(plain_key(part) for part in value)
     if value is None or isinstance(value, (bool, float, Fraction, bytes, Enum)):
-        return kind.__name__, value
+        return kind, value
     raise NotPlain
 
 

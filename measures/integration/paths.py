@@ -1,13 +1,14 @@
 """The tape on which a sampler runs for all bits at once: a draw is a variable, and a comparison forks the run."""
 
+import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from measures.integration.integral import Draw, Guard
 from measures.integration.outcomes import Outcome, Staged, plain_key, rank_of
 from measures.integration.runs import Option, Run
 from measures.integration.signs import sure_sign
-from measures.integration.weights import CERTAIN, Weight, extent
+from measures.integration.weights import CERTAIN, Dimension, Weight, extent
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from spaces import Real, real
@@ -16,6 +17,8 @@ from spaces.exact.graph import HAS_SOURCE, Node, shape_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real, streamed, variable
 from spaces.exact.sources import Aim, Bounds
+
+Value = TypeVar("Value")
 
 _HALF = real(0.5)
 _COUNTS_AT_ONCE = 8
@@ -43,6 +46,7 @@ class SymbolicTape(Tape):
     def __init__(self, run: Run, namespace: Hashable) -> None:
         self.run, self._namespace = run, namespace
         self.position = self._splits_made = 0
+        self.has_parts = False
         self._signs: dict[Hashable, bool] = {}
 
     def _next_address(self) -> Hashable:
@@ -87,8 +91,7 @@ class SymbolicTape(Tape):
                     if _may_happen(probability := law.probability_of(k)):
                         # With a random parameter the masses are unknown, and small counts must still come first.
                         yield self._option(k, probability, rank - k * probability.has_variables)
-            elif _may_happen(mass := law.probability_from(low)):
-                mass = mass if high is None else mass - law.probability_from(high)
+            elif _may_happen(mass := law.probability_from(low) - (0 if high is None else law.probability_from(high))):
                 guess = rank + rank_of(mass) - low * mass.has_variables
                 yield Option(_Counts(low, high, rank), self.run.weight, guess, [CERTAIN.times(mass)])
 
@@ -104,12 +107,32 @@ class SymbolicTape(Tape):
         if not condition:
             raise self.run.stop(Rejected("this run broke a `require`"))
 
-    def weigh(self, factor: Real, dimension: int = 0) -> None:
+    def attempt(self, sampler: Callable[[Tape], Value]) -> tuple[Value] | None:
+        run = self.run
+        if run.stopped:
+            raise run.stopped
+        run.attempts += 1
+        try:
+            value = sampler(type(self)(run, self._next_address()))
+        except Exception as error:
+            if not isinstance(run.stopped or error, Rejected):
+                raise
+            run.stop(error)
+        finally:
+            run.attempts -= 1
+        if isinstance(run.stopped, Rejected):
+            run.stopped = None
+            return None
+        return (value,)
+
+    def weigh(self, factor: Real, dimension: Dimension = 0) -> None:
+        """The last thing that a run does."""
         run, address = self.run, self._next_address()
         run.is_whole = False
         if run.recall(address, "weigh") is None:
-            is_zero = factor.rational is not None and not factor.rational
-            run.fork(address, "weigh", [] if is_zero else [Option(True, run.weight.times(factor, dimension), run.rank)])
+            if factor.rational == 0:
+                run.fork(address, "weigh", [])
+            run.weigh(address, run.weight.times(factor, dimension))
 
     def defer(self) -> None:
         run, address = self.run, self._next_address()
@@ -119,11 +142,15 @@ class SymbolicTape(Tape):
 
     def split(self) -> Tape:
         self._splits_made += 1
-        return self.part(-self._splits_made)
+        return self._beside(self._splits_made, "split")
 
-    def part(self, index: int) -> "SymbolicTape":
+    def part(self, index: int) -> Tape:
+        self.has_parts = True
+        return self._beside(operator.index(index), "part")
+
+    def _beside(self, index: int, kind: str) -> Tape:
         self.run.is_lazy = True
-        return type(self)(self.run, (self._namespace, index, "part"))
+        return type(self)(self.run, (self._namespace, index, kind))
 
     def lazy(self, bounds: Callable[[Tape], Bounds], known: Interval = WHOLE_LINE) -> Real:
         source = self.split()
@@ -186,6 +213,8 @@ class SymbolicTape(Tape):
     def _sides(self, margin: Real) -> list[Option]:
         run, weight = self.run, self.run.weight
         sides = weight.split(margin)
+        if run.weight is not weight:  # placing the cut read digits from the tape
+            return self._sides(margin)
         if sides is None:
             verdict = weight.verdict_on(margin)
             verdict = sure_sign(margin, self._extent) if verdict is None else verdict

@@ -11,7 +11,7 @@ from measures.integration.integral import Draw
 from measures.integration.outcomes import Staged
 from measures.integration.weights import Spline, Weight
 from measures.purity import Impure
-from measures.tape import Rejected, Tape
+from measures.tape import Tape
 from tte import BadInput
 
 _DESCENT = 24  # a run pauses once it is 2^24 times lighter than at its start
@@ -52,6 +52,7 @@ class Run:
         self.forks: list[Path] = []
         self.is_whole = True
         self.is_lazy = False  # whether anything that it made may read the tape later
+        self.attempts = 0  # how many inner samplers it is inside of, which try again after a rejection
         self.stopped: BaseException | None = None  # kept here too, in case the sampler swallows it
         self.awaited: Staged | None = None
 
@@ -59,15 +60,11 @@ class Run:
         self.stopped = self.stopped or signal
         return self.stopped
 
-    def forgive_rejection(self) -> None:
-        """It belonged to an inner sampler, which will try again."""
-        if isinstance(self.stopped, Rejected):
-            self.stopped = None
-
     def finish(self) -> None:
         self.stopped = BadInput(
             "a tape was used outside its run. What is read after the sampler returns must come from tape.split(), "
-            "and the step of `iterate` must use the tape that it is given"
+            "the step of `iterate` must use the tape that it is given, and a number whose digits are drawn lazily "
+            "cannot be a parameter of a draw, nor be combined with a continuous one"
         )
 
     def recall(self, address: Hashable, question: object) -> Any:
@@ -96,6 +93,10 @@ class Run:
         if self.rank < self.floor:
             raise self.pause()
         return answer
+
+    def weigh(self, address: Hashable, weight: Weight) -> None:
+        """Unlike a fork, this never pauses: the weight of an unfinished run must not hold the factor yet."""
+        self.weight, self.answers[address] = weight, ("weigh", True)
 
     def pause(self, awaited: Staged | None = None) -> BaseException:
         self.forks.append(Path(self.program, self.answers, self.weight, self.rank, self.pending))

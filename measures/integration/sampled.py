@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from measures.integration.continuing import Continuation, Continued
@@ -16,9 +16,12 @@ from spaces import INTEGERS, REALS, Numeric, Open, Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT
 from spaces.inference import infer_space
+from spaces.products import Product, product
 from tte import BadInput, Space
 
 LazySpace = Space[Any, Any] | Callable[[], Space[Any, Any]] | None
+
+_MOST_DENSITIES = 1 << 64
 
 
 class Sampled:
@@ -40,7 +43,10 @@ class Sampled:
 
     def weighed(self, likelihood: Callable[[Any], Likelihood]) -> "Sampled":
         """Equation 2."""
-        step = Continuation(likelihood=likelihood, ceiling=lambda: self.explored.ceiling(likelihood))
+        # What an earlier posterior has ruled out, by a mass against a density, no later data may bring back.
+        earlier = sum(bool(step.ceiling) for step in self.explored.steps)
+        unit = Fraction(1, _MOST_DENSITIES**earlier) if earlier else 1
+        step = Continuation(likelihood=likelihood, ceiling=lambda: self.explored.ceiling(likelihood), unit=unit)
         return Sampled(self.explored.then(step), self.given_space)
 
     def mass(self, event: Predicate[Any]) -> Real:
@@ -76,11 +82,17 @@ class Sampled:
         probe.advance_until(lambda: bool(seen) and len(probe.stages) > 1)
         if not seen:
             raise BadInput("the sampler has no result, so its space cannot be inferred")
-        return REALS if set(seen) == {INTEGERS, REALS} else next(iter(seen))
+        return reduce(_wider, seen)
 
     def __repr__(self) -> str:
         sampler = self.explored.sampler
         return f"Sampled({getattr(sampler, '__qualname__', sampler)})"
+
+
+def _wider(space: Space[Any, Any], other: Space[Any, Any]) -> Space[Any, Any]:
+    if isinstance(space, Product) and isinstance(other, Product) and len(space.factors) == len(other.factors):
+        return product(*map(_wider, space.factors, other.factors))
+    return REALS if (space, other) == (INTEGERS, REALS) else space
 
 
 def _indicator(event: Predicate[Any], value: Any) -> Real:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, NoReturn, TypeVar
 
-from measures.integration.branches import Branch, branches
+from measures.integration.branches import Branch, branches, sees_through_variables
 from spaces.exact.number import variable
 from spaces.values import is_number
 
@@ -53,6 +53,8 @@ def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> 
         forms = [_AnyTuple]
         if _accepting(function, _items(len(examples[0]) + 1, variable), ValueError) == []:  # it unpacks its argument
             forms.append(partial(_items, len(examples[0])))
+    if forms and any(sees_through_variables(function, example) for example in (*examples[:2], *examples[-2:])):
+        return None
     for form in forms:
         if found := branches(partial(function, form(variable))):
             marks = [shape(mark) for shape in {form, _bare} for mark in (lambda: None, _AnyLabel)]

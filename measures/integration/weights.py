@@ -1,7 +1,8 @@
 """The measure that a path of a sampler carries: its draws, its guards, and the product of its probabilities."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
 
@@ -13,6 +14,8 @@ from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import shape_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
 from tte.budget import attempt
+
+Dimension: TypeAlias = int | Fraction
 
 _EFFORT_TO_ORDER_CUTS = 16
 
@@ -34,9 +37,9 @@ class Weight(NamedTuple):
     draws: Mapping[int, Draw | Spline]
     guards: tuple[Guard, ...]
     factor: Real
-    dimension: int = 0
+    dimension: Dimension = 0
 
-    def times(self, factor: Real, dimension: int = 0) -> "Weight":
+    def times(self, factor: Real, dimension: Dimension = 0) -> "Weight":
         return Weight(self.draws, self.guards, self.factor * factor, self.dimension + dimension)
 
     def with_draw(self, draw: Draw | Spline) -> "Weight":

@@ -1,0 +1,184 @@
+"""Samplers within samplers, and posteriors as priors: what is inside must not leak out."""
+
+import gc
+from contextlib import suppress
+from enum import IntEnum
+from fractions import Fraction as F
+
+import pytest
+
+from measures import (
+    Impure,
+    bayes,
+    bernoulli,
+    beta,
+    binomial,
+    categorical,
+    dirac,
+    iid,
+    mixture,
+    normal,
+    poisson,
+    uniform,
+)
+from measures.integration import runs
+from spaces import INTEGERS, REALS, above, maximum, sqrt
+from spaces.products import product
+from theorems import distribution_of
+from tte import BadInput, BudgetExhausted
+
+UNIT = uniform(0, 1)
+
+
+def holds(number, truth, width=1e-3):
+    return F(truth) in number.enclose(width=width, seconds=60)
+
+
+def test_a_rejection_in_an_inner_loop_does_not_weigh_the_outer_run():
+    def outer(tape):
+        p = tape.draw(UNIT)
+
+        def step(own, heads):
+            own.require(own.draw(bernoulli(p)) or own.bit())
+            return own.bit()
+
+        tape.draw(distribution_of(lambda own: own.iterate(step, 0, until=bool)))
+        return p
+
+    assert holds(distribution_of(outer).cdf(0.5), "1/2", 0.05)
+
+
+def test_nor_does_one_that_comes_late():
+    def step(tape, n):
+        tape.require(n < 100)
+        return n + 1
+
+    inner = distribution_of(lambda tape: tape.bit() and tape.iterate(step, 0, until=lambda n: False))
+    assert holds(distribution_of(lambda tape: tape.draw(inner) if tape.bit() else 5).probability({5}), "1/2")
+
+
+def test_an_inner_law_may_depend_on_the_outer_run_through_a_shape_alone():
+    def outer(tape):
+        a = 1 + tape.draw(UNIT)
+        tape.draw(distribution_of(lambda own: own.draw(beta(a, 1))).given(lambda x: x < 0.9))
+        return a
+
+    assert holds(distribution_of(outer).cdf(1.5), "1/2", 0.05)
+
+
+def test_two_draws_do_not_share_their_parts():
+    coin = distribution_of(lambda tape: tape.part(0).bit())
+    heads = distribution_of(lambda tape: tape.draw(coin) + tape.draw(coin))
+    assert holds(heads.probability({1}), "1/2")
+    assert {heads.sample(seed) for seed in range(30)} == {0, 1, 2}
+    assert holds(distribution_of(lambda tape: tape.split().bit() + tape.part(-1).bit()).probability({1}), "1/2")
+
+
+def test_sequences_from_explorations_that_are_gone_stay_independent():
+    law = iid(bernoulli(0.5)).given(lambda terms: terms[0])
+
+    def heads(tape):
+        first = tape.draw(law)
+        gc.collect(1)
+        return first[1] + tape.draw(law)[1]
+
+    assert holds(distribution_of(heads).probability({1}), "1/2")
+
+
+def test_a_sampler_may_draw_from_its_own_law():
+    law = distribution_of(lambda tape: 0 if tape.bit() else 1 + tape.draw(law))
+    assert holds(law.probability({1}), "1/4")
+
+
+def test_a_run_past_the_recursion_limit_is_unfinished():
+    def forever():
+        return forever()
+
+    law = distribution_of(lambda tape: forever() if tape.draw(bernoulli(1e-6)) else tape.bit())
+    assert holds(law.probability({1}), "1/2")
+
+
+def test_a_swallowed_rejection_still_rejects():
+    def sampler(tape):
+        coin = tape.bit()
+        with suppress(Exception):
+            tape.require(coin)
+        return coin
+
+    law = distribution_of(sampler)
+    assert holds(law.mean(), 1) and {law.sample(seed) for seed in range(20)} == {1}
+
+
+def test_a_step_keeps_nothing_outside_its_state():
+    def traced(tape):
+        trace = []
+        tape.iterate(lambda own, _: trace.append(0) or own.bit(), 0, until=bool)
+        return len(trace)
+
+    with pytest.raises(Impure, match="`trace`"):
+        distribution_of(traced).probability({1}).enclose(width=0.1)
+    with pytest.raises(BadInput, match="`part`"):
+        law = distribution_of(lambda tape: tape.iterate(lambda own, n: n + 1 + own.part(0).bit(), 0, until=bool))
+        law.probability({1}).enclose(width=0.1)
+
+
+def test_states_that_are_equal_but_unlike_do_not_merge():
+    states = categorical({0: 1, 1: 1, 2: 1, 3: 1})
+    ones = (1, True, 1.0, IntEnum("Colour", "RED").RED)
+
+    def sampler(tape):
+        return type(tape.iterate(lambda own, _: ones[own.draw(states)], 0, until=bool)) is int
+
+    assert holds(distribution_of(sampler).mean(), "1/4")
+
+
+@pytest.mark.parametrize("law", [binomial(100, 1), binomial(100, 0.5).given(above(60))])
+def test_counts_that_start_far_from_zero(law):
+    assert holds(distribution_of(lambda tape: tape.draw(law)).probability(above(60)), 1)
+
+
+def test_a_run_never_pauses_with_its_value_in_its_weight(monkeypatch):
+    monkeypatch.setattr(runs, "_DESCENT", 1.007)  # between the toll of one answer and that of two
+    law = iid(bernoulli(0.5)).map(lambda terms: terms)
+    bounds = law.expectation(lambda terms: -3 + terms[0])
+    assert all(F("-5/2") in bounds.at(effort) for effort in (1, 4, 16, 64))
+
+
+def test_evidence_is_relative_to_the_prior_as_normalised():
+    assert holds(bayes(bayes(UNIT, bernoulli, [1]), bernoulli, [1]).evidence(), "2/3")
+    assert holds(bayes(UNIT.given(lambda p: p > 0.5), bernoulli, [1]).evidence(), "3/4")
+
+
+def spiked(at, weight=1):
+    return mixture([(weight, dirac(at)), (1, normal(0, 1))])
+
+
+def test_later_data_do_not_bring_back_what_a_mass_ruled_out():
+    assert holds(bayes(bayes(bernoulli(0.5), spiked, [0]), spiked, [1]).probability({0}), 1)
+
+
+def test_a_mass_that_is_zero_does_not_outweigh_a_density():
+    assert holds(bayes(UNIT, lambda p: spiked(0, maximum(p - 2, 0)), [0]).mean(), "1/2")
+    posterior = bayes(categorical({0: sqrt(2) ** 2 - 2, 1: 1}), lambda k: normal(0, 1) if k else dirac(0), [0])
+    with pytest.raises(BudgetExhausted, match="may be zero"):
+        posterior.probability({1}).enclose(width=0.5, seconds=0.2)
+
+
+def test_an_inner_expectation_lets_masses_outweigh_densities():
+    def sampler(tape):
+        return bayes(bernoulli(tape.draw(uniform(0.2, 0.8))), spiked, [0]).expectation(lambda k: k)
+
+    assert holds(distribution_of(sampler).expectation(abs), 0)
+
+
+@pytest.mark.parametrize(
+    ("function", "low", "high"), [(lambda k: len(str(k)), 1, 1.01), (lambda k: isinstance(k, int) and k, 2.99, 3.01)]
+)
+def test_a_function_that_sees_through_variables_is_not_traced(function, low, high):
+    bounds = poisson(3).expectation(function).at(16)
+    assert bounds.lo <= high and bounds.hi >= low
+
+
+def test_the_space_holds_every_early_result():
+    law = distribution_of(lambda tape: (1, tape.draw(categorical({1: 3, 0.5: 1}))))
+    assert law.space == product(INTEGERS, REALS)
