@@ -1,4 +1,7 @@
-"""Posteriors by quadrature: beside scipy.integrate at equal accuracy, and as the data and the dimension grow."""
+"""Posteriors by quadrature: beside scipy.integrate at equal accuracy, and as the data and the dimension grow.
+
+No prior here is conjugate, so that no closed form steps in.
+"""
 
 import math
 import random
@@ -7,8 +10,8 @@ import numpy as np
 from scipy import integrate
 from timing import cpu_seconds, print_table
 
-from measures import bayes, bernoulli, beta, cauchy, gamma, normal, poisson, product, student_t, uniform
-from spaces import exp
+from measures import bayes, bernoulli, cauchy, normal, poisson, product, student_t, uniform
+from spaces import between, exp
 
 
 def sample(count, seed=1):
@@ -33,16 +36,16 @@ def models():
     data, counts = sample(30), [3, 5, 4, 2, 6, 7, 3, 4, 4, 1]
     xs = np.array(data)
     yield (
-        "binomial, n = 1000",
-        lambda: bayes(beta(2, 2), bernoulli, {1: 300, 0: 700}),
-        lambda p: 301 * math.log(p) + 701 * math.log1p(-p),
-        [(0, 1)],
+        "log odds, 1000 trials",
+        lambda: bayes(normal(0, 2), lambda x: bernoulli(1 / (1 + exp(-x))), {1: 300, 0: 700}),
+        lambda x: -x * x / 8 + 300 * x - 1000 * math.log1p(math.exp(x)),
+        [(-2, 0)],
     )
     yield (
-        "Poisson rate, 10 counts",
-        lambda: bayes(gamma(2, 1), poisson, counts),
-        lambda rate: (sum(counts) + 1) * math.log(rate) - 11 * rate,
-        [(0, 40)],
+        "log of a Poisson rate, 10 counts",
+        lambda: bayes(normal(0, 2), lambda x: poisson(exp(x)), counts),
+        lambda x: -x * x / 8 + sum(counts) * x - 10 * math.exp(x),
+        [(-16, 16)],
     )
     yield (
         "Cauchy location, 30 points",
@@ -80,13 +83,13 @@ def mean_time(prior, model, data, width):
 def more_data():
     for count in (100, 1000, 10_000):
         laws = (lambda m: normal(m, 2), lambda m: cauchy(m, 2))
-        yield count, *(mean_time(normal(0, 5), law, sample(count), 1e-10) for law in laws)
+        yield count, *(mean_time(student_t(3), law, sample(count), 1e-10) for law in laws)
 
 
 def sharper_peaks():
     for power in (1, 3, 6, 9):
         data = {1: 3 * 10 ** (power - 1), 0: 7 * 10 ** (power - 1)}
-        yield f"1e{power}", mean_time(uniform(0, 1), bernoulli, data, 1e-10)
+        yield f"1e{power}", mean_time(normal(0.5, 1).given(between(0, 1)), bernoulli, data, 1e-10)
 
 
 def three_parameters():

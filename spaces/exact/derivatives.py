@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from flint import acb, arb, arb_series
 
 from spaces.exact import primitives, transcendental
+from spaces.exact.confining import CONFINED
 from spaces.exact.elementary import cos, cosh, exp, log, pi, sin, sinh, sqrt
 from spaces.exact.graph import in_order
 from spaces.exact.intervals import MINUS_INFINITY, NAN, NONNEGATIVE, ONE, WHOLE_LINE, ZERO, Interval, absolute, monotone
@@ -42,7 +43,7 @@ def _chain(node: Real, index: int, slope: Real) -> Real:
     operation, operands = node.operation, [as_real(operand) for operand in node.operands]
     assert isinstance(operation, Primitive)
     x, other = operands[index], operands[index - 1]
-    if operation is primitives.ADD or (operation is primitives.SUBTRACT and index == 0):
+    if operation in (primitives.ADD, CONFINED) or (operation is primitives.SUBTRACT and index == 0):
         return slope
     if operation is primitives.SUBTRACT or operation is primitives.NEGATE:
         return -slope

@@ -38,10 +38,10 @@ def bisect(cell: Cell) -> list[Cell]:
     if not cell.bounds.is_bounded and cell.depth % 8 == 7:  # the cause may need several cuts before any gain shows
         return cut(cell, cell.depth // 8 % len(cell.box))
     options = [cut(cell, (turn + k) % len(cell.box)) for k in range(len(cell.box))]
-    doubts = [*map(_doubt, options)]
-    best = min(range(len(options)), key=lambda k: doubts[k] if cell.bounds.is_bounded else doubts[k][:1])
-    gains = not cell.bounds.is_bounded or doubts[best][1] < 0.9 * cell.bounds.width
-    return options[best if gains else 0]
+    if not cell.bounds.is_bounded:
+        return min(options, key=lambda cells: sum(not child.bounds.is_bounded for child in cells))
+    gainful = [(doubt, cells) for cells in options if (doubt := _doubt(cells))[1] < 0.9 * cell.bounds.width]
+    return min(gainful, key=lambda option: option[0])[1] if gainful else options[0]
 
 
 def _steepest_axis(cell: Cell) -> int | None:
@@ -60,9 +60,9 @@ def _steepest_axis(cell: Cell) -> int | None:
 
 
 def _doubt(cells: list[Cell]) -> tuple[int, arb]:
-    """How many are unbounded, and the width of the others that are not smooth."""
-    rough = [cell.bounds.width for cell in cells if cell.bounds.is_bounded and not is_smooth(cell)]
-    return sum(not cell.bounds.is_bounded for cell in cells), sum(rough, ZERO).mid()
+    """How many are not smooth, and their width."""
+    rough = [cell.bounds.width for cell in cells if not is_smooth(cell)]
+    return len(rough), sum(rough, ZERO).mid()
 
 
 def is_smooth(cell: Cell) -> bool:

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq
 
 from measures.integration.cubature.formulas import Formulas
 from measures.integration.cubature.pieces import Piece, Side, verdict
 from measures.integration.cubature.quadrature import centre_and_radius
 from measures.integration.integral import Guard
 from spaces.exact.derivatives import derivative
-from spaces.exact.intervals import Interval, power_of_two
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
+
+_TERMS = 5
 
 
 class Boundary:
@@ -25,6 +28,10 @@ class Boundary:
         margin = self.guard.margin
         return Formulas([margin, *(derivative(margin, x) for x in self._variables)], self._variables)
 
+    @cached_property
+    def _program(self) -> Program:
+        return Program([self.guard.margin], self._variables)
+
     def verdict(self, box: Sequence[Side]) -> bool | None:
         """For almost all of the box. Raises `DomainError` if the margin is nowhere defined."""
         sides = [box[place] for place in self.places]
@@ -33,8 +40,10 @@ class Boundary:
             return plain
         value, *slopes = self._expand([arb(*centre_and_radius(side)) for side in sides])
         signs = [(slope > 0) - (slope < 0) for slope in slopes]
-        if not (value.is_finite() and all(slope.is_finite() for slope in slopes) and any(signs)):
+        if not (value.is_finite() and all(slope.is_finite() for slope in slopes)):
             return None
+        if not any(signs):
+            return verdict(self.guard, self._taylor_range(*sides)) if len(sides) == 1 else None
         # Along an axis where it is strictly monotone, its extremes are at the ends, and its ties have no mass.
         for holds, direction in ((True, -1), (False, 1)):
             ends = [side.ends()[sign * direction > 0] for side, sign in zip(sides, signs, strict=True)]
@@ -47,6 +56,15 @@ class Boundary:
     def _range(self, sides: Sequence[Side]) -> Interval:
         bounds: Interval = self.margin.on("interval", [side.interval() for side in sides])[0][0]
         return bounds
+
+    def _taylor_range(self, side: Side) -> Interval:
+        """For a margin that is flat by cancellation, as x - tanh(x) is near 0."""
+        centre, radius = centre_and_radius(side)
+        at_centre = self._program.on_series(_TERMS, [arb(centre), ONE])
+        throughout = self._program.on_series(_TERMS + 1, [arb(centre, radius), ONE])
+        if at_centre is None or throughout is None:
+            return WHOLE_LINE
+        return Interval.around(arb_poly([*at_centre[0], throughout[0][-1]])(arb(0, radius)))
 
     def _expand(self, point: Sequence[arb]) -> list[arb]:
         return [rows[0] for rows in self._with_slopes.on("ball", point)]

@@ -16,6 +16,7 @@ from measures.integration.cubature.quadrature import Sizes, centre_and_radius, v
 from measures.integration.cubature.regrouping import regrouped
 from measures.integration.cubature.simplify import kinks_of
 from measures.integration.cubature.stirling import with_gamma_ratios
+from measures.integration.cubature.substitutions import BranchPoint, branch_points
 from measures.integration.cubature.tails import power_law_bounds, probability
 from spaces.exact import intervals
 from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, power_of_two
@@ -57,6 +58,10 @@ class Region:
     @cached_property
     def derivatives(self) -> LogDerivatives | None:
         return LogDerivatives(self.weighted) if any(self.weighted.sharp) else None
+
+    @cached_property
+    def branch_points(self) -> list[BranchPoint]:
+        return [*branch_points(self.weighted.factors, self.piece.variables)]
 
     @cached_property
     def has_kinks(self) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
+from spaces.exact.confining import CONFINED
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG
 
@@ -142,6 +143,7 @@ _OPERATIONS: dict[Primitive, Callable[..., Doubles]] = {
     NEGATE: negate,
     MULTIPLY: multiply,
     DIVIDE: lambda x, y: multiply(x, reciprocal(y)),
+    CONFINED: lambda x, low, high: x,
     EXP: exp,
     LOG: log,
 }

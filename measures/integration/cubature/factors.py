@@ -15,22 +15,12 @@ from flint import fmpq
 from measures.integration.cubature.collapsing import collapse
 from spaces.exact.elementary import exp
 from spaces.exact.graph import Node, in_order, shape_of, variables_of
-from spaces.exact.intervals import ONE, ZERO, Interval
 from spaces.exact.logarithms import multiplicands, rooted, summands, weighted_sum
 from spaces.exact.number import Real, apply, as_real, real, substitute, variable
 from spaces.exact.primitives import ABS, MAXIMUM, MINIMUM, MULTIPLY, POWER, Primitive
 from spaces.exact.transcendental import EXP, LOG, LOG1P
 
 KINKS = frozenset({ABS, MAXIMUM, MINIMUM})
-PROBABILITY = Primitive(
-    "probability",
-    lambda x: x,
-    lambda x: Interval(*(min(max(end, ZERO), ONE) for end in x)),
-    lambda x: x,
-    lambda x: x,
-)
-"""The identity, on a number that lies in [0, 1] wherever it matters, which its formula alone may not show."""
-
 _ONE = fmpq(1)
 
 

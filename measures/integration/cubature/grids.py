@@ -16,6 +16,7 @@ from measures.integration.cubature import doubles
 from measures.integration.cubature.doubles import Doubles
 from measures.integration.cubature.factors import Factor, Kind
 from measures.integration.cubature.integrand import Integrand
+from spaces.exact.confining import CONFINED
 from spaces.exact.intervals import NAN, ONE, ZERO
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive, whole_power
 from spaces.exact.transcendental import EXP
@@ -119,6 +120,7 @@ _DIRECT: dict[Primitive, Callable[..., Grid]] = {
     MULTIPLY: np.multiply,
     DIVIDE: np.true_divide,
     NEGATE: np.negative,
+    CONFINED: lambda x, low, high: x,
     EXP: np.frompyfunc(arb.exp, 1, 1),
 }
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from measures.integration.cubature.factors import PROBABILITY
 from measures.integration.cubature.integrand import interval_power
 from spaces.exact import intervals
+from spaces.exact.confining import CONFINED
 from spaces.exact.derivatives import derivative
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval, down, exponent_of, up
@@ -218,7 +218,7 @@ _RULES: dict[Primitive, Callable[..., Growth | None]] = {
     LOG: _logarithm,
     LOG1P: lambda x: _logarithm(_plus(x, 1)),
     LOG_GAMMA: _log_gamma,
-    PROBABILITY: lambda x: x,
+    CONFINED: lambda x, low, high: x if max(x.orders) <= 0 else None,
     COSH: _hyperbolic(1),
     SINH: _hyperbolic(-1),
     **{primitive: _homogeneous(primitive) for primitive in (ABS, MAXIMUM, MINIMUM)},

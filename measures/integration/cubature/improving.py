@@ -14,7 +14,8 @@ from measures.integration.cubature.cells import NOTHING, Cell, estimated, whole_
 from measures.integration.cubature.peaks import Expansion
 from measures.integration.cubature.pieces import Piece
 from measures.integration.cubature.quadrature import Planner, centre_and_radius, gauss_legendre, real_box, volume
-from measures.integration.cubature.simplify import Product, simplify, straighten
+from measures.integration.cubature.simplify import Product, simplify
+from measures.integration.cubature.substitutions import straighten, unbranch
 from spaces.exact.intervals import ZERO, Interval, exponent_of, power_of_two, up
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Source
@@ -74,6 +75,8 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
         cell = evolve(fresh[0], bounds=fresh[0].bounds.meet(cell.bounds), is_waiting=False)
     if cell.region.has_kinks and cell.depth:
         return outcomes_of(simplify([_restricted(cell)]))
+    if (piece := _unbranched(cell)) is not None:
+        return outcomes_of(simplify([piece]))
     if not (cell.is_finite and cell.bounds.is_bounded):
         return bisect(cell) if cell.box else _sharpen(cell)
     if not cell.bounds.width > 0:
@@ -99,6 +102,17 @@ def _restricted(cell: Cell) -> Piece:
     return evolve(cell.region.piece, box=cell.box, guards=tuple(boundary.guard for boundary in cell.undecided))
 
 
+def _unbranched(cell: Cell) -> Piece | None:
+    """Once cuts have parted the branch points of an axis, and the roots of its guards."""
+    points = cell.region.branch_points
+    for _, place, root, _ in points:
+        side = cell.box[place]
+        ends = {other.root for other in points if other.place == place and other.root in side}
+        if ends == {root} and side.is_bounded and not any(edge.places == [place] for edge in cell.undecided):
+            return unbranch(_restricted(cell), place, root)
+    return None
+
+
 def _expanded(cell: Cell, expansion: Expansion) -> Cell:
     box = real_box(cell.box)
     most = up(expansion.size_on(box) * volume(cell.box))
@@ -116,8 +130,8 @@ def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
                 return cut(evolve(cell, extra_bits=max(cell.extra_bits, bits - 48)), place, points)
     # A smaller box may fix a sign that solving needs, so try again now and then.
     if any(len(boundary.places) > 1 for boundary in cell.undecided) and (cell.depth < 8 or cell.depth % 4 == 0):
-        pieces = straighten(_restricted(cell))
-        if pieces is not None:
+        is_tame = cell.region.for_intervals.range_on([side.interval() for side in cell.box]).is_bounded
+        if is_tame and (pieces := straighten(_restricted(cell))) is not None:  # new variables would hide a pole
             return outcomes_of(simplify(pieces))
     return bisect(cell)
 

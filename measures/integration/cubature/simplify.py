@@ -10,17 +10,18 @@ from typing import TypeAlias
 from attrs import evolve
 from flint import fmpq, fmpq_mpoly
 
-from measures.integration.cubature.factors import KINKS, PROBABILITY, factorise, identities, is_constant, rewritten
+from measures.integration.cubature.factors import KINKS, factorise, identities, is_constant
 from measures.integration.cubature.linearity import expand_sums, merge_normals
 from measures.integration.cubature.pieces import Axis, Piece, Side, opposite, verdict
-from measures.integration.cubature.solving import Case, solve_for
+from measures.integration.cubature.solving import intricacy, solve_for
 from measures.integration.integral import Guard, Integral
+from spaces.exact.confining import confined
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import in_order, shape_of
 from spaces.exact.intervals import Interval
 from spaces.exact.literals import read_rational
 from spaces.exact.logarithms import monomials, weighted_sum
-from spaces.exact.number import Real, apply, as_real, real, variable
+from spaces.exact.number import Real, as_real, real
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ABS, MAXIMUM
 from tte.errors import DomainError
@@ -163,7 +164,7 @@ def _integrate_out(piece: Piece) -> list[Piece] | None:
     used = frozenset().union(*(f.variables for f in piece.factors), *(axis.parents for axis in piece.axes))
     options = []
     for place, axis in reversed([*enumerate(piece.axes)]):
-        if id(axis.variable) in used or (cases := _cases(piece, place)) is None:
+        if id(axis.variable) in used or (cases := solve_for(piece, place)) is None:
             continue
         masses = [mass_between(axis, case.low, case.high) for case in cases]
         if not any(mass.has_variables for mass in masses):
@@ -173,24 +174,13 @@ def _integrate_out(piece: Piece) -> list[Piece] | None:
             options.append((place, cases, masses))  # a CDF that varies in both shape and argument is too slow
     if not options:
         return None
-    place, cases, masses = min(options, key=lambda option: _intricacy(option[1]))
+    place, cases, masses = min(options, key=lambda option: intricacy(option[1]))
     if piece.axes[place].law is not None:
-        masses = [apply(PROBABILITY, mass) if mass.has_variables else mass for mass in masses]
+        masses = [confined(mass, 0, 1) for mass in masses]
     return [
         evolve(piece.without(place), guards=case.guards, factors=piece.factors + factorise(mass))
         for case, mass in zip(cases, masses, strict=True)
     ]
-
-
-def _intricacy(cases: list[Case]) -> int:
-    return sum(1 + len(case.guards) for case in cases)
-
-
-def _cases(piece: Piece, place: int) -> list[Case] | None:
-    try:
-        return solve_for(piece, place)
-    except DomainError:  # a limit is undefined outright, so the guards must speak for themselves
-        return None
 
 
 def mass_between(axis: Axis, low: Real | None, high: Real | None) -> Real:
@@ -227,26 +217,3 @@ def _separate(piece: Piece) -> Product:
         )
         for group in groups
     ]
-
-
-def straighten(piece: Piece) -> list[Piece] | None:
-    """On a bounded box, trade the guards on one draw y for limits: y = low + (high - low) u, with u in [0, 1]."""
-    shared = {place for g in piece.guards if len(places := piece.places_in(g.margin)) > 1 for place in places}
-    options = [(k, cases) for k in sorted(shared, reverse=True) if (cases := _cases(piece, k)) is not None]
-    if not options:
-        return None
-    place, cases = min(options, key=lambda option: _intricacy(option[1]))
-    return [_stretch(piece, place, case) for case in cases]
-
-
-def _stretch(piece: Piece, place: int, case: Case) -> Piece:
-    """The densities become plain factors, as the new variable may stand in any of them."""
-    assert case.low is not None and case.high is not None
-    u, length = variable(), case.high - case.low
-    factors = [*piece.factors, *(factor for axis in piece.axes for factor in axis.density)]
-    return Piece(
-        tuple(Axis(u if k == place else axis.variable, None) for k, axis in enumerate(piece.axes)),
-        tuple(Side(fmpq(0), fmpq(1)) if k == place else side for k, side in enumerate(piece.box)),
-        case.guards,
-        rewritten(factors, [(piece.axes[place].variable, case.low + length * u)]) + factorise(length),
-    )

@@ -8,18 +8,23 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
+from flint import arb
+
 from measures.integration.cubature.factors import identities, is_constant
 from measures.integration.cubature.pieces import Piece, opposite, verdict
 from measures.integration.integral import Guard
 from spaces.exact.elementary import exp, expm1, log, log1p, maximum, minimum, pi, root, tan
+from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.logarithms import monomials, multiplicands, weighted_sum
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
-from spaces.exact.transcendental import ATAN, EXP, EXPM1, LOG, LOG1P, TANH
+from spaces.exact.transcendental import ATAN, COS, EXP, EXPM1, LOG, LOG1P, SIN, TANH
+from tte.errors import DomainError
 
 _MAX_CASES, _MAX_REWRITINGS = 64, 512
+_ANALYTIC = frozenset({ADD, SUBTRACT, MULTIPLY, NEGATE, ATAN, COS, EXP, EXPM1, SIN, TANH})
 
 _Alternatives: TypeAlias = list[list[Guard]]
 """A disjoint union of conjunctions."""
@@ -85,9 +90,13 @@ def solve_for(piece: Piece, place: int) -> list[Case] | None:
                     pending.append(([*conditions, *todo], free, [*lows, threshold], highs))
                 else:
                     pending.append(([*conditions, *todo], free, lows, [*highs, threshold]))
-    except _Unsolvable:
+    except (_Unsolvable, DomainError):  # if a limit is undefined outright, the guards must speak for themselves
         pass
     return None
+
+
+def intricacy(cases: list[Case]) -> int:
+    return sum(1 + len(case.guards) for case in cases)
 
 
 def _affine(margin: Real, y: Real) -> tuple[Real, Real, Real]:
@@ -159,10 +168,15 @@ def _signs(piece: Piece, x: Real) -> list[tuple[int, list[Guard]]]:
 
 
 def _is_seldom_zero(piece: Piece, x: Real) -> bool:
-    """Proof that the zeros of x have no volume, as for a rational function other than 0."""
+    """Proof that the zeros of x have no volume: it is analytic everywhere, or rational, and not identically 0."""
     values = piece.range_of(x)
     if x.operation is EXP or values.lo > 0 or values.hi < 0:
         return True
+    operations = [node.operation for node in in_order([x], is_constant) if node.has_variables and node.operands]
+    if all(isinstance(step, Primitive) and (step in _ANALYTIC or step.exponent) for step in operations):
+        point = [arb(k + 1).cos() for k in range(len(piece.axes))]  # any would do
+        value = Program([x], piece.variables).on_balls(*point)[0]
+        return value > 0 or value < 0
     algebra = as_rational_functions([x])
     return bool(algebra and all(g.is_variable for g in algebra.generators) and not algebra.ratios[0].top.is_zero())
 

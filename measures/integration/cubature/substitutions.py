@@ -1,0 +1,94 @@
+"""Changes of variable that make the integrand smooth on a whole box."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from attrs import evolve
+from flint import fmpq
+
+from measures.integration.cubature.factors import Factor, Kind, factorise, merged
+from measures.integration.cubature.pieces import Axis, Piece, Side
+from measures.integration.cubature.solving import Case, intricacy, solve_for
+from spaces.exact.confining import confined
+from spaces.exact.number import Real, variable
+from spaces.exact.polynomials import as_rational_functions
+
+_MAX_DEGREE = 2000
+
+
+def straighten(piece: Piece) -> list[Piece] | None:
+    """On a bounded box, trade the guards on one draw y for limits: y = low + (high - low) u, with u in [0, 1]."""
+    shared = {place for g in piece.guards if len(places := piece.places_in(g.margin)) > 1 for place in places}
+    options = [(k, cases) for k in sorted(shared, reverse=True) if (cases := solve_for(piece, k)) is not None]
+    if not options:
+        return None
+    place, cases = min(options, key=lambda option: intricacy(option[1]))
+    return [_stretch(piece, place, case) for case in cases]
+
+
+def _stretch(piece: Piece, place: int, case: Case) -> Piece:
+    assert case.low is not None and case.high is not None
+    u, length = variable(), case.high - case.low
+    start, end = map(Real, piece.box[place].ends())
+    y, jacobian = confined(case.low + length * u, start, end), confined(length, 0, end - start)
+    return _change(_unweighted(evolve(piece, guards=case.guards), place), place, u, y, jacobian)
+
+
+def _unweighted(piece: Piece, place: int) -> Piece:
+    """Every density that holds this variable becomes a plain factor."""
+    key = id(piece.axes[place].variable)
+    holds = [k == place or key in axis.parents for k, axis in enumerate(piece.axes)]
+    densities = (factor for axis in compress(piece.axes, holds) for factor in axis.density)
+    axes = (Axis(axis.variable, None) if is_held else axis for axis, is_held in zip(piece.axes, holds, strict=True))
+    return evolve(piece, axes=tuple(axes), factors=tuple(merged([*piece.factors, *densities])))
+
+
+def _change(piece: Piece, place: int, u: Real, value: Real, jacobian: Real) -> Piece:
+    changed = piece.substituted([(piece.axes[place].variable, value)])
+    return Piece(
+        (*piece.axes[:place], Axis(u, None), *piece.axes[place + 1 :]),
+        (*piece.box[:place], Side(fmpq(0), fmpq(1)), *piece.box[place + 1 :]),
+        changed.guards,
+        changed.factors + factorise(jacobian),
+    )
+
+
+class BranchPoint(NamedTuple):
+    """A factor (slope (x - root))^(p/q), where x is the variable of one axis."""
+
+    factor: Factor
+    place: int
+    root: fmpq
+    slope: fmpq
+
+
+def branch_points(factors: Sequence[Factor], variables: Sequence[Real]) -> Iterator[BranchPoint]:
+    """Those that are integrable."""
+    for factor in factors:
+        if factor.kind is not Kind.ROOTED or factor.columns or len(factor.variables) != 1:
+            continue
+        if factor.weights[0] > -1 and 1 < factor.weights[0].q <= _MAX_DEGREE:
+            place = next(k for k, x in enumerate(variables) if id(x) in factor.variables)
+            algebra = as_rational_functions([factor.expression], [variables[place]])
+            if algebra and len(algebra.generators) == 1 and not algebra.divisors:
+                line = algebra.ratios[0].top
+                if line.total_degree() == 1:
+                    slope = line.leading_coefficient()
+                    yield BranchPoint(factor, place, -line(0) / slope, slope)
+
+
+def unbranch(piece: Piece, place: int, end: fmpq) -> Piece | None:
+    """With x = end ± width u^q, the factor |x - end|^(p/q) and the Jacobian make a whole power of u."""
+    if any(id(piece.axes[place].variable) in axis.parents for axis in piece.axes):
+        return None  # the children would lose their laws, which bound their tails
+    plain, width = _unweighted(piece, place), sum(piece.box[place].ends()) - 2 * end
+    for factor, axis, root, slope in branch_points(plain.factors, plain.variables):
+        if (axis, root) == (place, end) and slope * width > 0:
+            u, (weight,) = variable(), factor.weights
+            top, degree = int(weight.p), int(weight.q)
+            rest = evolve(plain, factors=tuple(other for other in plain.factors if other is not factor))
+            scale = Real(slope * width) ** Real(weight) * Real(abs(width)) * degree
+            power = u ** (top + degree - 1) if top + degree > 1 else 1
+            return _change(rest, place, u, Real(end) + Real(width) * u**degree, scale * power)
+    return None
