@@ -8,6 +8,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from attrs import frozen
@@ -15,6 +16,7 @@ from attrs import frozen
 from measures.cells import Clause
 from measures.finite_tape import Address, FiniteTape, Reader
 from measures.tape import Rejected, Tape
+from spaces.exact.number import Real
 from tte.budget import attempt
 from tte.codes import decode_integer, decode_list, encode_integer, encode_list, pair, unpair
 from tte.errors import BadInput
@@ -116,11 +118,21 @@ def _run(
     def until_accepted() -> Result | None:
         for turn in range(effort):
             with suppress(Rejected):
-                return ask(sampler(first.split() if turn else first), effort)
+                value = sampler(first.split() if turn else first)
+                if _is_settled(value):
+                    missing.clear()
+                return ask(value, effort)
         return None
 
     result = attempt(effort, until_accepted)
     return result, min(missing, key=lambda address: _lateness(address, known), default=None)
+
+
+def _is_settled(value: object) -> bool:
+    """Whether more bits could tell no more of it."""
+    if isinstance(value, tuple):
+        return all(map(_is_settled, value))
+    return value.rational is not None if isinstance(value, Real) else isinstance(value, (int, float, str, Fraction))
 
 
 def _lateness(address: Address, known: dict[Address, int]) -> int:

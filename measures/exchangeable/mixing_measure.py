@@ -174,11 +174,8 @@ def _box(sides: Sequence[Side]) -> Box:
 def _size(event: Predicate[Any]) -> tuple[int, int, str]:
     """Any fixed order would be right."""
     if isinstance(event, Region):
-        return (
-            event.pieces[0] + event.pieces[-1],
-            sum(event.pieces),
-            repr((event.pieces, [cut.rational for cut in event.cuts])),
-        )
+        pieces, cuts = event.pieces, [cut.rational for cut in event.cuts]
+        return pieces[0] + pieces[-1], sum(pieces), repr((pieces, cuts))
     if isinstance(event, Among):
         return 2 * (not event.inside), len(event.values), repr(sorted(map(repr, event.values)))
     return 0, 0, ""
