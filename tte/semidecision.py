@@ -8,12 +8,12 @@ from attrs import frozen
 
 from tte.budget import DEFAULT_SECONDS, Budget
 from tte.dovetailing import MAX_EFFORT, efforts
-from tte.errors import Undecided
+from tte.errors import TTEError, Undecided
 
 __all__ = ["Semidecision"]
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Semidecision:
     """A statement that, if true, is confirmed at every large enough effort, and if false at none.
 
@@ -65,6 +65,15 @@ class Semidecision:
         if not budget.drain(attempts):
             raise Undecided(f"not confirmed within {budget}; it may be false")
         return True
+
+    def __repr__(self) -> str:
+        try:
+            self.wait(seconds=0.2, steps=6)
+        except Undecided:
+            return "Semidecision(not yet)"
+        except TTEError as error:
+            return f"Semidecision(<{error}>)"
+        return "Semidecision(holds)"
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a semidecision has no truth value: use .holds_at(effort) or .wait(seconds=...)")

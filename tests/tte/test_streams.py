@@ -53,3 +53,10 @@ def test_a_part_that_stays_open_holds_up_no_union():
 def test_a_semidecision_has_no_truth_value():
     with pytest.raises(TypeError, match="no truth value"):
         bool(Semidecision.known(True))
+
+
+def test_a_semidecision_prints_what_a_little_effort_shows():
+    assert [repr(Semidecision.known(truth)) for truth in (True, False)] == [
+        "Semidecision(holds)",
+        "Semidecision(not yet)",
+    ]
