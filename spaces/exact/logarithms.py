@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mpoly
 
-from spaces.exact.elementary import log
+from spaces.exact.elementary import exp, log
 from spaces.exact.graph import Node, shape_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
@@ -101,8 +101,23 @@ def _terms_of(node: Node) -> _Parts | None:
     return None
 
 
+def _odds_against(node: Node) -> Real | None:
+    """r, if this is a logistic probability or its complement. As 1 / (1 + r), either is free of cancellation."""
+    is_complement = node.operation is SUBTRACT and node.operands[0].rational == 1
+    share = node.operands[1] if is_complement else node
+    if share.operation is DIVIDE and (terms := share.operands[1]).operation is ADD:
+        for a, b in (terms.operands, terms.operands[::-1]):
+            one, power = (a, b) if a.rational == 1 else (b, a)
+            if one.rational == 1 and power.operation is EXP and shape_of(a) is shape_of(share.operands[0]):
+                exponent = as_real(power.operands[0])
+                return exp(exponent if (a is one) != is_complement else -exponent)
+    return None
+
+
 def _factors_of(node: Node) -> _Parts | None:
     operation = node.operation
+    if (operation is DIVIDE or operation is SUBTRACT) and (odds := _odds_against(node)) is not None:
+        return [(1 + odds, -1)]
     if operation is MULTIPLY or operation is DIVIDE:
         return zip(node.operands, (1, 1 if operation is MULTIPLY else -1), strict=True)
     if operation is NEGATE:

@@ -26,7 +26,7 @@ from tte.errors import DomainError
 
 NOTHING = Interval(ZERO, ZERO)
 _SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
-_COSTLY = 2000  # operations in one evaluation
+_COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails
 
 
 class Region:

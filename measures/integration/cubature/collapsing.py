@@ -36,8 +36,8 @@ def collapse(
     table = {id(name): [x.rational for x in values if x.rational is not None] for name, values in columns}
     if any(len(column) < len(weights) for column in table.values()):
         return None
-    with_data = set(table)
-    for node in in_order([term], lambda node: not node.has_variables):
+    powers, with_data = multiplicands(term), set(table)
+    for node in in_order([term, *(power.base for power in powers)], lambda node: not node.has_variables):
         if any(id(operand) in with_data for operand in node.operands):
             with_data.add(id(node))
 
@@ -46,7 +46,7 @@ def collapse(
 
     try:
         rest, cores, scales = real(1), [], list(weights)
-        for base, exponent, is_rooted in multiplicands(term):
+        for base, exponent, is_rooted in powers:
             if id(base) not in with_data:
                 rest *= base ** Real(exponent)
             elif is_rooted:

@@ -138,7 +138,7 @@ def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
 
 def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Outcome]:
     integrand, dimension = cell.region.weighted, len(cell.box)
-    most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else max(2 / 3, bits / 96))
+    most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else min(max(2 / 3, bits / 96), 16))
     if expansion and cell.is_expanded:
         slopes = [
             abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.gradient, cell.box, strict=True)

@@ -19,6 +19,7 @@ from spaces.exact.intervals import NAN, ONE, ZERO
 from spaces.exact.precision import working_precision
 
 _ELLIPSES = (fmpq(3, 2), fmpq(2), fmpq(4), fmpq(8), fmpq(16), fmpq(64))
+_MAX_GRID = 1 << 18  # nodes, so that a step stays short in any dimension
 _MAX_BITS = 1 << 60
 
 Sizes: TypeAlias = Mapping[tuple[int, int], arb]
@@ -55,13 +56,13 @@ class Planner:
         self.sizes = dict(known)
 
     def rules(self, most: float) -> list[Rule] | None:
-        """One for each axis, or None if some axis needs more nodes than `most`."""
+        """One for each axis, or None if some axis needs more nodes than `most`, or the grid is too large."""
         rules: list[Rule] = []
         for axis in range(len(self._box)):
             rules.append(self._best(axis, most))
             if rules[-1].nodes > most:
                 return None
-        return rules
+        return rules if math.prod(_round_up(rule.nodes) for rule in rules) <= _MAX_GRID else None
 
     def hardest_axis(self, turn: int) -> int:
         """With the other sides shrunk to points, so that it does not take the blame for their width."""

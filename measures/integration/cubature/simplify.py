@@ -4,13 +4,14 @@ Guards that the box decides are dropped. A kink of abs, min or max becomes two g
 does not use is integrated by its CDF. Groups of draws that share nothing are integrated apart.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from attrs import evolve
 from flint import fmpq, fmpq_mpoly
 
-from measures.integration.cubature.factors import KINKS, factorise, identities, is_constant
+from measures.integration.cubature.factors import KINKS, Factor, factorise, identities, is_constant
 from measures.integration.cubature.linearity import expand_sums, merge_normals
 from measures.integration.cubature.pieces import Axis, Piece, Side, opposite, verdict
 from measures.integration.cubature.solving import intricacy, solve_for
@@ -29,6 +30,7 @@ from tte.errors import DomainError
 Product: TypeAlias = list[Piece]
 
 _MAX_KINKS = 3  # with more than this in one box, the box is cut first
+_RECENT: deque[tuple[Real, tuple[Factor, ...]]] = deque(maxlen=2)
 
 
 def as_piece(integral: Integral) -> Piece:
@@ -43,7 +45,17 @@ def as_piece(integral: Integral) -> Piece:
             ends.append((max if sign > 0 else min)(outer, default=None))
         box.append(Side(*ends))
     axes = tuple(Axis(draw.variable, draw.law) for draw in integral.draws)
-    return Piece(axes, tuple(box), (*guards, *integral.guards), factorise(integral.integrand))
+    return Piece(axes, tuple(box), (*guards, *integral.guards), _factors_of(integral.integrand))
+
+
+def _factors_of(integrand: Real) -> tuple[Factor, ...]:
+    """The evidence and every bin of a histogram share one likelihood, which is read only once."""
+    for known, factors in tuple(_RECENT):
+        if known is integrand:
+            return factors
+    factors = factorise(integrand)
+    _RECENT.append((integrand, factors))
+    return factors
 
 
 def _rational_beyond(x: Real, sign: int) -> fmpq | None:

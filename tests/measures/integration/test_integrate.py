@@ -40,6 +40,14 @@ EXPECTATIONS = {
     "pole at an end": ([U], lambda x: 1 / sqrt(1 - x * x), lambda: mp.pi / 2),
     "logarithm at an end": ([U], log, -1),
     "pole inside": ([U], lambda x: abs(x - F(1, 9)) ** -0.5, lambda: 2 * (1 + mp.sqrt(8)) / 3),
+    "logistic, written four ways": (
+        [N],
+        lambda x: (
+            (1 / (1 + exp(-x))) ** 3 * (1 - 1 / (1 + exp(-x))) * exp(x) / (exp(x) + 1) * (1 - exp(x) / (1 + exp(x)))
+        ),
+        lambda: quad(lambda x: mp.npdf(x) * mp.sigmoid(x) ** 4 * mp.sigmoid(-x) ** 2, -12, -3, 0, 3, 12),
+    ),
+    "singular along an edge": ([beta(0.001, 0.5), N], lambda p, x: (x - p) ** 2, 1 + F(1001, 501 * 1501)),
     "removable": ([U], lambda x: sin(x) / x, lambda: mp.si(1)),
     "Jeffreys": ([beta(0.5, 0.5)], lambda p: p * p, F(3, 8)),
     "tiny beta": ([beta(0.001, 0.001)], lambda p: p * p, F(1001, 2004)),
@@ -101,6 +109,8 @@ PROBABILITIES = {
     "roots": ([U, U], lambda x, y: [sqrt(x) + sqrt(y) - 1], F(5, 6)),
     "cubes": ([U, U], lambda x, y: [x**3 - 8 * y**3], F(1, 4)),
     "bounded images": ([N, N], lambda x, y: [tanh(x) - atan(y)], F(1, 2)),
+    "flat root": ([N], lambda x: [x - tanh(x)], F(1, 2)),
+    "analytic slope": ([N, N], lambda x, y: [tanh(x) * y], F(1, 2)),
     "three roots": ([U], lambda x: [sin(10 * x) - 0.5], lambda: 2 * mp.pi / 15),
     "far tail": ([N], lambda x: [x - 60, 60 + pi - x], lambda: mp.ncdf(-60)),
     "repeated": ([N, U], lambda x, y: [x - y, 2 * x - 2 * y], lambda: quad(lambda y: mp.ncdf(-y), 0, 1)),
@@ -119,6 +129,15 @@ def test_a_guard_on_draws_that_the_integrand_uses():
 
     half = integral([beta(0.5, 0.5)] * 2, likelihood, lambda p, q: [p - q])
     check(half, lambda: (mp.beta(3.5, 2.5) / mp.pi) ** 2 / 2, 1e-9)
+
+
+def test_a_limit_that_intervals_cannot_bound_stays_within_its_box():
+    def inner(x):
+        limit = mp.log1p(x * x) / x
+        return x * x * mp.exp(-x) * mp.gammainc(3, limit)
+
+    part = integral([gamma(2)] * 2, lambda x, y: x * y, lambda x, y: [x * y - log(1 + x**2)])
+    check(part, lambda: quad(inner, 0, 1, 8, 60), 1e-6)
 
 
 def test_bisection_takes_what_cannot_be_solved():
