@@ -38,7 +38,14 @@ def culprits(program: Program, sources: list[Source], known: Interval, shrink: a
     if shares := _shares(program, sources, known):
         total = sum((share for share, _ in shares), ZERO).mid()
         if 4 * total > known.width:
-            return _sharing_out(shares, min(total, known.width) * shrink)
+            allowance = min(total, known.width) * shrink
+            if not _is_wild(known):
+                return _sharing_out(shares, allowance)
+            # The shares will all fall when the greatest do, so nothing can be said of the others yet.
+            greatest = [(share, source) for share, source in shares if 16 * len(shares) * share > total]
+            return [
+                (source, max(factor, _modest(source.known))) for source, factor in _sharing_out(greatest, allowance)
+            ]
         if any(source.is_spent and source.known.lo != source.known.hi for source in program.sources):
             # Most of the width is probably there to stay, so ask no more than would matter without it.
             shrink = _GENTLE if total <= known.width * shrink else min((known.width * shrink / total).mid(), _LEAST)
@@ -47,6 +54,17 @@ def culprits(program: Program, sources: list[Source], known: Interval, shrink: a
     errors = [_relative_width(source.known) for source in sources]
     level = (max(errors) * shrink).mid()
     return [(source, (level / error).mid()) for source, error in zip(sources, errors, strict=True) if error > level]
+
+
+def _is_wild(known: Interval) -> bool:
+    """Huge, and without one digit: far from the regime in which widths are in proportion."""
+    return known.width > 1 << 32 and 2 * known.width > known.magnitude
+
+
+def _modest(known: Interval) -> arb:
+    """The factor that gives a number of known sign 64 bits, or twice as many as it has."""
+    least = max(known.lo, known.hi.neg(exact=True), ZERO)
+    return min((least / known.width / (1 << 64)).mid(), _relative_width(known), _LEAST)
 
 
 def _relative_width(known: Interval) -> arb:

@@ -206,3 +206,11 @@ def test_a_comparison_uses_all_that_a_source_has_told_before_it_asks_for_more():
 def test_a_number_times_itself_is_never_negative():
     x = somewhere_in(WHOLE_LINE)
     assert 1 / (1 + x * x) <= 1
+
+
+def test_a_wild_numerator_does_not_drive_a_tight_denominator():
+    aims = []
+    denominator = obedient(3, aims)
+    denominator.enclose(1e-15)
+    numerator = streamed(lambda aim: (Interval(arb(1), 1 + arb((1, 9000 - 1000 * k))) for k in range(10)))
+    assert Fraction(1, 3) in (numerator / denominator).enclose(0.5) and min(aims) > 1e-17
