@@ -44,6 +44,10 @@ class Packing(NamedTuple):
 _NOTHING = Packing(Fraction(0))
 
 
+def _packed(facts: list[MassAbove]) -> Packing:
+    return Packing(sum((fact.bound for fact in facts), Fraction(0)), tuple(facts))
+
+
 def _joined(packings: Iterable[Packing]) -> Packing:
     parts = tuple(packing for packing in packings if packing.parts)
     return parts[0] if len(parts) == 1 else Packing(sum(map(_mass, parts), Fraction(0)), parts)
@@ -68,7 +72,7 @@ class Ledger:
         for fact in nlargest(_MOST_PACKED, inside, key=attrgetter("bound")):
             if all(apart(fact.open_set, other.open_set) for other in chosen):
                 chosen.append(fact)
-        return Packing(sum((fact.bound for fact in chosen), Fraction(0)), tuple(chosen)) if chosen else _NOTHING
+        return _packed(chosen)
 
     def elements(self) -> list[Any]:
         """On a discrete space, the points that the facts speak of."""
@@ -183,7 +187,7 @@ class _Node:
         self.children: list[_Node] = []
         self.is_complete = cell.parts is None
         self.filed = Ledger()
-        self.best = self.total = _NOTHING  # the best fact filed here, and the best packing of the whole cell
+        self.best = self.total = _NOTHING  # packings of the facts filed here, and of all those in the cell
 
 
 class _Tree(Ledger):
@@ -197,16 +201,16 @@ class _Tree(Ledger):
 
     def add(self, fact: MassAbove) -> None:
         clauses = fact.open_set.clauses
-        node: _Node | None = self._nodes.get(clauses) or self._place(clauses)
-        assert node is not None
-        self._nodes[clauses] = node
+        node = self._nodes[clauses] = self._nodes.get(clauses) or self._place(clauses)
         node.filed.add(fact)
-        node.best = max(node.best, Packing(fact.bound, (fact,)), key=_mass)
+        beside = [other for other in node.best.facts() if apart(fact.open_set, other.open_set)][:_MOST_PACKED]
+        node.best = max(node.best, _packed([fact, *beside]), key=_mass)
         if clauses == (node.cell.elements,):
             self._children(node)  # their facts are about to come
-        while node is not None:
-            node.total = max(node.best, _joined(child.total for child in node.children), key=_mass)
-            node = node.parent
+        above: _Node | None = node
+        while above is not None:
+            above.total = max(above.best, _joined(child.total for child in above.children), key=_mass)
+            above = above.parent
 
     def _place(self, clauses: tuple[Clause, ...]) -> _Node:
         node = self._root

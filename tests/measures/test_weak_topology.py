@@ -81,6 +81,7 @@ def test_two_likely_sets_must_overlap():
         (REALS, interval(0, 1), interval(1, 2)),
         (CANTOR, Cylinder((0, 1)), Cylinder((0, 0, 1))),
         (CANTOR, Cylinder((None, 1)), Cylinder((None, 0))),
+        (CANTOR, Cylinder((0, None, 1)), Cylinder((0, None, 0))),
     ],
 )
 def test_masses_over_one_are_refused_with_the_witness(space, first, second):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction as F
+from itertools import cycle, islice
 
 import mpmath
 import pytest
@@ -20,7 +21,7 @@ from measures import (
     probability_measures,
     uniform,
 )
-from spaces import BITS, CANTOR, REALS, LazySequence, Open, above, below, finite, real
+from spaces import BITS, CANTOR, REALS, Cylinder, LazySequence, Open, above, below, finite, real
 from tests.measures.names import bare, check
 from theorems import (
     de_finetti,
@@ -31,7 +32,7 @@ from theorems import (
     predictive_of,
     sequence_law,
 )
-from tte import BadInput
+from tte import BadInput, InvalidName
 from tte.laws import disguises
 
 UNIFORM, ABC = uniform(0, 1), finite("abc")
@@ -131,6 +132,12 @@ def test_a_markov_chain_is_refused_with_the_witness():
     for law in (distribution_of(chain), bare(distribution_of(chain))):
         with pytest.raises(NotExchangeable, match=r"at least 0\.04.*at most 0\.00"):
             de_finetti(law).mass_of({1}).cdf(0.5).enclose(0.01, seconds=120)
+
+
+def test_a_transformer_refuses_a_stream_whose_masses_exceed_one():
+    facts = (MassAbove(Open.union(CANTOR, [Cylinder((bit,))]), F(3, 5)) for bit in cycle((0, 1)))
+    with pytest.raises(InvalidName, match="names no probability measure"):
+        list(islice(de_finetti.on_names(BITS)(map(SEQUENCE_LAWS.encode, facts)), 100))
 
 
 def test_theorem_3_backwards():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from measures.exchangeable.classes import classes_of
 from measures.exchangeable.frequencies import by_frequencies
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
+from measures.exchangeable.mixing_measure import DeFinetti
 from measures.exchangeable.words import Words
 from measures.joint_masses import Exceeds
 from measures.weighing import finish
@@ -77,3 +78,14 @@ def test_classes_partition_the_line():
     classes = classes_of(REALS, events)
     for x in (F(n, 2) for n in range(-4, 5)):
         assert [part.lies_in for part in classes if part.event(x)] == [tuple(event(x) for event in events)]
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(MEASURES, min_size=1, max_size=3),
+    st.lists(st.lists(st.builds(Exceeds, st.sampled_from([A, B, A_OR_C]), TENTHS), max_size=2), max_size=3),
+)
+def test_all_routes_together_never_overstate(measures, conditions):
+    meets = [any(all(mass(nu, e) > q for e, q in clause) for clause in conditions) for nu in measures]
+    lower = finish(DeFinetti(FiniteMixture(measures)).weigh_conditions(conditions, 64))
+    assert lower <= F(sum(meets), len(meets))
