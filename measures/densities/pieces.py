@@ -11,11 +11,11 @@ from measures.densities.squares import complete_squares
 from measures.optimisation.charts import Chart, Ends
 from spaces import Real
 from spaces.exact.derivatives import LOG_ABS
-from spaces.exact.graph import shape_of
+from spaces.exact.graph import in_order, shape_of
 from spaces.exact.logarithms import Weighted, log_terms, summands, weighted_sum
 from spaces.exact.number import apply, as_real, substitute
-from spaces.exact.primitives import MULTIPLY
-from spaces.exact.transcendental import LOG
+from spaces.exact.primitives import MULTIPLY, POWER
+from spaces.exact.transcendental import ACOS, ASIN, LOG, LOG1P, LOG_GAMMA
 
 
 class Piece(NamedTuple):
@@ -37,6 +37,16 @@ class Density:
         formulas = substitute((piece.formula for piece in self.pieces), zip(self.variables, variables, strict=True))
         pieces = [Piece(piece.box, formula) for piece, formula in zip(self.pieces, formulas, strict=True)]
         return Density(variables, pieces, self.total, self.is_scalar)
+
+
+def domain_margins(formula: Real) -> Iterator[Real]:
+    """What must not be negative for the formula to be defined. Taking logarithms can hide that."""
+    for node in in_order([formula], lambda node: not node.has_variables):
+        if node.has_variables and node.operands and (x := as_real(node.operands[0])).has_variables:
+            if node.operation in (LOG, LOG_GAMMA, POWER) or getattr(node.operation, "degree", None):
+                yield x
+            elif node.operation in (LOG1P, ASIN, ACOS):
+                yield from (1 + x,) if node.operation is LOG1P else (1 + x, 1 - x)
 
 
 def logarithm_terms(formula: Real) -> list[Weighted]:

@@ -12,19 +12,23 @@ from typing import Any
 
 import measures.summaries as summaries
 from measures.densities.changing_variables import change_variables
-from measures.densities.pieces import Density, Piece, overlay
+from measures.densities.pieces import Density, Piece, domain_margins, overlay
 from measures.integration.explored import Explored
 from measures.integration.integral import Draw, Integral
+from measures.integration.linear import affine_form
 from measures.integration.outcomes import Outcome
+from measures.integration.signs import range_of
 from measures.integration.splines import Flat
 from measures.integration.totals import total
 from measures.integration.weights import Spline, Weight
+from measures.optimisation.charts import extent_of
 from measures.valuation import Samples, Valuation
 from spaces import Real, real
 from spaces.exact.graph import variables_of
+from spaces.exact.intervals import ONE
 from spaces.exact.number import variable
 from spaces.values import is_number, key_of
-from tte import BadInput, TTEError
+from tte import BadInput, DomainError, TTEError
 
 __all__ = ["NoDensity"]
 
@@ -148,4 +152,9 @@ def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) ->
             "no density could be read from the sampler: its result must determine its draws, by linear maps, exp, log "
             "and powers, and must range over a box. For a marginal, use the joint law"
         )
+    sides = {id(x): extent_of(ends) for x, ends in zip(variables, piece.box, strict=True)}
+    for margin in domain_margins(piece.formula):
+        lo, hi = range_of(margin, lambda x: sides[id(x)])
+        if affine_form(margin) and lo < 0 and not -lo * (1 << 32) < min(hi, ONE):  # beyond rounding
+            raise DomainError("the density takes a root or a logarithm of a number that can be negative")
     return piece

@@ -9,6 +9,7 @@ import heapq
 from collections.abc import Generator, Iterator, Sequence
 from functools import reduce
 from itertools import count, groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from attrs import frozen
@@ -51,8 +52,8 @@ class _Taylor(NamedTuple):
 
 class _Cell(NamedTuple):
     side: Interval
-    is_inside: bool
-    cost: arb
+    costs: tuple[arb, arb]
+    """Of leaving it out, and of putting it in."""
     forms: Sequence[_Taylor] | None = None
     is_blurred: bool = False
     """Whether it is the accuracy of the constants, and not its width, that leaves the sign open."""
@@ -82,15 +83,16 @@ class _Overlap:
             if not forms or (bounds[0].lo < 0 < bounds[0].hi and bounds[0].width > 1):
                 bounds = [old.meet(new) for old, new in zip(bounds, on_wide_intervals(self.program, side), strict=True)]
         h, log_p, log_q = bounds
-        if h.lo >= 0 or h.hi <= 0:
-            return _Cell(side, h.lo >= 0, ZERO)
         masses = [up(side.width * log.hi.exp()) if log.hi.is_finite() else INFINITY for log in (log_p, log_q)]
-        if not any(mass.is_finite() for mass in masses):
+        if h.lo < 0 < h.hi and not any(mass.is_finite() for mass in masses):
             masses[1] = yield from self._mass(1, side, goal)
             masses[0] = INFINITY if masses[1] <= goal else (yield from self._mass(0, side, goal))
-        if_outside, if_inside = up(masses[0] * min(h.hi, ONE)), up(masses[1] * min(-h.lo, ONE))
-        is_blurred = bool(forms) and forms is not None and 8 * forms[0].polynomial[0].rad() > h.width
-        return _Cell(side, if_inside < if_outside, min(if_inside, if_outside), forms, is_blurred)
+        outside, inside = (
+            up(mass * min(gain, ONE)) if gain > 0 else ZERO
+            for mass, gain in zip(masses, (h.hi, up(-h.lo)), strict=True)
+        )
+        is_blurred = forms is not None and 8 * forms[0].polynomial[0].rad() > h.width and log_q.width < 1
+        return _Cell(side, (outside, inside), forms, is_blurred)
 
     def _expand(self, side: Interval) -> list[_Taylor] | None:
         if not side.is_bounded or spans_scales(side):
@@ -153,28 +155,33 @@ class Comparison:
 
     def excess(self, goal: arb) -> Generator[None, None, Excess]:
         """The slack meets the goal, unless the constants are too blurred for that."""
-        region, slack, share = self._alone, ZERO, (goal / max(len(self._overlaps), 1)).mid()
+        region, slack, share = self._alone, ZERO, (goal / (2 * len(self._overlaps) or 1)).mid()
         for overlap in self._overlaps:
             cells = yield from _partition(overlap, share)
-            slack = up(sum((cell.cost for cell in cells), slack))
             cells.sort(key=lambda cell: cell.side)
-            for is_inside, run in groupby(cells, lambda cell: cell.is_inside):
+            choices: list[bool] = []
+            for cell in cells:  # where it hardly matters, keep the last choice, as each span costs an integral
+                outside, inside = cell.costs
+                is_free = bool(choices) and cell.costs[choices[-1]] * len(cells) <= share
+                choices.append(choices[-1] if is_free else inside < outside)
+                slack = up(slack + cell.costs[choices[-1]])
+            for is_inside, run in groupby(zip(choices, cells, strict=True), itemgetter(0)):
                 if is_inside:
-                    region |= overlap.region(reduce(Interval.hull, (cell.side for cell in run)))
+                    region |= overlap.region(reduce(Interval.hull, (cell.side for _, cell in run)))
         return Excess(region, slack)
 
 
 def _partition(overlap: _Overlap, goal: arb) -> Generator[None, None, list[_Cell]]:
     """Cut the costliest cell until the costs meet the goal."""
     settled, serial = [], count()
-    queue = [(-INFINITY, next(serial), _Cell(overlap.chart.domain[0], False, INFINITY))]
+    queue = [(-INFINITY, next(serial), _Cell(overlap.chart.domain[0], (INFINITY, INFINITY)))]
     while queue and not (-queue[0][0] * len(queue) <= goal):
         _, _, parent = heapq.heappop(queue)
         for side in overlap.parts(parent.side):
             cell = yield from overlap.cell(side, parent.forms, goal / 8)
-            if cell.cost.is_zero() or cell.is_blurred:
+            if min(cell.costs).is_zero() or cell.is_blurred:
                 settled.append(cell)
             else:
-                heapq.heappush(queue, (-cell.cost, next(serial), cell))
+                heapq.heappush(queue, (-min(cell.costs), next(serial), cell))
         yield None
     return settled + [cell for _, _, cell in queue]

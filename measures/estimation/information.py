@@ -6,12 +6,12 @@ from typing import Any, TypeAlias, overload
 from measures.conditioning import joint_likelihood
 from measures.data import Data, tally
 from measures.densities.modes import summit_of
-from measures.densities.pieces import Density, logarithm_terms
+from measures.densities.pieces import Density
 from measures.estimation.models import Model, Parameters, Range, formula_near, formula_on_boxes, likelihood_of
 from measures.optimisation.landscapes import Derivatives
 from spaces import Number, Real, Region, real
 from spaces.events import EVERYWHERE
-from spaces.exact.logarithms import weighted_sum
+from spaces.exact.logarithms import log_terms, weighted_sum
 from spaces.exact.number import substitute
 from tte import BadInput
 
@@ -78,5 +78,5 @@ def _near(
     formula = formula_near(lambda: likelihood(parameters.shaped(variables)), variables, point)
     if formula.rational == 0:
         raise BadInput(f"the data have probability zero at {at!r}, so the log-likelihood has no derivative there")
-    graphs = Derivatives(weighted_sum(logarithm_terms(formula)), variables)
+    graphs = Derivatives(weighted_sum(log_terms(formula)), variables)
     return graphs, lambda expressions: substitute(expressions, zip(variables, point, strict=True))

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 from attrs import frozen
 
 from measures.conditioning import joint_likelihood
-from measures.densities.pieces import Piece
+from measures.densities.pieces import Piece, domain_margins
 from measures.densities.reading import NoDensity
 from measures.integration.branches import Branch, branches
 from measures.integration.linear import affine_form
@@ -18,7 +18,7 @@ from spaces.events import EVERYWHERE
 from spaces.exact.deciding import Judge, current_judge, is_positive, judged_by
 from spaces.exact.graph import Node, variables_of
 from spaces.exact.number import as_real, substitute, variable
-from tte import BadInput, Undecided
+from tte import BadInput, DomainError, Undecided
 
 Result = TypeVar("Result")
 
@@ -69,6 +69,7 @@ def likelihood_of(model: Model, parameter: Any, observation: Any) -> Real:
         and isinstance(law, Measure)
         and isinstance(law.valuation, _Counted)
     ):
+        joint_likelihood(lambda _: law, [(0, 1)], parameter)  # which checks the law's parameters
         return law.valuation.probability_formula(observation)
     return joint_likelihood(lambda _: law, [(observation, 1)], parameter).value
 
@@ -81,20 +82,25 @@ def region_of(ends: Ends) -> Region:
 def formula_on_boxes(function: Callable[[], Real], ranges: Sequence[tuple[Real, Region]]) -> list[Piece]:
     """A function of some variables, on the boxes in their ranges where it is defined and is not plainly zero."""
     failures: list[Exception] = []
+    values: list[Real] = []
 
     def inside() -> Real:
         if not all(region(x) for x, region in ranges):
             return real(0)
         try:
-            return function()
+            formula = function()
+            if any(margin < 0 for margin in domain_margins(formula)):
+                raise DomainError("the model takes a root or a logarithm of a negative number")
+            values.append(formula)
         except Exception as failure:
             failures.append(failure)
             raise
+        return values[-1]
 
     found = branches(inside, _MAX_BRANCHES)
     variables = [x for x, _ in ranges]
     pieces = [piece for branch in found or () if branch.value.rational != 0 and (piece := _as_piece(branch, variables))]
-    if not pieces and failures:
+    if failures and (found is None or not values):
         raise failures[-1]
     if found is None:
         raise NoDensity(f"the model makes more than {_MAX_BRANCHES} comparisons, or needs the value of its parameter")

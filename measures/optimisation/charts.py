@@ -19,6 +19,8 @@ from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP
 
+_MAX_DEPTH = 3
+
 Ends: TypeAlias = tuple[Real | None, Real | None]
 """None is infinite."""
 
@@ -78,11 +80,14 @@ def tidy(expression: Real) -> Real:
     return image[id(expression)]
 
 
-def _rebuilt(operation: Primitive, operands: list[Real]) -> Real:
-    """So that intervals can see that exp(z) / (c + exp(z)) is bounded, and the sign of the slope of (x / y)² in y."""
-    outer = operands[0].operation
-    if operation.exponent is not None and isinstance(outer, Primitive) and outer in (MULTIPLY, DIVIDE):
-        return apply(outer, *(apply(operation, as_real(factor)) for factor in operands[0].operands))
+def _rebuilt(operation: Primitive, operands: list[Real], depth: int = 0) -> Real:
+    """So that intervals can see that exp(z) / (c + exp(z)) is bounded, and the sign of the slope of (x / √y)² in y."""
+    outer, inner = operands[0].operation, [*map(as_real, operands[0].operands)]
+    if operation.exponent is not None and isinstance(outer, Primitive):
+        if outer.degree == operation.exponent:
+            return inner[0]
+        if outer in (MULTIPLY, DIVIDE) and depth < _MAX_DEPTH:
+            return apply(outer, *(_rebuilt(operation, [factor], depth + 1) for factor in inner))
     if operation is DIVIDE and outer is EXP and operands[1].operation is ADD:
         for same, other in permutations(operands[1].operands):
             if shape_of(same) is shape_of(operands[0]):

@@ -1,0 +1,98 @@
+"""Maximum likelihood and information, against their textbook formulas."""
+
+from fractions import Fraction as F
+
+import mpmath
+import pytest
+
+from measures import (
+    UnboundedDensity,
+    bernoulli,
+    binomial,
+    cauchy,
+    exponential,
+    fisher_information,
+    gamma,
+    geometric,
+    maximum_likelihood,
+    normal,
+    observed_information,
+    poisson,
+    product,
+    uniform,
+)
+from spaces import above, between, sqrt
+from tests.measures.references import agrees
+from tte import BadInput
+
+LINE = above(float("-inf"))
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "estimate"),
+    [
+        (bernoulli, {1: 3 * 10**8, 0: 7 * 10**8}, F(3, 10)),
+        (bernoulli, [1, 1], 1),
+        (exponential, [1, 2, 3], F(1, 2)),
+        (poisson, [0, 3, 4], F(7, 3)),
+        (lambda variance: normal(0, sqrt(variance)), [1, 2], F(5, 2)),
+        (lambda p: bernoulli(sqrt(p) / (1 + sqrt(p))), [0, 0], 0),
+        (lambda top: uniform(0, top), [1, 3, 2], 3),
+    ],
+)
+def test_the_estimate_is_sought_wherever_the_model_is_defined(model, data, estimate):
+    assert agrees(maximum_likelihood(model, data), estimate, 1e-20)
+
+
+def test_a_range_may_have_several_parts():
+    assert agrees(maximum_likelihood(poisson, [4], within=between(1, 2) | between(5, 6)), 5)
+
+
+def test_least_squares_is_the_estimate_of_a_regression():
+    def line(p):
+        return product(*(normal(p[0] + p[1] * x, p[2]) for x in (11, 12, 13)))
+
+    intercept, slope, sd = maximum_likelihood(line, [(1, 2, 4)], within=(LINE, LINE, above(0)))
+    assert agrees(slope, F(3, 2)) and agrees(intercept, F(7, 3) - 18) and agrees(sd**2, F(1, 18))
+
+
+@pytest.mark.parametrize(
+    ("model", "at", "information"),
+    [
+        (bernoulli, 0.3, F(100, 21)),
+        (poisson, 4, F(1, 4)),
+        (geometric, 0.25, F(64, 3)),
+        (lambda p: binomial(1000, p), 0.25, F(16000, 3)),
+        (exponential, 2, F(1, 4)),
+        (lambda centre: cauchy(centre, 1), 5, F(1, 2)),
+    ],
+)
+def test_fisher_information(model, at, information):
+    assert agrees(fisher_information(model, at), information)
+
+
+def test_information_matrices():
+    (aa, ab), (ba, bb) = fisher_information(lambda p: gamma(*p), (3, 2))
+    assert agrees(aa, mpmath.psi(1, 3), slack=1e-15) and agrees(ab, F(-1, 2)) and ab is ba and agrees(bb, F(3, 4))
+    (mm, ms), (_, ss) = observed_information(lambda p: normal(*p), [1, 4], (2, 1))
+    assert agrees(mm, 2) and agrees(ms, 2) and agrees(ss, 13)
+
+
+def test_observed_information_at_an_estimate():
+    data = {1: 3, 0: 7}
+    assert agrees(observed_information(bernoulli, data, maximum_likelihood(bernoulli, data)), F(1000, 21))
+
+
+def test_refusals():
+    with pytest.raises(BadInput, match="support depends"):
+        fisher_information(lambda top: uniform(0, top), 2).enclose(1)
+    with pytest.raises(BadInput, match="boundary"):
+        fisher_information(bernoulli, 0)
+    with pytest.raises(BadInput, match="probability zero"):
+        maximum_likelihood(bernoulli, [2])
+    with pytest.raises(BadInput, match="must return a measure"):
+        maximum_likelihood(lambda theta: theta, [1])
+    with pytest.raises(BadInput, match="within"):
+        maximum_likelihood(bernoulli, [1], within=(0, 1))
+    with pytest.raises(UnboundedDensity):
+        maximum_likelihood(lambda p: normal(*p), [1.3], within=(LINE, above(0)))[0].enclose(1e-3)
