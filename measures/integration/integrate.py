@@ -100,7 +100,7 @@ class _Sum:
                 yield None
             cells = [part for part in chosen if isinstance(part, Cell)]
             kept += map(_as_part, (yield from improve_in_batches(cells, demand)))
-            spent += sum(map(cost_of, cells))
+            spent += sum(cost_of(cell, demand) for cell in cells)
             for part in chosen:
                 if isinstance(part, _Separated):
                     if spent >= 2 * STEP_COST:
@@ -108,7 +108,7 @@ class _Sum:
                         yield None
                     kept.append(_refined(part, demand))
                     spent += STEP_COST // 2
-            self._state = at_precision(precision, _arranged, state, kept)
+            self._state = _arranged(state, kept)
 
 
 def _weight(part: _Part) -> float:
@@ -132,7 +132,8 @@ def _arranged(state: _State, parts: list[_Part]) -> _State:
     if len(active) > MAX_PARTS:
         active, done = active[: MAX_PARTS // 2], done + active[MAX_PARTS // 2 :]
         cause = f"{cause or _cause_in(active[0])}, and no more than {MAX_PARTS} boxes are kept"
-    return _State(active, reduce(intervals.add, (part.bounds for part in done), state.settled), cause)
+    settled = at_precision(2 * MAX_BITS, reduce, intervals.add, [state.settled, *(part.bounds for part in done)])
+    return _State(active, settled, cause)  # its rounding can never be undone, hence the precision
 
 
 def _survey(state: _State, aim: arb, first_aim: arb) -> tuple[Interval, Demand]:

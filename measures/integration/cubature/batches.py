@@ -1,6 +1,7 @@
 """Cells improved in batches, each a step long, which the workers of an executor can share."""
 
 from collections.abc import Generator, Sequence
+from functools import partial
 
 from attrs import evolve
 from more_itertools import constrained_batches
@@ -16,16 +17,17 @@ _SHARES = 16  # of a round: enough to keep the workers evenly busy, since costs 
 _LEAST_SHARE = STEP_COST // 8  # worth a journey
 
 
-def cost_of(cell: Cell) -> int:
-    return int((60 + cell.region.weighted.cost) * 4 ** max(len(cell.box) - 1, 0))
+def cost_of(cell: Cell, demand: Demand) -> int:
+    digits = 1 + (demand.known_bits // 64) ** 2
+    return int((60 + cell.region.weighted.cost) * 4 ** max(len(cell.box) - 1, 0) * digits)
 
 
 def improve_in_batches(cells: Sequence[Cell], demand: Demand) -> Generator[None, None, list[Outcome]]:
     """The outcomes, and their order, do not depend on who does the work."""
-    size = STEP_COST
+    size, cost = STEP_COST, partial(cost_of, demand=demand)
     if current_workers.get():
-        size = min(max(sum(map(cost_of, cells)) // _SHARES, _LEAST_SHARE), 2 * STEP_COST)
-    batches = constrained_batches(cells, size, get_len=cost_of, strict=False)
+        size = min(max(sum(map(cost, cells)) // _SHARES, _LEAST_SHARE), 2 * STEP_COST)
+    batches = constrained_batches(cells, size, get_len=cost, strict=False)
     results = yield from gather([Parcel(improve, (batch, demand), _RECIPES) for batch in batches])
     return [outcome for outcomes in results for outcome in outcomes]
 

@@ -48,7 +48,7 @@ class Demand:
         scale = max(self.mass, guess) if self.mass > 0 or guess > 0 else width
         unasked = min(max(8 - exponent_of(self.first_aim), _by(_FIRST_BITS, dimension)), _by(_STRIDE, dimension))
         wanted = min(self.aim, scale * power_of_two(4 - unasked))
-        stride = max(_by(_STRIDE, dimension), self.known_bits)
+        stride = max(_by(_STRIDE, dimension), self.known_bits) if self.known_bits else unasked
         within_reach = min(scale, max(self.width, width)) * power_of_two(-stride)
         return min(max(wanted, within_reach) / 16, width / 256).mid()
 
@@ -138,7 +138,7 @@ def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
 
 def _integrate(cell: Cell, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Outcome]:
     integrand, dimension = cell.region.weighted, len(cell.box)
-    most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else min(max(2 / 3, bits / 96), 16))
+    most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else min(max(2 / 3, bits / 160), 16))
     if expansion and cell.is_expanded:
         slopes = [
             abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.gradient, cell.box, strict=True)

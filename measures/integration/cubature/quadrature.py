@@ -16,7 +16,7 @@ from measures.integration.cubature.grids import sum_in_balls, sum_in_doubles
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.pieces import Side
 from spaces.exact.intervals import NAN, ONE, ZERO
-from spaces.exact.precision import working_precision
+from spaces.exact.precision import at_precision, working_precision
 
 _ELLIPSES = (fmpq(3, 2), fmpq(2), fmpq(4), fmpq(8), fmpq(16), fmpq(64))
 _MAX_GRID = 1 << 18  # nodes, so that a step stays short in any dimension
@@ -75,12 +75,12 @@ class Planner:
 
     def _best(self, axis: int, most: float) -> Rule:
         rule, few = self._attempt(axis, 1), most / (3 if len(self._box) == 1 else 5)
-        if rule.nodes > most:
-            return min(rule, self._attempt(axis, 0 if rule.nodes > 1.5 * most else 2), key=lambda rule: rule.nodes)
         for index in range(2, len(_ELLIPSES)):
-            if rule.nodes <= few or (wider := self._attempt(axis, index)).nodes >= rule.nodes:
+            if not few < rule.nodes < math.inf or (wider := self._attempt(axis, index)).nodes >= rule.nodes:
                 break
             rule = wider
+        if rule.nodes > most and rule.ellipse == _ELLIPSES[1]:
+            return min(rule, self._attempt(axis, 0), key=lambda rule: rule.nodes)
         return rule
 
     def _attempt(self, axis: int, index: int) -> Rule:
@@ -107,7 +107,7 @@ def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Ru
     for side, (needed, rho, size) in zip(box, rules, strict=True):
         count = _round_up(needed)
         centre, radius = map(arb, centre_and_radius(side))
-        nodes, weights = _legendre(count, working_precision())
+        nodes, weights = _legendre(count, 1 << (working_precision() - 1).bit_length())
         grids.append(([centre + radius * node for node in nodes], weights))
         error += size * 64 / (15 * (rho * rho - 1) * arb(rho) ** (2 * count - 2))
     jacobian = volume(box) / 2 ** len(box)
@@ -119,11 +119,12 @@ def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Ru
 
 def _round_up(count: float) -> int:
     """To one of a few even numbers, so that nodes are seldom computed afresh."""
-    step = max(2, 1 << max(int(count).bit_length() - 3, 0))
+    step = max(2, 1 << max(int(count).bit_length() - (3 if count < 128 else 2), 0))
     return step * math.ceil(count / step)
 
 
 @lru_cache(maxsize=128)
 def _legendre(count: int, precision: int) -> tuple[list[arb], list[arb]]:
-    half = [arb.legendre_p_root(count, k, weight=True) for k in range(count // 2)]
-    return [sign * node for sign in (1, -1) for node, _ in half], [weight for _ in (1, -1) for _, weight in half]
+    half = at_precision(precision, lambda: [arb.legendre_p_root(count, k, weight=True) for k in range(count // 2)])
+    nodes, weights = zip(*half, strict=True)
+    return [*nodes, *(node.neg(exact=True) for node in nodes)], [*weights, *weights]

@@ -240,7 +240,13 @@ def test_a_table_of_factors_that_change_sign():
 
 
 def test_many_digits():
-    check(integral([N], cos), lambda: mp.exp(-0.5), 1e-200)
+    number = integral([N], cos)
+    number.enclose(relative=1e-200, steps=300)
+    check(number, lambda: mp.exp(-0.5), 1e-200)
+
+
+def test_roots_of_a_guard_to_many_digits():
+    check(integral([U], margins=lambda x: [sin(10 * x) - 0.5]), lambda: 2 * mp.pi / 15, 1e-100)
 
 
 def test_irrational_limits():
