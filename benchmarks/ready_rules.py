@@ -1,7 +1,7 @@
 """The ready nonparametric rules, beside NumPy simulation at equal width.
 
 Simulation gives only a 95% interval. Its time is that of a pilot run, scaled to the sample size that the width needs.
-Each peer is the quickest fair one that we know: it draws only ν(A), and is cut off where its bias is negligible.
+Each peer draws only ν(A), and is cut off where its bias is negligible.
 """
 
 import math
@@ -32,7 +32,8 @@ def distinct_data(size):
 
 
 def by_sticks(data, width):
-    """The stick that is left after k breaks is given its mean. That leaves out a variance near γ^-1 (1 + kd/γ)^-3."""
+    """What is left of the stick is shared as the base would share it. That leaves out a fraction `width` of the
+    stick's variance."""
     inside, fresh = (data < CUT).sum(), CONCENTRATION + DISCOUNT * len(data)
     weights = RANDOM.dirichlet([inside * (1 - DISCOUNT), (len(data) - inside) * (1 - DISCOUNT), fresh], PILOT)
     share, left = np.zeros(PILOT), np.ones(PILOT)
@@ -69,7 +70,7 @@ def beside_simulation():
             found = []
 
             def ours(name=name, width=width, found=found):
-                found.append(posterior(RULES[name](), data).mass_of(below("3/7")).cdf(Q).enclose(width, seconds=600))
+                found.append(posterior(RULES[name](), data).mass_of(below("3/7")).cdf(Q).enclose(width))
 
             def theirs(simulate=simulate, width=width, found=found):
                 found.append(np.mean(simulate(data, width) <= Q))
@@ -93,7 +94,7 @@ def growth_in_the_data():
 
             def work(name=name, width=width, data=data):
                 theta = posterior(RULES[name](), data).mass_of(below("3/7"))
-                theta.cdf(round(theta.mean().approx(), 5)).enclose(width, seconds=600)
+                theta.cdf(round(theta.mean().approx(), 5)).enclose(width)
 
             times.append(cpu_seconds(work))
         yield name, width, *times
@@ -105,8 +106,8 @@ def bands():
         def work(name=name, points=points, width=width):
             grid = [(2 * k + 1) / (2 * points + 1) for k in range(points)]
             for point in posterior(RULES[name](), distinct_data(82)).credible_band(grid):
-                point.lower.enclose(width, seconds=600)
-                point.upper.enclose(width, seconds=600)
+                point.lower.enclose(width)
+                point.upper.enclose(width)
 
         yield name, points, width, cpu_seconds(work)
 

@@ -35,7 +35,7 @@ from spaces.exact.special import beta_cdf
 
 MOST_LEVELS = 1 << 14
 _FIRST_DEPTH = 32
-_CHEAP_MOMENTS = 768  # about the cost of smoothing at one point
+_CHEAP_MOMENTS = 384  # about the cost of smoothing at one point
 
 _Cuts: TypeAlias = Sequence[tuple[fmpq, fmpq]]
 _Bounds: TypeAlias = Iterator[tuple[arb, arb] | None]
