@@ -10,7 +10,7 @@ import measures.summaries as summaries
 from measures.mass_law import MassLaw
 from measures.tape import Tape
 from measures.valuation import HasConditionals, HasMassLaws, Samples, Valuation
-from spaces import REALS, Numeric, Real, Region, real
+from spaces import REALS, Numeric, Real, Region, maximum, minimum, real
 from spaces.events import Predicate
 from spaces.inference import infer_space
 from spaces.values import canonical
@@ -39,6 +39,11 @@ def mass_law(valuation: Valuation, event: Predicate[Any]) -> Valuation:
     if isinstance(valuation, Samples):
         return mapped(valuation, lambda measure: measure.probability(event), REALS)
     return MassLaw(valuation, event)
+
+
+def _in_unit(probability: Real) -> Real:
+    """A quotient says nothing until its divisor is known to be positive."""
+    return minimum(maximum(probability, 0), 1)
 
 
 @frozen(eq=False, slots=False)
@@ -74,7 +79,7 @@ class Weighed(summaries.Explicit):
         return summaries.expectation(self.source, self.weight)
 
     def mass(self, event: Predicate[Any]) -> Real:
-        return self.integral(lambda value: int(event(value)))
+        return _in_unit(self.integral(lambda value: int(event(value))))
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
         return summaries.expectation(self.source, lambda x: self.weight(x) * real(function(x))) / self.evidence
@@ -96,8 +101,10 @@ class Conditioned(summaries.Explicit):
     def mass(self, event: Predicate[Any]) -> Real:
         condition = self.condition
         if isinstance(event, Region) and isinstance(condition, Region):
-            return summaries.probability(self.source, event & condition) / self.evidence
-        return summaries.probability(self.source, lambda value: condition(value) and event(value)) / self.evidence
+            both = summaries.probability(self.source, event & condition)
+        else:
+            both = summaries.probability(self.source, lambda value: condition(value) and event(value))
+        return _in_unit(both / self.evidence)
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
         return summaries.expectation(self.source, lambda x: function(x) if self.condition(x) else 0) / self.evidence

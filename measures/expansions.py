@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from flint import arb
-
-from measures.tape import Tape
+from measures.tape import Tape, dyadic
 from spaces import Real
-from spaces.exact.intervals import UNIT, Interval
+from spaces.exact.intervals import UNIT
 from spaces.exact.sources import Bounds
 from tte import BadInput
 
@@ -27,6 +25,6 @@ def binary_fraction(tape: Tape, digits: Callable[[Tape], Iterable[int]]) -> Real
             if digit not in (0, 1):
                 raise BadInput(f"a binary digit is 0 or 1, not {digit!r}")
             prefix = 2 * prefix + int(digit)
-            yield Interval(arb((prefix, -length)), arb((prefix + 1, -length)))
+            yield dyadic(prefix, length)
 
     return tape.lazy(bounds, UNIT)

@@ -174,10 +174,11 @@ class Tape:
             while True:
                 more = max(min(aim.bits - length, 16 * length), 8)
                 digits, length = digits << more | tape._bits(more), length + more
-                yield _dyadic(digits, length)
+                yield dyadic(digits, length)
 
-        return streamed(more_digits, _dyadic(first, FIRST_DIGITS))
+        return streamed(more_digits, dyadic(first, FIRST_DIGITS))
 
 
-def _dyadic(digits: int, length: int) -> Interval:
+def dyadic(digits: int, length: int) -> Interval:
+    """The numbers whose first `length` binary digits are these."""
     return Interval(arb((digits, -length)), arb((digits + 1, -length)))

@@ -1,7 +1,7 @@
 """Going on from the results of an exploration: mapping them, and weighing them (Equations 1 and 2)."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,6 +12,7 @@ from measures.integration.frontier import Frontier
 from measures.integration.merging import lumped
 from measures.integration.outcomes import Stage, summed
 from measures.integration.paths import SymbolicTape
+from measures.integration.runs import DEFERRAL
 from measures.integration.weights import Dimension
 from measures.valuation import Likelihood
 from spaces import Real
@@ -23,6 +24,7 @@ from spaces.exact.refining import refine
 from spaces.values import canonical
 
 FIRST_DIGITS = 2
+_STAGES_IN_SIGHT, _RUNS_IN_SIGHT = 24, 500
 
 
 @frozen(eq=False)
@@ -73,7 +75,7 @@ class Continued(Exploration[int]):
         source = self._source
         if carry == len(source.stages) and self._should_advance_source(frontier):
             yield from source.advance()
-        stages = source.stages
+        stages = yield from self._stages_to_take(carry)
         for stage in stages[carry:]:
             for outcome in stage.finished:
                 yield from frontier.explore(seed(outcome, self._go_on), outcome.rank - 4)
@@ -95,7 +97,23 @@ class Continued(Exploration[int]):
             trouble,
         ), len(stages)
 
+    def _stages_to_take(self, taken: int) -> Generator[None, None, Sequence[Stage]]:
+        """All of the source's; but where they get ever harder to integrate, and have no end in sight, one at a time."""
+        source = self._source
+        hard = next((index for index in range(taken, len(source.stages)) if _is_deferring(source.stages, index)), None)
+        if hard is None:
+            return source.stages
+        while not source.is_over and len(source.stages) < _STAGES_IN_SIGHT and source.runs < _RUNS_IN_SIGHT:
+            yield from source.advance()
+        return source.stages if source.is_over and not source.stages[-1].rest else source.stages[: hard + 1]
+
     def _should_advance_source(self, frontier: Frontier) -> bool:
         stages = self._source.stages
         is_its_turn = len(self.stages) % 4 == 0  # ranks are guesses, so neither side may starve
         return not stages or is_its_turn or not frontier.can_go_on or stages[-1].rest_rank >= frontier.rank - 2
+
+
+def _is_deferring(stages: Sequence[Stage], index: int) -> bool:
+    """Whether what the stage leaves has been put off for its guards."""
+    before, stage = stages[index - 1].rest_rank if index else 0, stages[index]
+    return stage.rest_rank < before - DEFERRAL / 2 and any(weight.guards for weight in stage.rest)

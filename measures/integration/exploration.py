@@ -8,7 +8,7 @@ from measures.integration.frontier import MAX_PATHS, Frontier, Setting
 from measures.integration.merging import lumped, merged
 from measures.integration.outcomes import NotPlain, Outcome, Stage, plain_key, summed
 from measures.integration.paths import SymbolicTape
-from measures.integration.runs import Path
+from measures.integration.runs import DEFERRAL, Path
 from measures.integration.weights import CERTAIN
 from measures.purity import Impure, Surroundings
 from measures.tape import Step
@@ -149,6 +149,8 @@ class Loop(Exploration[list[Outcome]]):
             for outcome in frontier.take_finished():
                 (done if outcome.value is None or outcome.value[0] else states).append(outcome)
             yield
+            if not states and frontier.top_rank <= heaviest - DEFERRAL:
+                break
         if name := self._surroundings.changed():
             raise Impure(f"the step of `iterate` is not pure: it changes `{name}`, which must be part of its state")
         rest = lumped([*frontier.rest(), *(state.weight for state in states)])

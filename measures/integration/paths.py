@@ -5,15 +5,16 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from measures.integration.integral import Draw, Guard
+from measures.integration.linear import affine_form
 from measures.integration.outcomes import Outcome, Staged, plain_key, rank_of
-from measures.integration.runs import Option, Run
+from measures.integration.runs import DEFERRAL, Option, Run
 from measures.integration.signs import sure_sign
-from measures.integration.weights import CERTAIN, Dimension, Weight, extent
+from measures.integration.weights import CERTAIN, Dimension, Spline, Weight, extent
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from spaces import Real, real
 from spaces.exact.deciding import judged_by
-from spaces.exact.graph import HAS_SOURCE, Node, shape_of
+from spaces.exact.graph import HAS_SOURCE, Node, shape_of, variables_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real, streamed, variable
 from spaces.exact.sources import Aim, Bounds
@@ -22,6 +23,7 @@ Value = TypeVar("Value")
 
 _HALF = real(0.5)
 _COUNTS_AT_ONCE = 8
+_EASY_DRAWS = 2
 
 
 class _Counts(NamedTuple):
@@ -206,7 +208,10 @@ class SymbolicTape(Tape):
             address, question = self._next_address(), _fingerprint(margin)
             verdict = run.recall(address, question)
             if verdict is None:
-                verdict = run.fork(address, question, self._sides(as_real(margin)))
+                sides = self._sides(as_real(margin))
+                if len(sides) > 1 and self._is_costly(as_real(margin)) and not run.recall((address,), "defer"):
+                    run.fork((address,), "defer", [Option(True, run.weight, run.rank - DEFERRAL)])
+                verdict = run.fork(address, question, sides)
             self._signs[shape] = verdict
         return verdict
 
@@ -224,8 +229,17 @@ class SymbolicTape(Tape):
         rank = run.rank - all(sides)
         return [Option(verdict, side, rank) for verdict, side in zip((True, False), sides, strict=True) if side]
 
+    def _is_costly(self, margin: Real) -> bool:
+        """Whether a guard ties many draws together, and is no face of a polytope. Bounds without it come first."""
+        draws = [draw for node in variables_of([margin]) if (draw := self._draw_of(node))]
+        are_flat = (isinstance(draw, Spline) or draw.law.density(draw.variable).rational is not None for draw in draws)
+        return len(draws) > _EASY_DRAWS and not (all(are_flat) and affine_form(margin))
+
+    def _draw_of(self, node: Node) -> Draw | Spline | None:
+        return self.run.weight.draws.get(id(node)) or self.run.outer_draws.get(id(node))
+
     def _extent(self, node: Node) -> Interval | None:
-        draw = self.run.weight.draws.get(id(node)) or self.run.outer_draws.get(id(node))
+        draw = self._draw_of(node)
         return extent(draw) if draw else None
 
     def notice(self, error: Exception) -> None:

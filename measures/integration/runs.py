@@ -15,6 +15,7 @@ from measures.tape import Tape
 from tte import BadInput
 
 _DESCENT = 24  # a run pauses once it is 2^24 times lighter than at its start
+DEFERRAL = _DESCENT + 1  # on the rank of a run that is about to become much harder to integrate
 _TOLL = 0.005  # on the rank, for each answer: so a run that draws forever and never forks pauses too
 
 

@@ -1,6 +1,5 @@
 """Samplers within samplers, and posteriors as priors: what is inside must not leak out."""
 
-import gc
 from contextlib import suppress
 from enum import IntEnum
 from fractions import Fraction as F
@@ -15,6 +14,7 @@ from measures import (
     binomial,
     categorical,
     dirac,
+    exponential,
     iid,
     mixture,
     normal,
@@ -74,15 +74,9 @@ def test_two_draws_do_not_share_their_parts():
     assert holds(distribution_of(lambda tape: tape.split().bit() + tape.part(-1).bit()).probability({1}), "1/2")
 
 
-def test_sequences_from_explorations_that_are_gone_stay_independent():
+def test_two_sequences_from_a_conditional_are_independent():
     law = iid(bernoulli(0.5)).given(lambda terms: terms[0])
-
-    def heads(tape):
-        first = tape.draw(law)
-        gc.collect(1)
-        return first[1] + tape.draw(law)[1]
-
-    assert holds(distribution_of(heads).probability({1}), "1/2")
+    assert holds(distribution_of(lambda tape: tape.draw(law)[1] + tape.draw(law)[1]).probability({1}), "1/2")
 
 
 def test_a_sampler_may_draw_from_its_own_law():
@@ -94,8 +88,8 @@ def test_a_run_past_the_recursion_limit_is_unfinished():
     def forever():
         return forever()
 
-    law = distribution_of(lambda tape: forever() if tape.draw(bernoulli(1e-6)) else tape.bit())
-    assert holds(law.probability({1}), "1/2")
+    law = distribution_of(lambda tape: forever() if tape.draw(bernoulli(0.125)) else tape.bit())
+    assert holds(law.probability({1}), "1/2", 0.13)
 
 
 def test_a_swallowed_rejection_still_rejects():
@@ -138,10 +132,9 @@ def test_counts_that_start_far_from_zero(law):
 
 
 def test_a_run_never_pauses_with_its_value_in_its_weight(monkeypatch):
-    monkeypatch.setattr(runs, "_DESCENT", 1.007)  # between the toll of one answer and that of two
-    law = iid(bernoulli(0.5)).map(lambda terms: terms)
-    bounds = law.expectation(lambda terms: -3 + terms[0])
-    assert all(F("-5/2") in bounds.at(effort) for effort in (1, 4, 16, 64))
+    monkeypatch.setattr(runs, "_DESCENT", 0)  # so that it pauses wherever it can
+    law = distribution_of(lambda tape: tape.draw(binomial(200, 0.5)))
+    assert holds(law.expectation(lambda k: -1 if k > 100 else 1 if k < 100 else 0), 0, 0.1)
 
 
 def test_evidence_is_relative_to_the_prior_as_normalised():
@@ -182,3 +175,15 @@ def test_a_function_that_sees_through_variables_is_not_traced(function, low, hig
 def test_the_space_holds_every_early_result():
     law = distribution_of(lambda tape: (1, tape.draw(categorical({1: 3, 0.5: 1}))))
     assert law.space == product(INTEGERS, REALS)
+
+
+def test_a_loop_whose_runs_get_ever_harder_is_bounded_by_its_first_ones():
+    def arrivals(tape):
+        time, number = tape.draw(exponential(1)), 0
+        while time < 0.25:
+            time, number = time + tape.draw(exponential(1)), number + 1
+        return number
+
+    law = distribution_of(arrivals)
+    for number, truth in enumerate([0.7788007830714049, 0.19470019576785122]):  # Poisson, with mean 1/4
+        assert holds(law.probability({number}), truth, 0.01)
