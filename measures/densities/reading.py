@@ -82,6 +82,14 @@ def explore(law: Explored, is_enough: Callable[[], bool] = lambda: False) -> Non
     law.exploration.advance_until(lambda: law.exploration.runs > MAX_RUNS or is_enough())
 
 
+def explore_the_bulk(law: Explored) -> None:
+    """To the end if that is near, and otherwise until there is some result and what is left seems light."""
+    exploration = law.exploration
+    explore(
+        law, lambda: bool(finished_runs(law)) and (exploration.runs > 1024 or exploration.stages[-1].rest_rank < -64)
+    )
+
+
 def normaliser(law: Explored) -> Real:
     stage = law.exploration.stages[-1]
     return real(1) if stage.is_whole and stage.is_last and not stage.rest else law.evidence

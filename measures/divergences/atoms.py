@@ -4,7 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import measures.summaries as summaries
-from measures.densities.reading import atom_weights, explore, explored, finished_runs, is_atom, is_exact, normaliser
+from measures.densities.reading import (
+    atom_weights,
+    explore_the_bulk,
+    explored,
+    finished_runs,
+    is_atom,
+    is_exact,
+    normaliser,
+)
 from measures.divergences.stages import down_to, quietly
 from measures.families.atomic import total
 from measures.integration.explored import Explored
@@ -16,15 +24,13 @@ from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.sources import Aim, Bounds
 from spaces.values import is_number
 
-_FIRST_RUNS = 1024
-
 
 def atomic(valuation: Valuation) -> Explored | None:
     """Its runs, if all those seen end in an atom."""
     if not isinstance(valuation, Samples):
         return None
     law = explored(valuation)
-    explore(law, lambda: law.exploration.runs > _FIRST_RUNS and bool(finished_runs(law)))
+    explore_the_bulk(law)
     outcomes = finished_runs(law)
     return law if outcomes and all(is_atom(run.value) and not run.recording for run in outcomes) else None
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from flint import arb
 
 import measures.summaries as summaries
-from measures.densities.reading import atom_weights, explore, explored, finished_runs
+from measures.densities.reading import atom_weights, explore_the_bulk, explored, finished_runs
 from measures.divergences.stages import down_to, quietly
 from measures.optimisation.boxes import cut_of, narrowness
 from measures.optimisation.charts import extent_of
@@ -90,7 +90,7 @@ def _atoms(valuation: Valuation) -> list[Real]:
     if not isinstance(valuation, Samples):
         return []
     law = explored(valuation)
-    explore(law, lambda: law.exploration.runs > 1024)
+    explore_the_bulk(law)
     for run in finished_runs(law):
         if not is_number(run.value):
             raise BadInput(f"the Kolmogorov distance is between laws of numbers, but one value is {run.value!r}")

@@ -18,7 +18,7 @@ from measures.optimisation.landscapes import Landscape
 from measures.optimisation.pruning import FARTHEST, Candidate, is_beyond, prune
 from spaces import Real
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import INFINITY, MINUS_INFINITY, power_of_two, up
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, power_of_two, up
 from spaces.exact.number import streamed
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
@@ -82,7 +82,7 @@ class Summit(Generic[Piece]):
     def _coordinate(self, axis: int, aim: Aim) -> Bounds:
         while True:
             self._wanted_bits, aim.cause, candidates = aim.bits, self.hindrance, self._state[0]
-            side = self._hull()[axis]
+            side = self._hull()[axis] if candidates[0].ceiling < INFINITY else WHOLE_LINE  # there may be no maximum
             yield side
             if side.width > aim.width:
                 if self._precision(candidates[0].box) >= MAX_PRECISION:
