@@ -10,13 +10,14 @@ from copy import copy
 from fractions import Fraction
 from typing import Any
 
+from measures.prediction.observations import one_of
 from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.measure import Measure
 from measures.prediction.history import History
 from measures.prediction.probes import probes
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import glance, is_surely_positive, is_surely_zero, likelihood
-from measures.prediction.groups import shown
+from measures.prediction.observations import shown
 from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.values import key_of
@@ -109,7 +110,7 @@ class Spot:
 
         def at(spot: Spot, value: object) -> Real:
             if is_atom(value):
-                return spot.predictive.probability({value})
+                return spot.predictive.probability(one_of([value]))
             known = spot.likelihood(value)
             if known is None or not known.dimension:
                 raise Undecided("whether a value is an atom depends on the history")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cached_property
+from functools import cache
 from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
@@ -77,24 +77,21 @@ class Posterior(Measure[Measure[Value_co]]):
 
 class _Directing(Stepwise):
     def __init__(self, construction: Callable[[], Valuation], routes: Routes) -> None:
-        self._construction, self._routes = construction, routes
-
-    @cached_property
-    def _constructed(self) -> Valuation:
-        return self._construction()
+        self._constructed, self._routes = cache(construction), routes
 
     @property
     def space(self) -> Space[Any, Any]:
         return probability_measures(self._routes.predictive.space)
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
-        return weigh(self._constructed, open_set, effort)
+        return weigh(self._constructed(), open_set, effort)
 
     def weigh_conditions(self, conditions: Conditions, effort: int) -> Work[Fraction]:
-        return weigh_conditions(self._constructed, conditions, effort)
+        return weigh_conditions(self._constructed(), conditions, effort)
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
-        return self._constructed.integral(function) if isinstance(self._constructed, HasIntegrals) else None
+        constructed = self._constructed()
+        return constructed.integral(function) if isinstance(constructed, HasIntegrals) else None
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         return self._routes.mass_law(event)

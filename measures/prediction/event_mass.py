@@ -15,6 +15,7 @@ from measures.prediction.exchangeability import Examination
 from measures.prediction.history import History
 from measures.prediction.lookahead import Lookahead
 from measures.prediction.partial import NeedsMore
+from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule
 from spaces.events import Predicate, complement
 from spaces.exact.precision import steps_at, working_precision
@@ -37,11 +38,15 @@ class EventMass:
     def _runs(self) -> list[Lookahead]:
         return [Lookahead(self._rule, self._seen, [side]) for side in self._sides]
 
+    @cached_property
+    def _mixed_ray(self) -> Ray | None:
+        return self._examination.ray_through(*self._sides)
+
     def moments(self, count: int) -> Work[list[arb]]:
         """From runs in the event, or from runs outside it if that side has fewer cells."""
         inside, outside = self._runs
         flipped = count > 2 and inside.cost() > 1 and outside.cost() < inside.cost()
-        yield from self._examination.test_hits(self._sides[flipped], count)
+        yield from self._examination.test_run(self._examination.ray_through(self._sides[flipped]), count)
         if not flipped:
             return (yield from inside.run([0] * count))
         return (yield from steps_at(working_precision() + count + 32, _reflected(outside.run([0] * count))))
@@ -50,7 +55,7 @@ class EventMass:
         forecast = self._both.forecast()
         if forecast is None or not forecast.is_simple or not all(forecast.members):
             return None
-        yield from self._examination.test_mixed(self._sides[0], hits, misses)
+        yield from self._examination.test_mixed(self._mixed_ray, hits, misses)
         counts, ((hit,), (miss,)) = [0] * len(forecast.cells), forecast.members
         chances, pause = [], time.process_time() + _SLOW_CALL_SECONDS
         for more in range(count):

@@ -3,10 +3,11 @@
 Short histories, and those around the data, are tested at once. Long ones are tested as far as a route looks.
 """
 
+import math
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, combinations_with_replacement, islice, takewhile
+from itertools import combinations, combinations_with_replacement, islice
 from typing import Any
 
 from more_itertools import unique_everseen
@@ -16,10 +17,10 @@ from measures.prediction.groups import Observed, whole
 from measures.prediction.history import History
 from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule, predict
-from measures.prediction.support import EFFORT, finite_support, require_possible
+from measures.prediction.support import EFFORT, finite_support, require_near_support, require_possible
 from measures.prediction.without_densities import compare_regions
 from measures.purity import Impure
-from spaces.events import Predicate, complement
+from spaces.events import Predicate
 from spaces.values import key_of
 from tte.budget import attempt
 
@@ -46,6 +47,7 @@ class Examination:
         origin = Spot(self._rule, History())
         self._test_purity(origin)
         yield from self._test_near(origin, _DEPTH)
+        require_near_support(origin.predictive, [value for value, _ in self._seen.tally()])
         yield from self._test_data()
         self._start = Spot(self._rule, self._seen) if self._seen else origin
         for start in unique_everseen((origin, self._start), key=id):
@@ -53,21 +55,28 @@ class Examination:
                 yield from self._test_near(start, 0)
             self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
-                ray.leap()
-                yield from self._walk(start, ray, _SHORT_PATH if start is self._start else whole(self._seen.size))
+                ray.leap(_NEAR_SECONDS)
+                reach = (
+                    (_SHORT_PATH, _NEAR_SECONDS) if start is self._start else (whole(self._seen.size), _PATH_SECONDS)
+                )
+                yield from self._walk(start, ray, *reach)
 
-    def test_hits(self, event: Predicate[Any], draws: int) -> Iterator[None]:
-        """As far as a run of this many observations in the event."""
-        if self._is_needed and (ray := self._ray(self._start, self._one_from(event))) is not None:
-            yield from self._walk(self._start, ray, draws, float("inf"))
+    def ray_through(self, *events: Predicate[Any]) -> Ray | None:
+        """From the data on, along one value in each event."""
+        return self._ray(self._start, self._one_from(*events)) if self._is_needed else None
 
-    def test_mixed(self, event: Predicate[Any], hits: int, misses: int) -> Iterator[None]:
-        """As far as so many observations in the event, and so many outside it."""
-        if self._is_needed and (ray := self._ray(self._start, self._one_from(event, complement(event)))) is not None:
+    def test_run(self, ray: Ray | None, draws: int) -> Iterator[None]:
+        """As far as a run of this many observations in one event."""
+        if ray is not None:
+            yield from self._walk(self._start, ray, draws, math.inf)
+
+    def test_mixed(self, ray: Ray | None, hits: int, misses: int) -> Iterator[None]:
+        """As far as so many observations in an event, and so many outside it."""
+        if ray is not None:
             yield from self._walk(self._start, ray, hits + misses)
             yield from ray.search(hits + misses)
             if len(ray.values) == 2:
-                ray.test_at((hits, misses))
+                ray.test_by_trace((hits, misses))
 
     def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = _PATH_SECONDS) -> Iterator[None]:
         for _ in ray.walk(length, seconds):
@@ -106,8 +115,10 @@ class Examination:
         reached = (value for first in filter(spot.allows, values[:1]) for value in spot.after(first).probes(2))
         values = list(unique_everseen([*values, *reached], key=key_of))[: _PROBES + 1]
         deadline = time.process_time() + _NEAR_SECONDS
-        for size in takewhile(lambda _: time.process_time() < deadline, range(depth + 1)):
+        for size in range(depth + 1):
             for added in combinations_with_replacement(values, size):
+                if time.process_time() > deadline:
+                    return
                 here: Spot | None = spot
                 for value in added:
                     here = here.after(value) if here and _can_test(here, value) and here.allows(value) else None

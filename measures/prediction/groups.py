@@ -6,15 +6,15 @@ Groups that are known only in part are in `partial`.
 
 import operator
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from types import FunctionType
 from typing import Any, Protocol, TypeAlias
 
 from attrs import evolve, frozen
 
+from measures.prediction.observations import in_canonical_order, is_plain, is_rational
+from measures.prediction.questions import identity, question_key
 from spaces import Numeric, Real, Region, minimum, real
 from spaces.events import Among, Predicate
 from spaces.values import key_of
@@ -40,64 +40,6 @@ class Group(Protocol):
         """The first sightings of values that are not among the earlier ones, and the rest."""
 
 
-def identity(value: Any) -> Any:
-    return value
-
-
-def question_key(question: Callable[[Any], object]) -> Hashable:
-    """Equal keys prove equal events or pure functions, though a rule makes its lambdas afresh at each call."""
-    if isinstance(question, Region):
-        return key_of(question.cuts), question.pieces
-    try:
-        if isinstance(question, FunctionType):
-            captured = [cell.cell_contents for cell in question.__closure__ or ()]
-            defaults = [*(question.__defaults__ or ()), *(question.__kwdefaults__ or {}).values()]
-            return question.__code__, id(question.__globals__), *map(_captured_key, captured + defaults)
-        return key_of(question)
-    except (TypeError, ValueError, RecursionError):
-        return object()
-
-
-def _captured_key(value: object) -> tuple[object, ...]:
-    key: object = question_key(value) if isinstance(value, (FunctionType, Region)) else key_of(value)
-    return type(value), key
-
-
-def in_canonical_order(tally: Iterable[tuple[Any, int]]) -> list[tuple[Any, int]]:
-    """Numbers by size, then tuples in dictionary order, then labels by their text."""
-
-    def rank(value: object) -> tuple[int, Any]:
-        if isinstance(value, Real):
-            return 0, value
-        if isinstance(value, tuple):
-            return 1, tuple(map(rank, value))
-        return (0, value) if isinstance(value, int) else (2, repr(value))
-
-    entries = list(tally)
-    if all(map(_is_rational, (value for value, _ in entries))):
-        return sorted(entries, key=lambda entry: real(entry[0]).rational or 0)
-    return sorted(entries, key=lambda entry: rank(entry[0]))
-
-
-def _is_rational(value: object) -> bool:
-    return isinstance(value, int) or (isinstance(value, Real) and value.rational is not None)
-
-
-def is_plain(value: object) -> bool:
-    """Whether the value is known exactly, so that its key tells what it equals."""
-    return isinstance(value, str) or _is_rational(value) or (isinstance(value, tuple) and all(map(is_plain, value)))
-
-
-def shown(value: object) -> str:
-    """A value as the user would write it."""
-    if not isinstance(value, Real):
-        return repr(value)
-    exact = value.rational
-    if exact is not None and exact.q != 1 and 10**12 % exact.q == 0 and abs(exact * 10**12) < 10**27:
-        return f"{Decimal(int(exact.p)) / int(exact.q):f}"
-    return repr(value).removeprefix("Real(").removesuffix(")")
-
-
 class Table:
     """Distinct values in canonical order, with running totals for each question that has been asked of them."""
 
@@ -118,7 +60,7 @@ class Table:
     @cached_property
     def rationals(self) -> list[Any] | None:
         values = [value for value, _ in self.entries]
-        return [real(value).rational for value in values] if all(map(_is_rational, values)) else None
+        return [real(value).rational for value in values] if all(map(is_rational, values)) else None
 
     @cached_property
     def firsts(self) -> "Table":

@@ -9,19 +9,10 @@ from attrs import frozen
 
 from measures.data import Data, tally
 from measures.measure import Measure
-from measures.prediction.groups import (
-    Group,
-    Observed,
-    Repeated,
-    Statistic,
-    Tally,
-    identity,
-    in_canonical_order,
-    is_plain,
-    shown,
-    whole,
-)
+from measures.prediction.groups import Group, Observed, Repeated, Statistic, Tally, whole
+from measures.prediction.observations import in_canonical_order, is_plain, one_of, shown
 from measures.prediction.partial import Listed
+from measures.prediction.questions import identity
 from measures.summaries import Explicit
 from measures.tape import Tape
 from measures.valuation import Likelihood
@@ -79,7 +70,7 @@ class History(Generic[Value_co]):
         if type(value) in (int, str) and self._is_plain:  # rules ask this of every label, so it must not loop
             group = self.further.get(value)
             return self.observed.count_of(value) + (0 if group is None else group.size)
-        event = as_predicate(what if callable(what) or isinstance(what, Set) else {what})
+        event = as_predicate(what) if callable(what) or isinstance(what, Set) else one_of([canonical(what)])
         return self._total(lambda group: group.count(event))
 
     def sum(self, statistic: Callable[[Value_co], Numeric] = identity) -> Real:
@@ -137,7 +128,7 @@ class History(Generic[Value_co]):
         return self.size > 0
 
     def __contains__(self, value: object) -> bool:
-        return self.count({value}) > 0
+        return self.count(one_of([canonical(value)])) > 0
 
     def __iter__(self) -> Iterator[Value_co]:
         if len(self) > MOST_ITERATED:
@@ -198,7 +189,7 @@ class Empirical(Explicit):
         return self._share(self.history.sum(function))
 
     def likelihood(self, observation: object) -> Likelihood:
-        return Likelihood(self.mass(as_predicate({observation})), 0)
+        return Likelihood(self.mass(one_of([observation])), 0)
 
     def atoms(self) -> Sequence[tuple[Any, Real]]:
         return [(value, self._share(real(count))) for value, count in self.history.tally()]

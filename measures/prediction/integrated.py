@@ -4,6 +4,7 @@ It runs over the first k − 1 of them, so only the first few such probabilities
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from measures.integration.expectations import expectation
 from measures.integration.sampled import Sampled
 from measures.moments.sources import Work
 from measures.prediction.history import History
+from measures.prediction.normal_form import parts_of
 from measures.prediction.rules import Rule, predict
 from measures.tape import Tape
 from spaces import Real, real
@@ -66,10 +68,10 @@ def in_turn(rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]
                 return real(0)
             history = history.including(value)
         predictive = predict(rule, history)
-        try:
-            return predictive.probability(events[-1])
-        except BadInput:  # it has no closed form in the earlier draws
-            return real(int(events[-1](tape.draw(predictive))))
+        if not any(isinstance(part, Sampled) for _, part in parts_of(predictive)):
+            with suppress(BadInput):  # it may have no closed form in the earlier draws
+                return predictive.probability(events[-1])
+        return real(int(events[-1](tape.draw(predictive))))
 
     if len(events) == 1:
         return predict(rule, seen).probability(events[0])

@@ -18,15 +18,15 @@ from flint import arb
 from measures.families.counts import counts_in
 from measures.moments.sources import Work
 from measures.prediction.forecast import Counts, Forecast
-from measures.prediction.groups import question_key
 from measures.prediction.history import History
 from measures.prediction.integrated import Integrated
+from measures.prediction.observations import one_of
 from measures.prediction.partial import Cell, NeedsMore
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import finite_support
 from spaces import NATURALS, Region
 from spaces.discrete import Discrete
-from spaces.events import Predicate, as_predicate
+from spaces.events import Predicate
 from spaces.exact.intervals import power_of_two
 from spaces.exact.precision import working_precision
 from spaces.values import canonical
@@ -156,8 +156,10 @@ class Lookahead:
             values = tuple(islice((value for run in ranges for value in run), MOST_CELLS + 1))
             values = values if len(values) <= MOST_CELLS else None
         if values != () and (not isinstance(event, Region) or any(event.pieces)):
-            settled = dict.fromkeys(map(question_key, self._events if self._disjoint else ()), False)
-            yield Cell(kind, event, values, settled=settled | {question_key(self._events[kind]): True})
+            given = [
+                (other, index == kind) for index, other in enumerate(self._events) if self._disjoint or index == kind
+            ]
+            yield Cell(kind, event, values, given=given)
 
     def _split(self, cells: Sequence[Cell]) -> None:
         """Answer the doubt that the rule left on one of the cells."""
@@ -188,7 +190,7 @@ class Lookahead:
 
 
 def _singles(kind: int, values: Sequence[Any]) -> list[Cell]:
-    return [Cell(kind, as_predicate({value}), (value,)) for value in values]
+    return [Cell(kind, one_of([value]), (value,)) for value in values]
 
 
 def _one_more(counts: Counts, member: int) -> Counts:

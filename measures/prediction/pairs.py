@@ -9,6 +9,7 @@ from measures.prediction.conjugacy import ConjugatePair
 from measures.prediction.dirichlet import Urn, blackwell_macqueen
 from measures.prediction.history import History
 from measures.prediction.normal_form import is_atomless
+from measures.prediction.observations import one_of
 from measures.prediction.parametric import Parametric
 from measures.prediction.probes import probes
 from measures.prediction.rules import Rule, SolvedRule, predict
@@ -22,8 +23,8 @@ __all__ = ["CONJUGATE_PAIRS"]
 def dirichlet(rule: Rule[Any], first: Measure[Any]) -> Urn | None:
     """Pólya's urn and the Dirichlet process: seeing x moves its mass p to (αp + 1)/(α + 1)."""
     for value in probes(first, 2):
-        before = first.probability({value})
-        after = predict(rule, History([value])).probability({value})
+        before = first.probability(one_of([value]))
+        after = predict(rule, History([value])).probability(one_of([value]))
         if is_surely_positive(after - before):
             return blackwell_macqueen((1 - after) / (after - before), first)
     return None
@@ -33,7 +34,7 @@ def two_parameter_urn(rule: Rule[Any], first: Measure[Any]) -> SolvedRule | None
     """Pitman–Yor: a value that is all of k observations has mass (k − d)/(k + c)."""
     if not is_atomless(first) or not (values := probes(first, 1)):
         return None
-    once, twice = (predict(rule, History(values * k)).probability(set(values)) for k in (1, 2))
+    once, twice = (predict(rule, History(values * k)).probability(one_of(values)) for k in (1, 2))
     concentration = (1 + once - 2 * twice) / (twice - once)
     return pitman_yor(1 - once * (concentration + 1), concentration, first)
 

@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 
 from attrs import define, field, frozen
 
-from measures.prediction.groups import Group, Observed, Statistic, Tally, question_key
+from measures.prediction.groups import Group, Observed, Statistic, Tally
+from measures.prediction.questions import question_key
 from spaces import Real, Region, real
 from spaces.events import Predicate
 from spaces.exact.deciding import current_judge
@@ -39,10 +40,14 @@ class Cell:
     event: Predicate[Any]
     values: tuple[Any, ...] | None = None  # all of those that can occur, if they are finitely many
     is_new: bool | None = None  # whether it holds only first sightings, or only repeats
-    settled: dict[Hashable, bool] = field(factory=dict)  # the events that hold all of it, or none
+    given: Sequence[tuple[Predicate[Any], bool]] = ()  # events that are known to hold all of it, or none
+    settled: dict[Hashable, bool] = field(factory=dict, init=False)  # and those found to
     doubt: Doubt | None = None  # kept here too, in case the rule swallows the signal
 
     def lies_in(self, event: Predicate[Any]) -> bool:
+        for other, holds in self.given:
+            if event is other:
+                return holds
         key = question_key(event)
         if key not in self.settled:
             if self.values is not None:

@@ -41,11 +41,13 @@ def _values(part: Valuation) -> Iterator[Any]:
         if part.space == NATURALS:
             yield from (0, 1)
         draws = (attempt(EFFORT, partial(Measure(part).sample, seed)) for seed in range(len(_OFFSETS)))
-        yield from (
-            _decimal_near(draw, draw) if isinstance(draw, Real) and draw.rational is None else draw
-            for draw in draws
-            if draw is not None
-        )
+        yield from (_plain(draw) for draw in draws if draw is not None)
+
+
+def _plain(draw: Any) -> Any:
+    if isinstance(draw, tuple):
+        return tuple(map(_plain, draw))
+    return _decimal_near(draw, draw) if isinstance(draw, Real) and draw.rational is None else draw
 
 
 def _spread(part: LocationScale) -> Iterator[Real]:

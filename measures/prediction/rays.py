@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import define, field
 from flint import arb
@@ -18,8 +18,8 @@ from flint import arb
 from measures.exchangeable.witness import NotExchangeable
 from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.diamonds import Spot
-from measures.prediction.groups import shown
 from measures.prediction.history import History
+from measures.prediction.observations import shown
 from measures.prediction.rules import Rule
 from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero
 from spaces import Real, real
@@ -53,6 +53,11 @@ class _Recorder:
         raise error
 
 
+class _Gaps(NamedTuple):
+    number: int
+    program: Program
+
+
 class Ray:
     """Adds the `values` in turn. Each history is tested on those of them that are atoms, and on the `others`."""
 
@@ -73,11 +78,11 @@ class Ray:
             self._seconds += time.process_time() - started
             yield
 
-    def leap(self) -> None:
+    def leap(self, seconds: float) -> None:
         """A rule that looks inside its counts is left alone: it may take for ever on a huge history."""
-        near, branch = 1, self._branch(1)
+        near, branch, deadline = 1, self._branch(1), time.process_time() + seconds
         for far in (1 << bits for bits in range(2, _LEAP_BITS + 1, 2)):
-            if branch is None or (further := self._branch(far)) is None:
+            if time.process_time() > deadline or branch is None or (further := self._branch(far)) is None:
                 return
             for _ in range(_MOST_CHANGES):
                 if branch != further:
@@ -97,7 +102,7 @@ class Ray:
             return real(0) if known is None else known.value
 
         with suppress(LimitExceeded):
-            while self._branch(1) is None and (near := max(self._searched, self.length // turns, 1)) * turns < steps:
+            while self._is_opaque and (near := max(self._searched, self.length // turns, 1)) * turns < steps:
                 far = end = 2 * near
                 first, last = chance(near), chance(far)
                 while far - near > 1:
@@ -115,16 +120,23 @@ class Ray:
         with suppress(LimitExceeded):  # the rule lists its history, which is too long
             self._test(Spot(self._rule, self._history(self._start.history, counts)))
 
+    def test_by_trace(self, counts: Sequence[int]) -> None:
+        """As `test_at`, but the rule is called only if its traced graph does not pass."""
+        further = [count - first for count, first in zip(counts, self._counts(_FIRST_STEPS), strict=True)]
+        if self.length >= _FIRST_STEPS and self._gaps is not None and min(further) >= 0 < max(further):
+            bits = EFFORT + 2 * sum(counts).bit_length()
+            if all(
+                gap.is_finite() and 0 in gap
+                for gap in at_precision(bits, self._gaps.program.on_balls, *map(arb, further))
+            ):
+                return
+        self.test_at(counts)
+
     def _step(self, steps: int, length: int) -> int:
         """Test one history or more, and say how far that reaches."""
         if steps >= _FIRST_STEPS and self._gaps is not None:
-            counts = self._counts(steps - _FIRST_STEPS)
-            balls = at_precision(EFFORT, self._gaps.on_balls, *map(arb, counts)) if any(counts) else [arb.nan()]
-            if not balls:
-                return length
-            if not all(ball.is_finite() and 0 in ball for ball in balls):
-                self.test_at(self._counts(steps))
-            return steps + 1
+            self.test_by_trace(self._counts(steps))
+            return steps + 1 if self._gaps.number or steps == _FIRST_STEPS else length
         at, spot = self._next
         if at == steps:
             self._test(spot)
@@ -132,7 +144,7 @@ class Ray:
         return steps + 1
 
     @cached_property
-    def _gaps(self) -> Program | None:
+    def _gaps(self) -> _Gaps | None:
         """Forward less backward for each pair, unless provably zero, from the counts after the first steps."""
         base, counts = self._next[1], [variable() for _ in self.values]
 
@@ -143,7 +155,12 @@ class Ray:
         traced = Prover(counts).trace(gaps)
         if traced is None or any(gap.traits & HAS_SOURCE for gap in traced):
             return None
-        return Program([gap for gap in traced if not vanishes(gap)], counts, share=True)
+        unproved = [gap for gap in traced if not vanishes(gap)]
+        return _Gaps(len(unproved), Program(unproved, counts, share=True))
+
+    @cached_property
+    def _is_opaque(self) -> bool:
+        return self._branch(1) is None
 
     def _counts(self, steps: int) -> list[int]:
         turns = len(self.values)

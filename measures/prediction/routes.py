@@ -1,7 +1,6 @@
 """Quick ways to what Theorem 4's own construction gives slowly: a closed form on proof, else the rule's moments."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 from measures.families.atomic import dirac
@@ -10,16 +9,18 @@ from measures.moments.unit_law import UnitLaw
 from measures.prediction.conjugacy import ConjugatePair, recognise
 from measures.prediction.event_mass import EventMass
 from measures.prediction.exchangeability import Examination
-from measures.prediction.groups import question_key, whole
+from measures.prediction.groups import whole
 from measures.prediction.history import History
 from measures.prediction.locating import as_region
 from measures.prediction.normal_form import is_atomless
 from measures.prediction.novelty import new_species
+from measures.prediction.observations import one_of
+from measures.prediction.questions import question_key
 from measures.prediction.rules import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
 from measures.purity import without_global_randomness
 from measures.valuation import HasMassLaws, Valuation
 from spaces import REALS, Real, Region, real
-from spaces.events import Among, Predicate, as_predicate, complement
+from spaces.events import Among, Predicate, complement
 from tte import BadInput, LimitExceeded
 from tte.budget import DEFAULT_SECONDS, Budget
 
@@ -56,6 +57,7 @@ class Routes:
         self.solution = solved and solved.solve(self.seen)
         self._examination = Examination(rule, self.seen, is_needed=not self.is_proved)
         yield from self._examination.first_tests()
+        self.predictive = predict(rule, self.seen)
 
     @property
     def exchangeability(self) -> str:
@@ -65,14 +67,11 @@ class Routes:
     def size(self) -> int:
         return self._summarised + whole(self.seen.size)
 
-    @cached_property
-    def predictive(self) -> Measure[Any]:
-        return predict(self.rule, self.seen)
-
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         if not isinstance(event, (Region, Among)) and self.predictive.space == REALS:
             event = as_region(event) or event
-        if (law := self._laws.get(key := question_key(event))) is None:
+        key = question_key(event) if isinstance(event, (Region, Among)) else object()
+        if (law := self._laws.get(key)) is None:
             law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None
             law = law or UnitLaw(EventMass(self.rule, self.seen, event, self._examination))
             self._laws = {**self._laws, key: law} if len(self._laws) < _LAWS_KEPT else {key: law}
@@ -84,13 +83,13 @@ class Routes:
             return law
         if not self.seen or is_atomless(self.predictive):
             return dirac(real(1)).valuation
-        return self.mass_law(complement(as_predicate({value for value, _ in self.seen.tally()})))
+        return self.mass_law(complement(one_of([value for value, _ in self.seen.tally()])))
 
     def new_species(self, draws: int) -> Real:
         self._require_values()
         if isinstance(self.solution, HasNewSpecies) and (known := self.solution.new_species(draws)) is not None:
             return known
-        return new_species(self.rule, self.seen, draws, lambda x: Measure(self.mass_law(as_predicate({x}))))
+        return new_species(self.rule, self.seen, draws, lambda x: Measure(self.mass_law(one_of([x]))))
 
     def _require_values(self) -> None:
         if self._summarised:

@@ -1,16 +1,22 @@
 """Which observations a predictive allows. These questions take bounded work, and may go unanswered."""
 
+import time
+from collections.abc import Sequence
 from functools import reduce
+from itertools import islice, takewhile
 from typing import Any
+
+from more_itertools import interleave
 
 from measures.families.location_scale import LocationScale
 from measures.families.truncated import Truncated
 from measures.measure import Measure
-from measures.prediction.groups import shown
 from measures.prediction.history import History
 from measures.prediction.normal_form import has_density, parts_of
+from measures.prediction.observations import shown
 from measures.valuation import Dominated, HasAtoms, Likelihood, Valuation
-from spaces import INTEGERS, NATURALS, REALS, Real
+from measures.weighing import Stepwise
+from spaces import INTEGERS, NATURALS, REALS, Real, between, real
 from spaces.discrete import Discrete, Finite
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import HAS_SOURCE
@@ -20,6 +26,7 @@ from tte import DomainError, Enclosure
 from tte.budget import attempt
 
 EFFORT, _SLOW_EFFORT = 128, 24
+_NEARBY, _NEIGHBOURHOOD_SECONDS = real("1e-9"), 2.0
 
 
 def glance(number: Real) -> Enclosure:
@@ -71,19 +78,36 @@ def range_of(measure: Measure[Any]) -> Interval | None:
 def require_possible(predictive: Measure[Any], value: object) -> None:
     known = likelihood(predictive, value)
     if known is not None and is_surely_zero(known.value):
-        raise DomainError(
-            f"the data hold {shown(value)}, which is impossible under the rule: it lies outside the support of the "
-            f"prediction, so its {'density' if known.dimension else 'probability'} is zero"
-        )
+        raise _impossible(value, "density" if known.dimension else "probability")
 
 
 def require_within_support(base: Measure[Any], seen: History[Any]) -> None:
     """Linear in the number of distinct observations."""
     atoms = base.valuation.atoms() if isinstance(base.valuation, HasAtoms) else None
     allowed = {key_of(value) for value, mass in atoms or () if is_surely_positive(mass)}
-    entries = seen.tally()
-    if has_density(base.valuation) and all(is_number(value) for value, _ in entries[-1:]):
-        entries = [*entries[:1], *entries[-1:]]  # they are in order, and the density is positive on an interval
-    for value, _ in entries:
+    values = [value for value, _ in seen.tally()]
+    (_, first), *other_parts = parts_of(base)
+    if has_density(first) and not other_parts and all(map(is_number, values[-1:])):
+        values = values[:1] + values[-1:]  # they are in order, and the density is positive on an interval
+    for value in values:
         if not allowed or key_of(value) not in allowed:
             require_possible(base, value)
+    require_near_support(base, values)
+
+
+def require_near_support(base: Measure[Any], ordered: Sequence[Any]) -> None:
+    """Where a law of numbers has no density to ask: a neighbourhood must have mass. Each is an integral."""
+    if not ordered or isinstance(base.valuation, Stepwise) or likelihood(base, ordered[0]) is not None:
+        return
+    deadline = time.process_time() + _NEIGHBOURHOOD_SECONDS
+    outermost_first = islice(interleave(ordered, reversed(ordered)), len(ordered))
+    for value in takewhile(lambda _: time.process_time() < deadline, filter(is_number, outermost_first)):
+        if is_surely_zero(base.probability(between(value - _NEARBY, value + _NEARBY))):
+            raise _impossible(value, "neighbourhood's probability")
+
+
+def _impossible(value: object, what: str) -> DomainError:
+    return DomainError(
+        f"the data hold {shown(value)}, which is impossible under the rule: it lies outside the support of the "
+        f"prediction, so its {what} is zero"
+    )

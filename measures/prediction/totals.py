@@ -9,8 +9,8 @@ from flint import fmpq_mat, fmpz_mat
 
 from measures.measure import Measure
 from measures.prediction.algebra import Prover
-from measures.prediction.groups import shown
 from measures.prediction.history import History
+from measures.prediction.observations import shown
 from measures.prediction.support import finite_support, is_surely_positive, range_of
 from spaces import NATURALS, Real, real
 from spaces.exact.deciding import rough_bounds

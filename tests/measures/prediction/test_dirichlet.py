@@ -5,8 +5,8 @@ import mpmath
 import pytest
 from scipy import stats
 
-from measures import Tape, blackwell_macqueen, poisson, polya_urn
-from spaces import above, below
+from measures import Tape, blackwell_macqueen, poisson, polya_urn, product
+from spaces import above, below, pi, sqrt
 from tests.measures.prediction.known_rules import BASE, POINTS, assert_near, exactly
 from theorems import posterior
 from tte import BadInput
@@ -63,3 +63,11 @@ def test_example_8_comes_full_circle():
         measure = tape.draw(prior)
         ties += tape.draw(measure) is tape.draw(measure)
     assert stats.binomtest(ties, 300, 1 / 3).pvalue > 0.01
+
+
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_irrational_data_and_pairs(shortcuts):
+    post = posterior(blackwell_macqueen(1, BASE), [sqrt(2), pi, sqrt(2)], shortcuts=shortcuts)
+    assert Fraction(1, 4) in post.unseen_mass().mean().enclose(1e-20)
+    post = posterior(blackwell_macqueen(1, product(BASE, BASE)), [(1, 2), (1, 2)], shortcuts=shortcuts)
+    assert Fraction(5, 6) in post.mass_of(lambda pair: pair[0] < pair[1]).mean().enclose(1e-6)

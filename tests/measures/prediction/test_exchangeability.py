@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from measures import Impure, NotExchangeable, bernoulli, categorical, mixture, normal, uniform
+from measures import Impure, NotExchangeable, bernoulli, blackwell_macqueen, categorical, mixture, normal, uniform
 from spaces import above, below
 from tests.measures.prediction.known_rules import BASE, POINTS, TEN, gaussian, kicks, laplace, urn
 from theorems import distribution_of, posterior
@@ -102,6 +102,7 @@ def test_a_density_that_jumps_at_the_data_is_not_mistaken_for_a_witness():
         (urn, [*POINTS, 10.5], "10.5"),
         (urn, [-3, *POINTS], "-3"),
         (kicks, [0, 1.5, 3], "1.5"),
+        (blackwell_macqueen(1, distribution_of(lambda tape: 2 * tape.draw(BASE))), [1, 20.5], "20.5"),
         (lambda seen: bernoulli(seen.count(1) / seen.size if seen else 0.5), [0, 1], "1"),
     ],
 )

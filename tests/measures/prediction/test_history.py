@@ -1,5 +1,6 @@
 from collections import Counter
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,3 +62,12 @@ def test_a_huge_history_is_counted_but_not_listed():
     assert seen.count(1) == 10**30
     with pytest.raises(LimitExceeded):
         list(seen)
+
+
+def test_a_question_is_asked_again_if_what_it_reads_has_changed():
+    seen, settings = History([1, 2, 3]), SimpleNamespace(power=1)
+    names = {"limit": 2, "settings": settings, "weights": {1: 1, 2: 0, 3: 0}}
+    is_small, power, weight = eval("lambda x: x < limit, lambda x: x**settings.power, lambda x: weights[x]", names)
+    assert (seen.count(is_small), seen.sum(power), seen.sum(weight)) == (1, 6, 1)
+    names["limit"], settings.power, names["weights"][3] = 3, 2, 5
+    assert (seen.count(is_small), seen.sum(power), seen.sum(weight)) == (2, 14, 6)
