@@ -13,14 +13,14 @@ class MomentTable:
     def __init__(self, source: MomentSource) -> None:
         self._source = source
         self._known = [arb(1)]
-        self.is_rough = False  # whether the source last fell far short of what was asked, and may yet do better
+        self.is_rough = False  # whether the last answer fell far short of what was asked, so may yet improve
 
     def moments(self, count: int, bits: int) -> Work[list[arb]]:
         """m_0, …, m_count, within 2^−bits if the source can manage that. What it leaves out is wide, not missing."""
         if not self._reaches(count, bits):
             fresh = yield from steps_at(bits + 16 + count.bit_length(), self._source.moments(count))
             self._known = self._merged(fresh)
-            self.is_rough = not self._reaches(count, bits // 2)
+        self.is_rough = not self._reaches(count, bits // 2)
         return self._known[: count + 1] + [_UNIT] * (count + 1 - len(self._known))
 
     def _reaches(self, count: int, bits: int) -> bool:
