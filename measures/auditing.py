@@ -8,17 +8,19 @@ an alarm, and n is the effective number of draws. The comparisons share the fals
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
+from more_itertools import unique_everseen
 from numpy.typing import NDArray
 
 from measures.chains import frequencies, read_chains
 from measures.measure import Measure
-from measures.surveying import float_above, survey
+from measures.surveying import float_above, float_below, survey
 from measures.valuation import HasAtoms
 from spaces import Event, above, below
 from tte import BadInput, Enclosure, Undecided
@@ -29,7 +31,7 @@ __all__ = ["Audit", "Finding", "assert_consistent", "audit"]
 MIN_EFFECTIVE_DRAWS = 20
 
 _LEVELS = (0, 0.005, 0.025, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.975, 0.995, 1)
-_MOST_LABELS, _FINDINGS_SHOWN = 24, 6
+_MOST_LABELS, _FINDINGS_SHOWN = 24, 5
 _DOUBT = 4  # τ is only estimated, so it is raised by this many times √(τ / n)
 
 
@@ -48,16 +50,19 @@ class Finding:
 
     def __str__(self) -> str:
         draws = "the draws" if self.chain is None else f"chain {self.chain}"
-        lo, hi = Fraction(self.probability.lo), Fraction(self.probability.hi)
-        brief = Enclosure(lo * Fraction(99999, 100000), min(hi * Fraction(100001, 100000), Fraction(1)))
-        return f"{self.event} in {100 * self.frequency:.4g}% of {draws}, but its probability is in {brief}"
+        lo, hi = self.probability.lo, self.probability.hi
+        if self.frequency > hi:
+            bound = f"at most {Context(4, ROUND_CEILING).create_decimal(float_above(100 * hi)):g}"
+        else:
+            bound = f"at least {Context(4, ROUND_FLOOR).create_decimal(float_below(100 * lo)):g}"
+        return f"{self.event} in {100 * self.frequency:.4g}% of {draws}, but its probability is {bound}%"
 
 
 @frozen(repr=False)
 class Audit:
     """True if the draws passed. An error in one of the probabilities of less than `resolution` may go unseen."""
 
-    findings: tuple[Finding, ...]  # the largest gap first
+    findings: tuple[Finding, ...]  # those of all the chains together first, then by the size of the gap
     draws: int
     effective_draws: float
     false_alarm_rate: float
@@ -73,9 +78,10 @@ class Audit:
     def __repr__(self) -> str:
         verdict = "consistent" if self.passed else "NOT consistent"
         lines = [f"The {self.draws} draws (worth {self.effective_draws:.0f}) are {verdict} with the measure."]
-        lines += [f"  {finding}" for finding in self.findings[:_FINDINGS_SHOWN]]
-        if len(self.findings) > _FINDINGS_SHOWN:
-            lines.append(f"  and {len(self.findings) - _FINDINGS_SHOWN} more, in .findings")
+        shown = [*unique_everseen(self.findings, lambda finding: finding.chain)][:_FINDINGS_SHOWN]
+        lines += [f"  {finding}" for finding in shown]
+        if len(self.findings) > len(shown):
+            lines.append(f"  and {len(self.findings) - len(shown)} more in .findings")
         if self.passed:
             lines.append(f"An error of less than {self.resolution:.2g} in a probability may have gone unseen.")
         lines.append(

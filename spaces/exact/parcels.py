@@ -97,7 +97,7 @@ class _Packer(pickle.Pickler):
         return NotImplemented
 
     def _node_recipe(self, node: Node) -> Recipe:
-        """All that lies beneath it is listed first, from the leaves up, so that a deep graph needs no deep recursion."""
+        """What lies beneath it is listed first, from the leaves up, so that a deep graph needs no deep recursion."""
         walk = in_order(node.operands, lambda other: id(other) in self._listed)
         beneath = [other for other in walk if id(other) not in self._listed]
         self._listed.update(map(id, beneath))
