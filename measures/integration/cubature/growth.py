@@ -51,10 +51,12 @@ def _raised(x: Growth, orders: tuple[fmpq, ...]) -> Interval:
 
 
 def _checked(values: Interval, x: Growth | None) -> Growth | None:
-    """With what plain interval arithmetic adds. None if it says nothing."""
+    """With what it and plain interval arithmetic tell each other. None if it says nothing more."""
     if x is None or x.offset.height_bits() > 4096:
         return None
     scale = x.scale
+    if max(x.orders) <= 0:
+        values = values.meet(intervals.add(Interval.around(x.offset), _raised(x, (NOUGHT,) * len(x.orders))))
     if not x.offset:
         signs = Interval(ZERO if values.lo >= 0 else WHOLE_LINE.lo, ZERO if values.hi <= 0 else WHOLE_LINE.hi)
         scale = scale.meet(signs if any(x.orders) else values)

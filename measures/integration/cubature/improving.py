@@ -75,8 +75,8 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
         cell = evolve(fresh[0], bounds=fresh[0].bounds.meet(cell.bounds), is_waiting=False)
     if cell.region.has_kinks and cell.depth:
         return outcomes_of(simplify([_restricted(cell)]))
-    if (piece := _unbranched(cell)) is not None:
-        return outcomes_of(simplify([piece]))
+    if (parts := _unbranched(cell)) is not None:
+        return parts
     if not (cell.is_finite and cell.bounds.is_bounded):
         return bisect(cell) if cell.box else _sharpen(cell)
     if not cell.bounds.width > 0:
@@ -102,14 +102,16 @@ def _restricted(cell: Cell) -> Piece:
     return evolve(cell.region.piece, box=cell.box, guards=tuple(boundary.guard for boundary in cell.undecided))
 
 
-def _unbranched(cell: Cell) -> Piece | None:
-    """Once cuts have parted the branch points of an axis, and the roots of its guards."""
+def _unbranched(cell: Cell) -> Sequence[Outcome] | None:
+    """A branch point at an end is removed, once cuts have parted it from any other and from the roots of guards."""
     points = cell.region.branch_points
     for _, place, root, _ in points:
         side = cell.box[place]
-        ends = {other.root for other in points if other.place == place and other.root in side}
-        if ends == {root} and side.is_bounded and not any(edge.places == [place] for edge in cell.undecided):
-            return unbranch(_restricted(cell), place, root)
+        if root in side and side.is_bounded and not any(edge.places == [place] for edge in cell.undecided):
+            if any(other.place == place and other.root in side and other.root != root for other in points):
+                return cut(cell, place)
+            if (piece := unbranch(_restricted(cell), place, root)) is not None:
+                return outcomes_of(simplify([piece]))
     return None
 
 

@@ -36,6 +36,11 @@ EXPECTATIONS = {
     "exponential against a gamma": ([gamma(3)], lambda x: exp(0.9 * x), 1000),
     "barely a variance": ([student(2.5)], lambda x: x * x, 5),
     "bounded on a heavy tail": ([CAUCHY], lambda x: 1 / (1 + x * x), F(1, 2)),
+    "bounded by cancellation": (
+        [N],
+        lambda x: exp(x / (1 + x**2)),
+        lambda: quad(lambda x: mp.npdf(x) * mp.exp(x / (1 + x * x)), -12, -3, 0, 3, 12),
+    ),
     "root at an end": ([U], lambda x: (1 - x) ** 0.5 * (1 + x) ** 0.5, lambda: mp.pi / 4),
     "pole at an end": ([U], lambda x: 1 / sqrt(1 - x * x), lambda: mp.pi / 2),
     "logarithm at an end": ([U], log, -1),

@@ -1,5 +1,6 @@
 """Each arithmetic that the integrator relies on, held against Arb at random points."""
 
+import math
 import random
 from fractions import Fraction as F
 
@@ -10,6 +11,7 @@ from flint import acb, arb, fmpq
 from measures.integration.cubature import doubles, growth
 from measures.integration.cubature.factors import Kind, factorise
 from measures.integration.cubature.formulas import Formulas
+from measures.integration.cubature.grids import sum_in_balls, sum_in_doubles
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.peaks import Expansion, LogDerivatives
 from measures.integration.cubature.regrouping import regrouped
@@ -17,7 +19,7 @@ from measures.integration.cubature.tails import growth_of_rows
 from spaces import atan, cosh, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sin, sqrt
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import INFINITY, Interval
-from spaces.exact.number import variable
+from spaces.exact.number import substitute, variable
 from spaces.exact.precision import at_precision
 from tte import DomainError
 
@@ -156,3 +158,21 @@ def test_a_long_product_of_doubles_does_not_underflow():
     rows = np.random.default_rng(4).uniform(-0.01, 0.01, (2000, 1))
     ball = doubles.to_balls(doubles.log_size_of_product(doubles.Doubles(rows, 0 * rows))).item()
     assert ball.contains(at_precision(200, lambda: sum(abs(arb(x)).log() for x in rows.flat))) and ball.rad() < 1e-11
+
+
+def test_a_grid_in_doubles_agrees_with_arb():
+    x, y, datum = variable(), variable(), variable()
+    draws, checked = random.Random(5), 0
+    rules = [([arb(k) / 13 + 1 for k in range(12)], [arb(1) / (k + 1) for k in range(12)])] * 2
+    for expression in expressions(6, [x, y, datum], 400):
+        counts = draws.choice([[1] * 7, [-3] * 7, [1, 2, 3, 1, 2, 3, 4]])
+        try:
+            rows = [substitute([expression], [(datum, real(F(k, 3)))])[0] ** n for k, n in enumerate(counts, 4)]
+            integrand = Integrand([x, y], factorise(math.prod(rows) * (x - y) * exp(-x * y)))
+            quick, exact = sum_in_doubles(integrand, rules), sum_in_balls(integrand, rules)
+        except DomainError:
+            continue
+        if quick.is_finite() and exact.is_finite():
+            assert quick.overlaps(exact)
+            checked += quick.rel_accuracy_bits() > 30
+    assert checked > 30
