@@ -103,7 +103,11 @@ def _verdicts(conditional: Measure[Any]) -> LazySequence[int]:
         return conditional.probability(between(real(3) / 2 ** (n + 2), real(3) / 2 ** (n + 1)))
 
     def halts(n: int) -> int:
-        return int(n > 0 and 1 not in (2**n * chance(n) / chance(0)).enclose(width="1/6"))
+        """The ratio is then 2/3 or 4/3. Otherwise it is 1; or, past the end of a finite family, 2 or 0."""
+        if n == 0:
+            return 0
+        ratio = (2**n * chance(n) / chance(0)).enclose(width="1/6")
+        return int(not any(whole in ratio for whole in (0, 1, 2)))
 
     return LazySequence(halts, BITS)
 

@@ -77,7 +77,7 @@ def test_each_digit_reads_finitely_many_bits_and_steps(machine):
 def test_the_true_conditional_decides_halting(seed):
     times = [None, 6, 107, None, 1, 21]
     verdicts = halting_verdicts(conditional_from_halting_times(times), Tape(seed))
-    assert list(verdicts[1:7]) == [time is not None for time in times]
+    assert list(verdicts[1:9]) == [time is not None for time in (*times, None, None)]
 
 
 def test_the_claimed_conditional_is_the_gadgets_own():

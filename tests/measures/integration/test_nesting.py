@@ -133,9 +133,12 @@ def test_counts_that_start_far_from_zero(law):
 
 def test_a_run_never_pauses_with_its_value_in_its_weight(monkeypatch):
     monkeypatch.setattr(runs, "_DESCENT", 0)  # so that it pauses wherever it can
-    die = categorical(dict.fromkeys(range(100), 1))
-    law = distribution_of(lambda tape: tape.draw(die))
-    assert holds(law.mean(), "99/2") and holds(law.expectation(lambda k: -1), -1, 0.5)
+
+    def constant_after_many_comparisons(x):
+        any(x < F(k, 61) for k in range(1, 61))
+        return -5
+
+    assert holds(UNIT.expectation(constant_after_many_comparisons), -5, 4)
 
 
 def test_evidence_is_relative_to_the_prior_as_normalised():
