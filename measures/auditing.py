@@ -23,6 +23,7 @@ from measures.measure import Measure
 from measures.surveying import float_above, float_below, survey
 from measures.valuation import HasAtoms
 from spaces import Event, above, below
+from spaces.values import is_number
 from tte import BadInput, Enclosure, Undecided
 from tte.budget import DEFAULT_SECONDS, Budget
 
@@ -105,7 +106,7 @@ def audit(
     """
     if not isinstance(measure, Measure):
         raise BadInput(f"the second argument of audit must be a measure, not a {type(measure).__name__}")
-    if not 0 < false_alarm_rate < 1:
+    if not is_number(false_alarm_rate) or not 0 < false_alarm_rate < 1:
         raise BadInput(f"the false-alarm rate must lie strictly between 0 and 1, not {false_alarm_rate!r}")
     budget, chains = Budget(seconds, executor=executor), read_chains(draws)
     are_labels = chains.dtype.kind == "U"
@@ -166,12 +167,13 @@ class _Question(NamedTuple):
 
 
 def _about_numbers(chains: NDArray[Any]) -> Iterator[_Question]:
-    """Half-lines that end at order statistics. A float is given a little room, as it may stand for an atom nearby."""
+    """Half-lines that end at order statistics. A float is given room, as it stands for any number nearby."""
     points = np.unique(np.quantile(chains, _LEVELS, method="lower")).tolist()
-    room = 8 * float(np.finfo(chains.dtype).eps) if chains.dtype.kind == "f" else 0
+    floats = np.finfo(chains.dtype) if chains.dtype.kind == "f" else None
     digits = next((n for n in range(4, 17) if len({f"{x:.{n}g}" for x in points}) == len(points)), 17)
     for x in points:
-        text, low, high = (f"{x:.{digits}g}", x - room * abs(x), x + room * abs(x)) if x % 1 else (f"{int(x)}", x, x)
+        room = 8 * float(floats.eps) * abs(x) + float(floats.tiny) if floats else 0
+        text, low, high = f"{x:.{digits}g}" if x % 1 or abs(x) > 1e15 else f"{int(x)}", x - room, x + room
         if x == points[0] or np.mean(chains == x) > _LEVELS[1]:
             yield _Question(f"X < {text}", below(Fraction(low)), partial(np.greater, np.array(low)))
         yield _Question(f"X ≤ {text}", ~above(Fraction(high)), partial(np.greater_equal, np.array(high)))

@@ -39,7 +39,8 @@ def read_chains(draws: object) -> NDArray[Any]:
             "chains, list(draws) if the rows are, or one column if they are coordinates"
         )
     if chains.shape[1] < MIN_DRAWS or not len(chains):
-        raise BadInput(f"too few draws: a chain needs {MIN_DRAWS}, but (chains, draws) is {chains.shape}")
+        hint = "; if the rows are tuples, audit one coordinate at a time" * (len(chains) > chains.shape[1] > 1)
+        raise BadInput(f"too few draws: a chain needs {MIN_DRAWS}, but (chains, draws) is {chains.shape}{hint}")
     return _checked(chains)
 
 

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from measures.measure import Measure, bins
 from measures.prediction.directing import BandPoint, Posterior
-from measures.surveying import float_above, float_below, survey
+from measures.surveying import float_above, float_below, read_width, survey
 from spaces import Number, Numeric, Real, real
 from spaces.exact.deciding import require_value, rough_bounds
 from spaces.exact.refining import refine
@@ -42,7 +42,7 @@ def plot_cdf(
     grid: Iterable[Number] | None = None,
     *,
     ax: Axes | None = None,
-    width: float = 1e-3,
+    width: Number = 1e-3,
     seconds: float = _SECONDS,
     executor: Executor | None = None,
     color: ColorType | None = None,
@@ -68,7 +68,7 @@ def plot_histogram(
     *,
     ax: Axes | None = None,
     density: bool = False,
-    width: float = 1e-3,
+    width: Number = 1e-3,
     seconds: float = _SECONDS,
     executor: Executor | None = None,
     color: ColorType | None = None,
@@ -98,7 +98,7 @@ def plot_credible_band(
     level: Number = "0.95",
     *,
     ax: Axes | None = None,
-    width: float = 1e-2,
+    width: Number = 1e-2,
     seconds: float = _SECONDS,
     color: ColorType | None = None,
     label: str | None = None,
@@ -127,7 +127,7 @@ def plot_width(
     number: Real,
     *,
     ax: Axes | None = None,
-    width: float = 1e-30,
+    width: Number = 1e-30,
     seconds: float = _SECONDS,
     executor: Executor | None = None,
     color: ColorType | None = None,
@@ -136,15 +136,14 @@ def plot_width(
     """The width of the bounds against the time spent, down to `width`. It starts from what is known already."""
     _require(number, Real)
     require_value(number, "plot")
-    if not 0 < width < math.inf:
-        raise BadInput(f"width must be a positive number, not {width!r}")
+    wanted = read_width(width)
     history: list[tuple[float, float]] = []
     started = time.perf_counter()
 
     def steps() -> Iterator[None]:
         for known in refine(number, lambda _: None):
             history.append((time.perf_counter() - started, float_above(known.enclosure().width)))
-            if history[-1][1] <= width:
+            if history[-1][1] <= wanted:
                 return
             yield
 
@@ -174,9 +173,9 @@ def _listed(points: Iterable[Number]) -> list[Number]:
 
 def _read_grid(grid: Iterable[Number]) -> Floats:
     """Bounds are then found at these very floats, so nothing is rounded along the x axis."""
-    xs = np.array([real(x).approx() for x in _listed(grid)])
+    xs = np.array([x if isinstance(x, float) else real(x).approx() for x in _listed(grid)])
     if len(xs) < 2 or not np.isfinite(xs).all() or not (np.diff(xs) > 0).all():
-        raise BadInput(f"a plot needs at least two points, which increase and fit in floats, not {xs}")
+        raise BadInput(f"a plot needs at least two points, which increase and are finite as floats, not {xs}")
     return xs
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from more_itertools import interleave_longest
 
-from spaces import Real
+from spaces import Number, Real, real
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.literals import to_fraction
 from spaces.exact.refining import refine
@@ -16,11 +16,9 @@ from tte.budget import Budget
 _FIRST_BITS, _BITS_PER_STAGE = 5, 3
 
 
-def survey(probabilities: Sequence[Callable[[], Real]], width: float, budget: Budget) -> list[Enclosure]:
+def survey(probabilities: Sequence[Callable[[], Real]], width: Number, budget: Budget) -> list[Enclosure]:
     """Each to this width, if the budget allows. They take turns, so one that stalls holds no other back."""
-    if not 0 < width < math.inf:
-        raise BadInput(f"width must be a positive number, not {width!r}")
-    bits = math.ceil(-math.log2(width))
+    bits = math.ceil(-math.log2(read_width(width)))
     found: list[Interval | Fraction] = [UNIT] * len(probabilities)
 
     def steps(index: int) -> Iterator[None]:
@@ -46,6 +44,12 @@ def _in_stages(number: Real, bits: int) -> Iterator[Interval]:
         yield known
         if known.width <= stages[-1]:
             return
+
+
+def read_width(width: Number) -> float:
+    if not 0 < (size := real(width).approx()) < math.inf:
+        raise BadInput(f"width must be a positive number that fits in a float, not {width!r}")
+    return size
 
 
 def float_below(number: Fraction | float) -> float:

@@ -5,9 +5,10 @@ two of them: it then holds no lock that a worker thread needs, and can keep its 
 """
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from contextvars import ContextVar
+from queue import Empty, SimpleQueue
 from typing import Protocol, TypeVar
 
 from tte.errors import BadInput, TTEError
@@ -45,6 +46,7 @@ class Workers:
             raise BadInput("executor must be a concurrent.futures.Executor: for Dask, pass client.get_executor()")
         self.executor = executor
         self._outstanding: set[Future[bytes | None]] = set()
+        self._finished: SimpleQueue[Future[bytes | None]] = SimpleQueue()  # unlike an Event, it survives Ctrl-C
         self._is_awaited = False
 
     def submit(self, call: Callable[[], bytes | None]) -> Future[bytes | None]:
@@ -52,18 +54,27 @@ class Workers:
             future = self.executor.submit(call)
         except Exception as error:
             raise WorkerFailed(f"the executor refused a job: {error!r}") from error
-        self._outstanding.add(future)
+        self._follow(future)
         return future
+
+    def _follow(self, future: Future[bytes | None]) -> None:
+        if future not in self._outstanding:
+            self._outstanding.add(future)
+            future.add_done_callback(self._finished.put)
 
     def await_any(self, futures: Iterable[Future[bytes | None]]) -> None:
         """Ask for a pause after this step."""
-        self._outstanding.update(futures)
+        for future in futures:  # some may be from an earlier call
+            self._follow(future)
         self._is_awaited = True
 
     def pause(self, seconds_left: float) -> None:
-        if self._is_awaited:
-            self._is_awaited = False
-            self._outstanding -= wait(self._outstanding, min(seconds_left, _PAUSE_SECONDS), FIRST_COMPLETED).done
+        timeout = min(max(seconds_left, 0), _PAUSE_SECONDS) if self._is_awaited else 0
+        self._is_awaited = False
+        with suppress(Empty):
+            self._outstanding.discard(self._finished.get(timeout=timeout))
+            while True:
+                self._outstanding.discard(self._finished.get_nowait())
 
     def dismiss(self) -> None:
         for future in self._outstanding:

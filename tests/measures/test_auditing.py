@@ -10,9 +10,11 @@ from measures import (
     assert_consistent,
     audit,
     bernoulli,
+    beta,
     categorical,
     dirac,
     exponential,
+    gamma,
     mixture,
     normal,
     poisson,
@@ -110,6 +112,12 @@ def test_stuck_chains_cannot_cover_for_each_other(random):
 def test_a_float_may_stand_for_an_atom(random, dtype):
     draws = random.choice([0.1 + 0.2, 0.3, math.sqrt(2), math.sqrt(3)], 2000).astype(dtype)
     assert audit(draws, categorical({"x": 2, "y": 1, "z": 1}).map({"x": 0.3, "y": sqrt(2), "z": sqrt(3)}.get))
+
+
+def test_draws_may_round_to_the_edge_of_the_support(random):
+    assert audit(random.beta(0.05, 0.05, 5000), beta(0.05, 0.05))
+    assert audit(random.gamma(0.005, size=5000), gamma(0.005, 1))
+    assert audit(random.choice([1e23, 2e23], 500), categorical({10**23: 1, 2 * 10**23: 1}))
 
 
 @pytest.mark.parametrize(
