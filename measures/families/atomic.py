@@ -7,7 +7,18 @@ from typing import Any, TypeVar
 
 from attrs import frozen
 
-from measures.families.parameters import ONE, ZERO, Condition, Family, at_most_one, is_zero, not_negative, positive
+from measures.families.parameters import (
+    ONE,
+    ZERO,
+    Condition,
+    Family,
+    abridged,
+    at_most_one,
+    is_zero,
+    not_negative,
+    positive,
+    weighs_nothing,
+)
 from measures.levels import Shares
 from measures.measure import Measure
 from measures.tape import Tape
@@ -156,10 +167,10 @@ class Bernoulli(Atomic):
 
     @cached_property
     def _atoms(self) -> Sequence[tuple[Any, Real]]:
-        return [atom for atom in ((0, 1 - self.p), (1, self.p)) if not is_zero(atom[1])]
+        return [atom for atom in ((0, 1 - self.p), (1, self.p)) if not weighs_nothing(atom[1])]
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, slots=False, repr=False)
 class Categorical(Atomic):
     """The weights are as they were given: not normalised, and perhaps zero."""
 
@@ -179,7 +190,11 @@ class Categorical(Atomic):
 
     @cached_property
     def _atoms(self) -> Sequence[tuple[Any, Real]]:
-        return [atom for atom in zip(self.values, normalised(self.weights), strict=True) if not is_zero(atom[1])]
+        return [atom for atom in zip(self.values, normalised(self.weights), strict=True) if not weighs_nothing(atom[1])]
+
+    def __repr__(self) -> str:
+        entries = (f"{value!r}: {weight!r}" for value, weight in zip(self.values, self.weights, strict=True))
+        return f"Categorical({{{abridged(entries, len(self.values))}}})"
 
 
 def _space_of(values: Sequence[Any]) -> Space[Any, Any]:

@@ -8,7 +8,7 @@ from attrs import frozen
 
 import measures.summaries as summaries
 from measures.families.atomic import normalised, total, weight_conditions
-from measures.families.parameters import Condition, Family, is_zero
+from measures.families.parameters import Condition, Family, abridged, is_zero, weighs_nothing
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Dominated, HasAtoms, HasConditionals, Likelihood, Valuation
@@ -24,7 +24,7 @@ __all__ = ["mixture"]
 Value = TypeVar("Value")
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, slots=False, repr=False)
 class Mixture(Family):
     """The weights are not normalised, and none is plainly zero."""
 
@@ -100,6 +100,9 @@ class Mixture(Family):
         self.check_variables()
         return tape.draw(self.parts[tape.choose(self.probabilities) if len(self.parts) > 1 else 0])
 
+    def __repr__(self) -> str:
+        return f"Mixture([{abridged(map(repr, zip(self.weights, self.parts, strict=True)), len(self.parts))}])"
+
 
 def _common_space(spaces: Sequence[Space[Any, Any]]) -> Space[Any, Any]:
     if all(space == spaces[0] for space in spaces):
@@ -121,7 +124,7 @@ def mixture(
     for part in parts:
         if not isinstance(part, (tuple, list)) or len(part) != 2 or not isinstance(part[1], Measure):
             raise BadInput(f"each part of a mixture is a pair (weight, measure), not {part!r}")
-        if not is_zero(weight := real(part[0])):
+        if not weighs_nothing(weight := real(part[0])):
             weights.append(weight)
             measures.append(part[1])
     return Mixture(tuple(weights), tuple(measures), space).checked()

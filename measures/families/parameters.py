@@ -16,6 +16,7 @@ from tte import BadInput
 ZERO, HALF, ONE = real(0), real("1/2"), real(1)
 
 _TIE_PRECISION, _TIE_STEPS = 2048, 12
+_ENTRIES_SHOWN = 6
 
 
 class Condition(NamedTuple):
@@ -88,6 +89,19 @@ class Family(Explicit):
 def is_zero(number: Real) -> bool:
     """Plainly, with no comparison."""
     return number.rational is not None and not number.rational
+
+
+def weighs_nothing(weight: Real) -> bool:
+    """Plainly, or by one rough evaluation, as for 0 / π."""
+    if weight.rational is not None or weight.traits:
+        return is_zero(weight)
+    return all(end.is_zero() for end in rough_bounds(weight))
+
+
+def abridged(entries: Iterable[str], size: int) -> str:
+    """The first few, since showing a number may take work."""
+    more = [f"… {size - _ENTRIES_SHOWN} more"] if size > _ENTRIES_SHOWN else []
+    return ", ".join([*islice(entries, _ENTRIES_SHOWN), *more])
 
 
 def whole(number: Real) -> int | None:

@@ -34,6 +34,7 @@ from tte import BadInput
 
 _NOTHING = Interval(ZERO, ZERO)
 _TERMS_A_STEP, _AMPLE_BITS = 256, 1 << 14
+_COUNTS_TO_CHECK = 12
 _NO_TAIL_BOUND = "no tail bound was found: the function grows so fast that the expectation may be infinite"
 
 
@@ -61,8 +62,8 @@ def expectation(law: Recurrent, function: Callable[[Any], Numeric]) -> Real | No
         except BadInput as error:  # `branches` would drop this case, but a whole number might be accepted
             raise ValueError from error
 
-    first = law.extent[0]
-    if (cases := branches(traced)) is None or any(sees_through_variables(function, first + k) for k in (0, 1, 11)):
+    examples = (law.extent[0] + k for k in range(_COUNTS_TO_CHECK))
+    if (cases := branches(traced)) is None or any(sees_through_variables(function, k) for k in examples):
         return None
     if len(cases) == 1 and (by_moments := _of_polynomial(law, cases[0].value, count)) is not None:
         return by_moments

@@ -87,7 +87,7 @@ class Explored:
         return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
 
     def on_any_result(self, function: Callable[[Any], Value]) -> list[Branch[Value]] | None:
-        examples = [outcome.value for stage in self._runs.stages for outcome in stage.finished]
+        examples = [outcome.recording or outcome.value for stage in self._runs.stages for outcome in stage.finished]
         return on_any_result(lambda value: function(self._after_the_maps(value)), examples)
 
     def _after_the_maps(self, value: Any) -> Any:

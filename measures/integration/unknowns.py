@@ -46,6 +46,7 @@ class _AnyLabel(str):
 
 def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> list[Branch[Value]] | None:
     """The branches of the function on anything of the examples' form, or None if those cannot be had."""
+    examples = [example for example in examples if example is not None and not isinstance(example, str)]
     forms: list[Callable[[Callable[[], object]], object]] = []
     if examples and all(map(is_number, examples)):
         forms = [_bare]
@@ -53,7 +54,7 @@ def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> 
         forms = [_AnyTuple]
         if _accepting(function, _items(len(examples[0]) + 1, variable), ValueError) == []:  # it unpacks its argument
             forms.append(partial(_items, len(examples[0])))
-    if forms and any(sees_through_variables(function, example) for example in (*examples[:2], *examples[-2:])):
+    if forms and any(sees_through_variables(function, example) for example in (*examples[:8], *examples[8:][-1:])):
         return None
     for form in forms:
         if found := branches(partial(function, form(variable))):

@@ -5,6 +5,7 @@ Each is monotone in every argument, so its bounds on a box of any width are its 
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import frozen
@@ -206,6 +207,17 @@ def _beta_constant(a: Any, b: Any) -> Any:
     return ((a + b).lgamma() - a.lgamma() - b.lgamma()).exp()
 
 
+def _beta_density(a: Any, b: Any, x: Any) -> Any:
+    if not isinstance(x, arb_series):
+        return _power(x, a - 1) * _power(1 - x, b - 1) * _beta_constant(a, b)
+    # With large shapes the two powers nearly cancel. Adding logarithms, in mean-value form, keeps a ball narrow.
+    ball, middle = x[0], x[0].mid()
+    level = (a - 1) * middle.log() + (b - 1) * (1 - middle).log()
+    level += ((a - 1) / ball - (b - 1) / (1 - ball)) * (ball - middle)
+    change = ((a - 1) * x.log() + (b - 1) * (1 - x).log()).derivative().integral()
+    return (change + level).exp() * _beta_constant(a, b)
+
+
 def _logit_beta_density(a: Any, b: Any, t: Any) -> Any:
     return _beta_constant(a, b) * (a * t).exp() * _power(1 + t.exp(), -a - b)
 
@@ -230,7 +242,7 @@ _BETA = _Family(
     LogitBeta,
     UNIT,
     lambda x: x.log() - (1 - x).log(),
-    lambda a, b, x: _power(x, a - 1) * _power(1 - x, b - 1) * _beta_constant(a, b),
+    _beta_density,
 )
 _LOGIT_BETA = _Family("logit_beta", LogitBeta, WHOLE_LINE, lambda t: t, _logit_beta_density)
 
@@ -242,7 +254,7 @@ def _normal_quantile(level: arb) -> arb:
 
 
 def _operation(primitive: Primitive) -> Callable[..., Real]:
-    return lambda *operands: apply(primitive, *operands)
+    return partial(apply, primitive)
 
 
 gamma_cdf = _operation(_Tail(_GAMMA, 1).primitive(lambda a, x: x if a > 0 and x == 0 else None))

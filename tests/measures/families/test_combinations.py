@@ -90,3 +90,12 @@ def test_example_4_an_iid_sequence():
 def test_bad_input_names_its_cause(build, cause):
     with pytest.raises(BadInput, match=cause):
         build()
+
+
+def test_a_part_whose_weight_is_zero_over_pi_is_ignored():
+    assert 1 in mixture([(0 / pi, cauchy(0, 1)), (1, dirac(1))]).mean().enclose(1e-9)
+
+
+def test_a_long_measure_is_shown_in_short():
+    for law in (categorical(dict.fromkeys(range(500), 1)), mixture((1, dirac(k)) for k in range(500))):
+        assert "… 494 more" in repr(law) and len(repr(law)) < 600

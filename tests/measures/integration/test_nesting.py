@@ -191,3 +191,8 @@ def test_a_loop_whose_runs_get_ever_harder_is_bounded_by_its_first_ones():
     law = distribution_of(arrivals)
     for number, truth in enumerate([0.7788007830714049, 0.19470019576785122]):  # Poisson, with mean 1/4
         assert holds(law.probability({number}), truth, 0.01)
+
+
+def test_a_mark_among_the_finished_results_keeps_the_tail_bounded():
+    law = distribution_of(lambda tape: tape.draw(poisson(1)) if tape.bit() else None)
+    assert holds(law.expectation(lambda k: 4 if k is None else 0), 2)
