@@ -1,4 +1,4 @@
-"""The figures of Niemi's slides "Data Asymptotics", with each curve drawn as a band that is sure to hold it.
+"""The figures of Niemi's slides "Data Asymptotics", as bands between guaranteed bounds at each plotted point.
 
 Writes asymptotics.png in the current folder. Most bands are far thinner than their outline.
 """

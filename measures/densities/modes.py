@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from measures.densities.pieces import Density, log_formula
-from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored
+from measures.densities.log_densities import chart_for, log_formula
+from measures.densities.pieces import Density
+from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
 from measures.integration.explored import Explored
 from measures.integration.totals import total
-from measures.optimisation.charts import Chart
 from measures.optimisation.errors import SeveralModes
 from measures.optimisation.landscapes import GraphLandscape
 from measures.optimisation.summit import Summit
@@ -28,6 +28,8 @@ def mode(valuation: Valuation) -> Any:
     law = explored(valuation)
     explore(law, lambda: _heaviest_atom(law) is not None)
     if (atom := _heaviest_atom(law)) is not None:
+        if not all(map(is_atom, finished_runs(law))):
+            density_of(law, beside_atoms=True)  # or else the other runs might hide a heavier atom
         return real(atom[0]) if is_number(atom[0]) else atom[0]
     if atom_weights(law):
         raise Undecided(f"after {MAX_RUNS} runs of the sampler, the unfinished ones may still outweigh every atom")
@@ -36,10 +38,10 @@ def mode(valuation: Valuation) -> Any:
     return point[0] if density.is_scalar else point
 
 
-def summit_of(density: Density, subject: str = "the density") -> Summit[GraphLandscape]:
+def summit_of(density: Density, subject: str = "the density") -> Summit:
     landscapes = []
     for box, formula in density.pieces:
-        chart = Chart.of(density.variables, box)
+        chart = chart_for(density.variables, box, formula)
         # Constant terms matter only between pieces, and one may cost an integral.
         landscapes.append(GraphLandscape(chart, log_formula(chart, formula, constants=len(density.pieces) > 1)))
     return Summit(landscapes, subject)

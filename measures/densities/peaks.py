@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from measures.densities.log_densities import log_formula
 from measures.densities.modes import summit_of
 from measures.densities.reading import density_of, explored
-from measures.optimisation.landscapes import GraphLandscape
+from measures.optimisation.charts import Chart
+from measures.optimisation.landscapes import Derivatives
 from measures.valuation import Valuation
-from spaces import Real, real
-from spaces.exact.derivatives import derivative
+from spaces import Real
 from spaces.exact.number import streamed, substitute
 from spaces.exact.refining import refine
 from tte import Undecided
@@ -24,7 +25,7 @@ class Peak(NamedTuple):
 
 def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
     density = density_of(explored(valuation))
-    summit, found = summit_of(density), list[GraphLandscape]()
+    summit, found = summit_of(density), list[int]()
 
     def certify() -> Iterator[None]:
         found.append((yield from summit.certify_regular()))
@@ -32,14 +33,10 @@ def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
     budget.drain(certify())
     if not found:
         raise Undecided(f"within {budget}, the mode was not proved to be regular: {summit.hindrance}")
-    chart, hessian = found[0].chart, found[0].graphs.hessian
-    scales = [derivative(place, u) for place, u in zip(chart.places, chart.coordinates, strict=True)]
-    origins = substitute(chart.places, ((u, real(0)) for u in chart.coordinates))
-    top = [(u, (x - a) / b) for u, x, a, b in zip(chart.coordinates, summit.point, origins, scales, strict=True)]
-    information = [
-        [_sealed(-entry / (a * b)) for entry, b in zip(substitute(row, top), scales, strict=True)]
-        for row, a in zip(hessian, scales, strict=True)
-    ]
+    plain = Chart.of(density.variables, [(None, None)] * len(density.variables))
+    graphs = Derivatives(log_formula(plain, density.pieces[found[0]].formula, constants=False), plain.coordinates)
+    top = list(zip(plain.coordinates, summit.point, strict=True))
+    information = [[_sealed(-entry) for entry in substitute(row, top)] for row in graphs.hessian]
     return Peak(summit.point, information, density.is_scalar)
 
 

@@ -1,21 +1,14 @@
 """A density given by one formula on each of finitely many boxes, and zero elsewhere."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
 from attrs import frozen
-from flint import fmpq
 
-from measures.densities.squares import complete_squares
-from measures.optimisation.charts import Chart, Ends
+from measures.optimisation.charts import Ends
 from spaces import Real
-from spaces.exact.derivatives import LOG_ABS
-from spaces.exact.graph import in_order, shape_of
-from spaces.exact.logarithms import Weighted, log_terms, summands, weighted_sum
-from spaces.exact.number import apply, as_real, substitute
-from spaces.exact.primitives import MULTIPLY, POWER
-from spaces.exact.transcendental import ACOS, ASIN, LOG, LOG1P, LOG_GAMMA
+from spaces.exact.number import substitute
 
 
 class Piece(NamedTuple):
@@ -37,45 +30,6 @@ class Density:
         formulas = substitute((piece.formula for piece in self.pieces), zip(self.variables, variables, strict=True))
         pieces = [Piece(piece.box, formula) for piece, formula in zip(self.pieces, formulas, strict=True)]
         return Density(variables, pieces, self.total, self.is_scalar)
-
-
-def domain_margins(formula: Real) -> Iterator[Real]:
-    """What must not be negative for the formula to be defined. Taking logarithms can hide that."""
-    for node in in_order([formula], lambda node: not node.has_variables):
-        if node.has_variables and node.operands and (x := as_real(node.operands[0])).has_variables:
-            if node.operation in (LOG, LOG_GAMMA, POWER) or getattr(node.operation, "degree", None):
-                yield x
-            elif node.operation in (LOG1P, ASIN, ACOS):
-                yield from (1 + x,) if node.operation is LOG1P else (1 + x, 1 - x)
-
-
-def logarithm_terms(formula: Real) -> list[Weighted]:
-    """The summands of the logarithm of a formula that is not negative, though its factors may be."""
-    merged: dict[Hashable, Weighted] = {}
-    for whole, weight in log_terms(formula):
-        for term, share in _multiplied_out(whole):
-            term = apply(LOG_ABS, as_real(term.operands[0])) if term.operation is LOG else term
-            merged[shape_of(term)] = term, weight * share + merged.get(shape_of(term), (term, 0))[1]
-    return list(merged.values())
-
-
-def _multiplied_out(term: Real) -> list[Weighted]:
-    """(a - 1) log(x b) holds a term -log b, which has to meet its like for their sum to be bounded near b = 0."""
-    if term.operation is not MULTIPLY or not term.has_variables or term.operands[1].operation is not LOG:
-        return [(term, fmpq(1))]
-    exponent, base = as_real(term.operands[0]), as_real(term.operands[1].operands[0])
-    logarithms = logarithm_terms(base)
-    return [
-        (log, u * v * x.rational) if x.rational is not None else (x * log, u * v)
-        for x, u in summands(exponent)
-        for log, v in logarithms
-    ]
-
-
-def log_formula(chart: Chart, formula: Real, *, constants: bool = True) -> Real:
-    """The logarithm in the chart's coordinates, in the form that is easiest to bound."""
-    terms = complete_squares(logarithm_terms(chart.express(formula)), chart.coordinates)
-    return weighted_sum((term, weight) for term, weight in terms if weight and (constants or term.has_variables))
 
 
 def overlay(pieces: Sequence[Piece]) -> Iterator[tuple[tuple[Ends, ...], list[Piece]]]:

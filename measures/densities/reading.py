@@ -12,11 +12,12 @@ from typing import Any
 
 import measures.summaries as summaries
 from measures.densities.changing_variables import change_variables
-from measures.densities.pieces import Density, Piece, domain_margins, overlay
+from measures.densities.log_densities import domain_margins
+from measures.densities.pieces import Density, Piece, overlay
 from measures.integration.explored import Explored
 from measures.integration.integral import Draw, Integral
 from measures.integration.linear import affine_form
-from measures.integration.outcomes import Outcome
+from measures.integration.outcomes import NotPlain, Outcome, plain_key
 from measures.integration.signs import range_of
 from measures.integration.splines import Flat
 from measures.integration.totals import total
@@ -52,8 +53,14 @@ def finished_runs(law: Explored) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.weight.dimension == least]
 
 
-def is_atom(value: Any) -> bool:
-    return all(map(is_atom, value)) if isinstance(value, tuple) else not getattr(value, "has_variables", False)
+def is_atom(run: Outcome) -> bool:
+    """Whether its result is one value. A number that is still reading the tape for its digits is not."""
+    unknown: list[Real] = []
+    try:
+        plain_key(run.value, unknown)
+    except NotPlain:
+        return False
+    return not unknown and (run.recording is None or is_exact(run.value))
 
 
 def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
@@ -65,12 +72,11 @@ def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
     if outcomes and any(rest.dimension < outcomes[0].weight.dimension for rest in law.exploration.stages[-1].rest):
         return []
     groups: dict[Hashable, tuple[Any, list[Weight]]] = {}
-    for value, weight, _, _ in sorted(outcomes, key=lambda outcome: not is_exact(outcome.value)):
-        if is_atom(value):
-            key = key_of(value)
-            if key not in groups and not is_exact(value):
-                key = next((other for other, (seen, _) in groups.items() if seen == value), key)
-            groups.setdefault(key, (value, []))[1].append(weight)
+    for value, weight, _, _ in sorted(filter(is_atom, outcomes), key=lambda run: not is_exact(run.value)):
+        key = key_of(value)
+        if key not in groups and not is_exact(value):
+            key = next((other for other, (seen, _) in groups.items() if seen == value), key)
+        groups.setdefault(key, (value, []))[1].append(weight)
     return [(value, total(weights)) for value, weights in groups.values()]
 
 
@@ -100,7 +106,7 @@ def density_of(law: Explored, *, beside_atoms: bool = False) -> Density:
     explore(law, lambda: not beside_atoms and bool(atom_weights(law)))
     if law.exploration.stages[-1].rest and (beside_atoms or not atom_weights(law)):
         raise NoDensity(f"the sampler has more than {MAX_RUNS} runs, so its density is not one finite formula")
-    outcomes = [run for run in finished_runs(law) if not (beside_atoms and is_atom(run.value))]
+    outcomes = [run for run in finished_runs(law) if not (beside_atoms and is_atom(run))]
     if not outcomes:
         raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
     first = outcomes[0].value
@@ -134,7 +140,7 @@ def _results(outcome: Outcome, size: int) -> tuple[Real, ...]:
     results = value if isinstance(value, tuple) else (value,)
     if outcome.recording or len(results) != size or not all(map(is_number, results)):
         raise NoDensity(f"only a law of numbers, or of tuples of them, has a density here; one value is {value!r}")
-    if any(map(is_atom, results)):
+    if not all(real(result).has_variables for result in results):
         raise NoDensity(f"the measure has no density, as it takes a value such as {value!r} with positive probability")
     return results
 

@@ -32,7 +32,7 @@ def atomic(valuation: Valuation) -> Explored | None:
     law = explored(valuation)
     explore_the_bulk(law)
     outcomes = finished_runs(law)
-    return law if outcomes and all(is_atom(run.value) and not run.recording for run in outcomes) else None
+    return law if outcomes and all(map(is_atom, outcomes)) else None
 
 
 def variation_over_atoms(p: Valuation, q: Valuation) -> Real | None:

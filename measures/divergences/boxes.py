@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from flint import arb
 
-from measures.densities.pieces import Density, log_formula, side_by_side
+from measures.densities.log_densities import chart_for, log_formula
+from measures.densities.pieces import Density, side_by_side
 from measures.divergences.stages import sharpen_constants
 from measures.optimisation.boxes import Box, centre_of, halves
-from measures.optimisation.charts import Chart
 from measures.optimisation.landscapes import GraphLandscape
 from spaces import Real, real
 from spaces.exact.derivatives import derivative
@@ -60,7 +60,7 @@ def variation_over_boxes(first: Density, second: Density) -> Real:
     regions = []
     for box, p, q in side_by_side(first, second):
         if q is not None:
-            chart = Chart.of(first.variables, box)
+            chart = chart_for(first.variables, box, q if p is None else p)
             stretch = abs(math.prod(map(derivative, chart.places, chart.coordinates), start=real(1)))
             own = None if p is None else GraphLandscape(chart, log_formula(chart, p * stretch))
             regions.append((own, GraphLandscape(chart, log_formula(chart, q * stretch))))

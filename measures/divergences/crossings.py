@@ -16,7 +16,8 @@ from attrs import frozen
 from flint import arb, arb_poly
 
 import measures.summaries as summaries
-from measures.densities.pieces import Density, log_formula, side_by_side
+from measures.densities.log_densities import log_formula
+from measures.densities.pieces import Density, side_by_side
 from measures.divergences.stages import sharpen_constants
 from measures.estimation.models import region_of
 from measures.optimisation.boxes import cut_of, halves, narrowness, spans_scales

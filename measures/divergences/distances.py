@@ -87,11 +87,11 @@ def _from_crossings(comparison: Comparison, distance_given: Callable[[Region], R
     """Either distance exceeds its value for a nearly best region by at most that region's slack."""
 
     def bounds(aim: Aim) -> Bounds:
-        bits, guard_bits = 0, 24
+        bits, guard_bits = 0, 4
         while True:
             bits = max(bits + 8, min(aim.bits + 3, max(4 * bits, _FIRST_BITS)))
             yield from comparison.sharpen(bits + guard_bits, aim)
-            excess: Excess = yield from steps_at(2 * bits + guard_bits + 64, comparison.excess(power_of_two(-bits)))
+            excess: Excess = yield from steps_at(2 * bits + guard_bits + 96, comparison.excess(power_of_two(-bits)))
             guard_bits += 16 * (excess.slack > power_of_two(-bits))
             distance = distance_given(excess.region) + somewhere_in(Interval(ZERO, excess.slack))
             yield (yield from down_to(distance, max(power_of_two(1 - bits), up(2 * excess.slack)), aim))

@@ -9,7 +9,8 @@ from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import measures.summaries as summaries
-from measures.densities.pieces import Piece, logarithm_terms, overlay
+from measures.densities.log_densities import logarithm_terms
+from measures.densities.pieces import Piece, overlay
 from measures.densities.reading import NoDensity, explore, explored, finished_runs, normaliser, without_splines
 from measures.divergences.averaging import Averaged, Part
 from measures.estimation.models import Model, Parameters, Range, formula_on_boxes, likelihood_of, region_of

@@ -7,10 +7,13 @@ from flint import arb
 from measures.densities.pieces import Density
 from measures.optimisation.landscapes import sharpen
 from spaces import Real
+from spaces.exact.evaluators import Program
 from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
 from spaces.exact.refining import likely_cause, refine
 from spaces.exact.sources import Aim, Source
 from tte import Undecided
+
+_SPARE_BITS = 32  # for a mode or a covariance, whose errors a sharp peak magnifies
 
 
 def down_to(number: Real, width: arb, aim: Aim, patience: int | None = None) -> Generator[Interval, None, Interval]:
@@ -39,7 +42,8 @@ def sharpen_constants(densities: Sequence[Density], sources: Sequence[Source], b
             yield None
         if not known.lo > 0 or not known.is_bounded:
             raise Undecided(f"a density could not be normalised: {likely_cause(density.total)}")
-    for cause in sharpen(sources, bits):
+    done = Program([density.total for density in densities]).sources
+    for cause in sharpen([source for source in sources if source not in done], bits + _SPARE_BITS):
         aim.cause = cause
         yield None
 

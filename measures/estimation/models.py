@@ -6,7 +6,8 @@ from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 from attrs import frozen
 
 from measures.conditioning import joint_likelihood
-from measures.densities.pieces import Piece, domain_margins
+from measures.densities.log_densities import domain_margins
+from measures.densities.pieces import Piece
 from measures.densities.reading import NoDensity
 from measures.integration.branches import Branch, branches
 from measures.integration.linear import affine_form

@@ -111,12 +111,12 @@ def _is_singular(landscape: Landscape, point: Point) -> bool:
     )
 
 
-def is_negative_definite(matrix: Sequence[Sequence[arb]]) -> bool:
+def is_negative_definite(matrix: Sequence[Sequence[arb]] | None) -> bool:
     """Of every symmetric matrix within these balls: all the pivots of Gaussian elimination are negative."""
-    rows = [list(row) for row in matrix]
+    rows = [list(row) for row in matrix or ()]
     while rows:
         (pivot, *top), *others = rows
         if not pivot < 0:
             return False
         rows = [[entry - lead * above / pivot for entry, above in zip(row, top, strict=True)] for lead, *row in others]
-    return True
+    return matrix is not None

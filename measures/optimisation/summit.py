@@ -6,15 +6,14 @@ answer, so it is valid at every stage, and no claim that a maximum is unique is 
 
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
-from itertools import count
-from typing import Generic, TypeVar
+from itertools import chain, count
 
 from flint import arb
 
 from measures.optimisation.boxes import Box, describe, hull_of, narrowness
 from measures.optimisation.diagnosis import DIAGNOSIS_PRECISION, TIE_BITS, find_pole, find_ridge, is_negative_definite
 from measures.optimisation.errors import ModeOnBoundary, SeveralModes, SingularInformation, UnboundedDensity
-from measures.optimisation.landscapes import Landscape
+from measures.optimisation.landscapes import Landscape, sharpen
 from measures.optimisation.pruning import FARTHEST, Candidate, is_beyond, prune
 from spaces import Real
 from spaces.exact.evaluators import Program
@@ -25,16 +24,14 @@ from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, LimitExceeded
 from tte.streams import Resumable
 
-Piece = TypeVar("Piece", bound=Landscape)
-
 MAX_BOXES = 50_000
 _FAR = 64  # bits of magnitude, or of narrowness, past which a search that has not ended is diagnosed
 
 
-class Summit(Generic[Piece]):
+class Summit:
     """Of a function given in pieces. `subject` names it in errors."""
 
-    def __init__(self, pieces: Sequence[Piece], subject: str) -> None:
+    def __init__(self, pieces: Sequence[Landscape], subject: str) -> None:
         self._pieces, self._subject = pieces, subject
         self._places = {id(piece): Program(piece.chart.places, piece.chart.coordinates) for piece in pieces}
         self._state: tuple[list[Candidate], arb] = [Candidate.whole(piece) for piece in pieces], MINUS_INFINITY
@@ -44,8 +41,8 @@ class Summit(Generic[Piece]):
 
     point: tuple[Real, ...]
 
-    def certify_regular(self) -> Generator[None, None, Piece]:
-        """Ends, with the piece, once the maximum is proved to be one inner point with a negative definite Hessian."""
+    def certify_regular(self) -> Generator[None, None, int]:
+        """Gives the piece's index, once the maximum is proved to be one inner point of negative curvature."""
         while True:
             candidates, _ = self._state
             piece, hull = candidates[0].landscape, hull_of(candidate.box for candidate in candidates)
@@ -60,10 +57,8 @@ class Summit(Generic[Piece]):
             elif edges:
                 if is_resolved:
                     raise ModeOnBoundary(f"{where}, on the boundary of its support or too near it to tell")
-            elif (hessian := at_precision(bits, piece.curvature, hull)) and at_precision(
-                bits, is_negative_definite, hessian
-            ):
-                return next(own for own in self._pieces if own is piece)
+            elif at_precision(bits, is_negative_definite, hessian := at_precision(bits, piece.curvature, hull)):
+                return self._pieces.index(piece)
             elif is_resolved:
                 fault = "its curvature is zero, or too small to tell" if hessian else "it has no second derivative"
                 raise SingularInformation(f"the information is singular: {where}, where {fault}")
@@ -130,9 +125,10 @@ class Summit(Generic[Piece]):
     def _sweep(self) -> Iterator[None]:
         candidates, floor = self._state
         coarsest = min(narrowness(candidate.box) for candidate in candidates)
-        needed = min(2 * coarsest, max(coarsest, self._wanted_bits), 8 * self._wanted_bits + 2 * TIE_BITS) + 16
+        is_exact = all(not candidate.open_axes for candidate in candidates)
+        needed = 16 + (self._wanted_bits if is_exact else min(2 * coarsest, max(coarsest, self._wanted_bits)))
         for piece in {id(candidate.landscape): candidate.landscape for candidate in candidates}.values():
-            for cause in piece.sharpen(needed):
+            for cause in chain(piece.sharpen(needed), sharpen(self._places[id(piece)].sources, needed)):
                 self._waiting_on = cause
                 yield None
         self._waiting_on = ""

@@ -5,19 +5,19 @@ the mean value theorem still holds for a first derivative. Higher derivatives th
 series is finite.
 """
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from flint import acb, arb, arb_series
+from flint import arb, arb_series
 
 from spaces.exact import primitives, transcendental
 from spaces.exact.confining import CONFINED
 from spaces.exact.elementary import cos, cosh, exp, log, pi, sin, sinh, sqrt
 from spaces.exact.graph import in_order
-from spaces.exact.intervals import MINUS_INFINITY, NAN, NONNEGATIVE, ONE, WHOLE_LINE, ZERO, Interval, absolute, monotone
+from spaces.exact.intervals import NAN, ONE, WHOLE_LINE, ZERO, Interval, absolute
 from spaces.exact.number import Real, apply, as_real, real
+from spaces.exact.polygamma import compose, derivative_of
 from spaces.exact.precision import with_terms
 from spaces.exact.primitives import NotSmooth, Primitive
 from spaces.exact.transcendental import analytic
@@ -59,8 +59,8 @@ def _chain(node: Real, index: int, slope: Real) -> Real:
         return operation.exponent * slope * (x if operation.exponent == 2 else x ** (operation.exponent - 1))
     if operation.degree is not None:
         return slope / (operation.degree * node ** (operation.degree - 1))
-    if operation is transcendental.LOG_GAMMA:
-        return slope * apply(_polygamma(0), x)
+    if (next_order := derivative_of(operation)) is not None:
+        return slope * apply(next_order, x)
     if operation in _RULES:
         return _RULES[operation](x, node, slope)
     return slope * apply(_partial(operation, index), *operands)
@@ -116,29 +116,6 @@ _RULES: dict[Primitive, _Rule] = {
 
 
 @lru_cache(maxsize=256)
-def _polygamma(order: int) -> Primitive:
-    """The derivative of log Γ of order + 1. It is monotone, and after the first has a constant sign."""
-
-    def function(x: Any, order: int = order) -> Any:
-        value = acb(x).polygamma(order)
-        return value if isinstance(x, acb) else value.real
-
-    def series(x: arb_series) -> arb_series:
-        return _compose([function(x[0], order + k) / math.factorial(k) for k in range(x.prec)], x)
-
-    name = f"polygamma{order}"
-    image = WHOLE_LINE if order == 0 else NONNEGATIVE if order % 2 else Interval(MINUS_INFINITY, ZERO)
-    interval = monotone(name, function, domain=NONNEGATIVE, image=image, closed=False, increasing=order % 2 == 0)
-    primitive = analytic(name, function, interval, smooth_at=lambda x: x > 0 and x.is_finite(), series=series)
-    _RULES[primitive] = _polygamma_rule(order + 1)
-    return primitive
-
-
-def _polygamma_rule(order: int) -> _Rule:
-    return lambda x, y, slope: slope * apply(_polygamma(order), x)
-
-
-@lru_cache(maxsize=256)
 def _partial(primitive: Primitive, index: int) -> Primitive:
     """The derivative of a primitive that has no rule, read off its Taylor series."""
 
@@ -158,14 +135,9 @@ def _partial(primitive: Primitive, index: int) -> Primitive:
     def series(*operands: arb_series) -> arb_series:
         if any(x.length() > 1 for k, x in enumerate(operands) if k != index):
             raise NotSmooth
-        return _compose(coefficients(operands[index].prec, *(x[0] for x in operands)), operands[index])
+        return compose(coefficients(operands[index].prec, *(x[0] for x in operands)), operands[index])
 
     def interval(*operands: Interval) -> Interval:
         return Interval.around(ball(*(x.ball() for x in operands)))
 
     return Primitive(f"slope of {primitive.name}", ball, interval, series=series)
-
-
-def _compose(coefficients: list[arb], x: arb_series) -> arb_series:
-    """The series of f(x), from the Taylor coefficients of f at the constant term of x."""
-    return arb_series(coefficients)(arb_series([0, *x.coeffs()[1:]]))

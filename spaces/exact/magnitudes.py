@@ -118,13 +118,13 @@ class _Run:
         return _Scaled(_combine(x.powers, y.powers, -1), intervals.divide(x.rest, y.rest))
 
     def log(self, x: _Scaled) -> _Scaled:
-        """A power beats a logarithm: t |log t| ≤ max(1/2, t₀²) for t ≤ t₀, where t is a gauge or its reciprocal."""
+        """A power beats a logarithm: t |log t| ≤ √t₀ + t₀² for t ≤ t₀, where t is a gauge or its reciprocal."""
         result = self.plainly(LOG, x)
         if len(x.powers) == 1 and result.powers and x.rest.lo > 0:
             ((gauge, power),) = x.powers.items()
             direction = 1 if self.gauges[gauge].is_bounded else -1
             reach = self.monomial({gauge: direction}).hi
-            ceiling = up(reach * LOG.interval(x.rest).magnitude + abs(power) * max(arb(0.5), up(reach * reach)))
+            ceiling = up(reach * LOG.interval(x.rest).magnitude + abs(power) * (reach.sqrt() + reach * reach))
             self.ceilings[next(iter(result.powers))] = _Scaled({gauge: -direction}, Interval(ZERO, ceiling))
         return result
 

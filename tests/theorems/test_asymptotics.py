@@ -23,6 +23,7 @@ from measures import (
     normal,
     poisson,
     product,
+    student_t,
     total_variation,
     uniform,
 )
@@ -132,6 +133,25 @@ def test_a_normal_with_two_parameters():
 
         distance = 1 - sum(overlap(mpf(k) / 100) for k in range(20, 400)) / 100
     assert agrees(total_variation(post, approximation), distance, 4e-3, slack=1e-4)
+
+
+def test_degrees_of_freedom_under_a_prior_on_the_half_line():
+    def log_density(df):
+        terms = mpmath.loggamma((df + 1) / 2) - mpmath.loggamma(df / 2) - mpmath.log(df) / 2
+        return mpmath.log(df) - df / 10 + sum(terms - (df + 1) / 2 * mpmath.log(1 + mpf(x) ** 2 / df) for x in SAMPLE)
+
+    mode = mpmath.findroot(lambda df: mpmath.diff(log_density, df), 3)
+    approximation = normal_approximation(bayes(gamma(2, 0.1), student_t, map(F, SAMPLE)))
+    assert agrees(approximation.mean(), mode)
+    assert agrees(approximation.variance(), -1 / mpmath.diff(log_density, mode, 2))
+
+
+def test_a_regression_with_known_noise_is_exactly_normal():
+    def line(p):
+        return product(*(normal(p[0] + p[1] * x, 1) for x in (11, 12, 13)))
+
+    post = bayes(product(normal(0, 100), normal(0, 10)), line, [(1, 2, 4)])
+    assert agrees(total_variation(post, normal_approximation(post)), 0, 0.1)
 
 
 def test_the_distance_falls_like_the_root_of_n_up_to_a_billion():

@@ -16,6 +16,7 @@ from measures import (
     dirac,
     exponential,
     gamma,
+    iid,
     mixture,
     multivariate_normal,
     normal,
@@ -23,7 +24,7 @@ from measures import (
     product,
     uniform,
 )
-from spaces import above, exp, log, sqrt
+from spaces import above, exp, log, maximum, sqrt
 from tests.measures.references import agrees
 from theorems import distribution_of
 from tte import DomainError, Undecided
@@ -78,6 +79,14 @@ def test_equal_values_that_are_written_differently_are_never_counted_apart():
     roots = distribution_of(lambda tape: [sqrt(8), 2 * sqrt(2), 1, 1][2 * tape.bit() + tape.bit()])
     with pytest.raises(Undecided):
         roots.mode()
+
+
+def test_nothing_is_taken_for_an_atom_unless_it_is_one():
+    with pytest.raises(NoDensity):
+        mixture([(1, dirac(7)), (99, normal(0, 1).map(lambda z: maximum(z, 0)))]).mode()
+    with pytest.raises(NoDensity):
+        iid(bernoulli(0.5)).mode()
+    assert iid(bernoulli(0.6)).map(lambda flips: flips[0] + flips[1]).mode() == 1
 
 
 def test_refusals():

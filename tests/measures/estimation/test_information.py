@@ -50,10 +50,10 @@ def test_a_range_may_have_several_parts():
 
 def test_least_squares_is_the_estimate_of_a_regression():
     def line(p):
-        return product(*(normal(p[0] + p[1] * x, p[2]) for x in (11, 12, 13)))
+        return product(*(normal(p[0] + p[1] * x, p[2]) for x in (1001, 1002, 1003)))
 
     intercept, slope, sd = maximum_likelihood(line, [(1, 2, 4)], within=(LINE, LINE, above(0)))
-    assert agrees(slope, F(3, 2)) and agrees(intercept, F(7, 3) - 18) and agrees(sd**2, F(1, 18))
+    assert agrees(slope, F(3, 2)) and agrees(intercept, F(7, 3) - 1503) and agrees(sd**2, F(1, 18))
 
 
 @pytest.mark.parametrize(

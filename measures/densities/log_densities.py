@@ -1,0 +1,90 @@
+"""The logarithm of a density, rewritten so that intervals can bound it on a whole box, however large the data.
+
+Interval arithmetic cannot see that two large terms cancel. So whatever cancels is cancelled here, by algebra.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from flint import fmpq
+
+from measures.densities.squares import complete_squares, straightened
+from measures.integration.linear import affine_form
+from measures.optimisation.charts import Chart, Ends
+from spaces import Real
+from spaces.exact.derivatives import LOG_ABS
+from spaces.exact.graph import in_order, shape_of
+from spaces.exact.logarithms import Weighted, log_terms, summands, weighted_sum
+from spaces.exact.number import apply, as_real
+from spaces.exact.polygamma import polygamma
+from spaces.exact.primitives import MULTIPLY, POWER
+from spaces.exact.transcendental import ACOS, ASIN, LOG, LOG1P, LOG_GAMMA
+
+
+def chart_for(variables: Sequence[Real], box: Sequence[Ends], formula: Real) -> Chart:
+    chart = Chart.of(variables, box)
+    return straightened(chart, logarithm_terms(chart.express(formula))) if len(box) > 1 else chart
+
+
+def domain_margins(formula: Real) -> Iterator[Real]:
+    """What must not be negative for the formula to be defined. Taking logarithms can hide that."""
+    for node in in_order([formula], lambda node: not node.has_variables):
+        if node.has_variables and node.operands and (x := as_real(node.operands[0])).has_variables:
+            if node.operation in (LOG, LOG_GAMMA, POWER) or getattr(node.operation, "degree", None):
+                yield x
+            elif node.operation in (LOG1P, ASIN, ACOS):
+                yield from (1 + x,) if node.operation is LOG1P else (1 + x, 1 - x)
+
+
+def logarithm_terms(formula: Real) -> list[Weighted]:
+    """The summands of the logarithm of a formula that is not negative, though its factors may be."""
+    terms = ((term, weight * share) for whole, weight in log_terms(formula) for term, share in _multiplied_out(whole))
+    signed = [(apply(LOG_ABS, as_real(x.operands[0])) if x.operation is LOG else x, weight) for x, weight in terms]
+    return _merged(_gamma_ratios(signed))
+
+
+def _multiplied_out(term: Real) -> list[Weighted]:
+    """(a - 1) log(x b) holds a term -log b, which has to meet its like for their sum to be bounded near b = 0."""
+    if term.operation is not MULTIPLY or not term.has_variables or term.operands[1].operation is not LOG:
+        return [(term, fmpq(1))]
+    exponent, base = as_real(term.operands[0]), as_real(term.operands[1].operands[0])
+    logarithms = logarithm_terms(base)
+    return [
+        (log, u * v * x.rational) if x.rational is not None else (x * log, u * v)
+        for x, u in summands(exponent)
+        for log, v in logarithms
+    ]
+
+
+def log_formula(chart: Chart, formula: Real, *, constants: bool = True) -> Real:
+    """The logarithm in the chart's coordinates, in the form that is easiest to bound."""
+    terms = complete_squares(logarithm_terms(chart.express(formula)), chart.coordinates)
+    return weighted_sum((term, weight) for term, weight in terms if weight and (constants or term.has_variables))
+
+
+def _merged(terms: Iterable[Weighted]) -> list[Weighted]:
+    merged: dict[Hashable, Weighted] = {}
+    for term, weight in terms:
+        merged[shape_of(term)] = term, weight + merged.get(shape_of(term), (term, 0))[1]
+    return list(merged.values())
+
+
+def _gamma_ratios(terms: Sequence[Weighted]) -> Iterator[Weighted]:
+    """log Γ(x + d) as log Γ(x) plus their difference. In Student's t, for one, only that difference is then left."""
+    shifted: dict[Hashable, list[tuple[fmpq, Real, fmpq]]] = {}
+    for term, weight in terms:
+        form = affine_form(as_real(term.operands[0])) if term.operation is LOG_GAMMA and term.has_variables else None
+        if form is None or form.constant.rational is None:
+            yield term, weight
+        else:
+            slopes = frozenset((key, shape_of(slope)) for key, slope in form.coefficients.items())
+            shift, x = form.constant.rational, as_real(term.operands[0])
+            if not shift:  # the pole at 0 comes out as a logarithm, where it can meet its like
+                yield from ((log, -weight * share) for log, share in logarithm_terms(x))
+                shift, term = fmpq(1), apply(LOG_GAMMA, x + 1)
+            shifted.setdefault(slopes, []).append((shift, term, weight))
+    for group in shifted.values():
+        least, base, _ = min(group, key=lambda member: member[0])
+        for shift, _, weight in group:
+            yield base, weight
+            if shift > least:
+                yield apply(polygamma(-1, shift - least), as_real(base.operands[0])), weight
