@@ -28,12 +28,14 @@ from tte import BadInput
 
 def expectation(law: Explored, function: Callable[[Any], Real], values: Interval | None = None) -> Real:
     """`values` holds zero and every value of the function, if such an interval is known."""
-    if current_judge() and (expression := _in_outer_variables(law, function)) is not None:
+    # Inside a run, the query must be made now: it may settle comparisons by the ranges that the run's draws have now.
+    inner = _query(law, function) if current_judge() else None
+    if inner and (expression := _in_outer_variables(law, inner)) is not None:
         return expression
 
     def attempt(digits: int) -> tuple[Continued, Callable[[], Bracket]]:
         cut = law.with_digits(digits)
-        query = _query(cut, function)
+        query = inner if inner and cut is law else _query(cut, function)
         return query, lambda: _bracket(cut, query, function, values)
 
     return streamed(lambda aim: with_more_digits(attempt, aim), values or WHOLE_LINE)
@@ -57,9 +59,8 @@ def _bracket(law: Explored, query: Continued, function: Callable[[Any], Real], v
     return bracket(part, evidence, values or WHOLE_LINE, stages[-1].trouble)
 
 
-def _in_outer_variables(law: Explored, function: Callable[[Any], Real]) -> Real | None:
+def _in_outer_variables(law: Explored, query: Continued) -> Real | None:
     """Inside a run, an expectation may depend on that run's variables. Then it must be an expression in them."""
-    query = _query(law, function)
     query.advance_until(lambda: query.runs > 256 or len(query.stages) > 4)
     part, whole, rest = finished_weights(query.stages), finished_weights(law.exploration.stages), query.stages[-1].rest
     if not any(map(has_free_variables, (*part, *whole, *rest))):

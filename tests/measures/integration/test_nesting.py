@@ -196,3 +196,11 @@ def test_a_loop_whose_runs_get_ever_harder_is_bounded_by_its_first_ones():
 def test_a_mark_among_the_finished_results_keeps_the_tail_bounded():
     law = distribution_of(lambda tape: tape.draw(poisson(1)) if tape.bit() else None)
     assert holds(law.expectation(lambda k: 4 if k is None else 0), 2)
+
+
+def test_an_inner_probability_may_rest_on_the_range_of_an_outer_draw():
+    def sampler(tape):
+        x = tape.draw(UNIT)
+        return distribution_of(lambda own: own.draw(UNIT) if own.bit() else x).probability(above(0.6)) if x < 0.3 else 0
+
+    assert holds(distribution_of(sampler).mean(), "3/50")
