@@ -20,7 +20,7 @@ from measures.prediction.rules import Rule
 from spaces.events import Predicate, complement
 from spaces.exact.precision import steps_at, working_precision
 
-_SLOW_CALL_SECONDS = 0.02
+_STEP_SECONDS, _SLOW_CALL_SECONDS = 0.02, 0.15
 
 
 class EventMass:
@@ -57,7 +57,7 @@ class EventMass:
             return None
         yield from self._examination.test_mixed(self._mixed_ray, hits, misses)
         counts, ((hit,), (miss,)) = [0] * len(forecast.cells), forecast.members
-        chances, pause = [], time.process_time() + _SLOW_CALL_SECONDS
+        chances, pause = [], time.process_time() + _STEP_SECONDS
         for more in range(count):
             counts[hit], counts[miss] = hits + more, misses
             started = time.process_time()
@@ -70,7 +70,7 @@ class EventMass:
                 return None  # the next window is twice as far, and one call there could not be interrupted
             if now > pause:
                 yield
-                pause = time.process_time() + _SLOW_CALL_SECONDS
+                pause = time.process_time() + _STEP_SECONDS
         return chances
 
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from measures.families.atomic import total
 from measures.families.continuous import Lomax, Normal, exponential, gamma, lomax, normal
 from measures.families.counting import NegativeBinomial, negative_binomial, poisson
 from measures.measure import Measure
 from measures.prediction.conjugacy import ConjugatePair
 from measures.prediction.dirichlet import Urn, blackwell_macqueen
-from measures.prediction.history import History
-from measures.prediction.normal_form import is_atomless
+from measures.prediction.history import Empirical, History
+from measures.prediction.normal_form import is_atomless, parts_of
 from measures.prediction.observations import one_of
 from measures.prediction.parametric import Parametric
 from measures.prediction.probes import probes
@@ -23,8 +24,10 @@ __all__ = ["CONJUGATE_PAIRS"]
 def dirichlet(rule: Rule[Any], first: Measure[Any]) -> Urn | None:
     """Pólya's urn and the Dirichlet process: seeing x moves its mass p to (αp + 1)/(α + 1)."""
     for value in probes(first, 2):
-        before = first.probability(one_of([value]))
-        after = predict(rule, History([value])).probability(one_of([value]))
+        second = predict(rule, History([value]))
+        if shares := [share for share, part in parts_of(second) if isinstance(part, Empirical)]:
+            return blackwell_macqueen(1 / total(shares) - 1, first)  # exact even if p is an integral
+        before, after = (predictive.probability(one_of([value])) for predictive in (first, second))
         if is_surely_positive(after - before):
             return blackwell_macqueen((1 - after) / (after - before), first)
     return None

@@ -35,7 +35,7 @@ from tests.measures.prediction.known_rules import (
     two_parameter_urn,
     urn,
 )
-from theorems import posterior
+from theorems import distribution_of, posterior
 
 TINY = Fraction(1, 10**30)
 
@@ -119,6 +119,12 @@ def test_the_dirichlet_process_and_its_two_parameter_kin():
     assert proved(urn, POINTS).mass_of(below(3)).mean() == Fraction(9, 20)
     assert proved(urn, POINTS).unseen_mass().mean() == Fraction(1, 4)
     assert proved(two_parameter_urn, POINTS).unseen_mass().mean() == Fraction(1, 2)
+
+
+def test_a_base_that_is_a_sampler():
+    base = distribution_of(lambda tape: tape.draw(BASE) + tape.draw(BASE))
+    post = proved(lambda seen: mixture([(2, base), (seen.size, seen.empirical())]), [15])
+    assert Fraction(1, 9) in post.mass_of(below(10)).cdf(1 - sqrt(8) / 3).enclose(1e-20)
 
 
 def test_example_7_with_other_variances():
