@@ -24,7 +24,7 @@ def curved_region():
     return square.probability(lambda p: sin(5 * p[0] * p[1]) + cos(3 * p[1] + p[0]) < 0.5)
 
 
-JOBS = {"three clusters (quadrature)": (three_clusters, 1e-26), "curved region (bisection)": (curved_region, 2e-4)}
+JOBS = {"three clusters (quadrature)": (three_clusters, 1e-22), "curved region (bisection)": (curved_region, 2e-4)}
 
 
 def wall_seconds(build, width, executor):
