@@ -67,7 +67,8 @@ def posterior_given(
 
     if isinstance(prior.valuation, Samples):
         general = summaries.sampled(prior.valuation).weighed(likelihood)
-        return BayesPosterior(PerhapsConjugate(general, prior.valuation, likelihood), prior, model, observations)
+        valuation = PerhapsConjugate(general, prior.valuation, partial(joint_likelihood, model), observations)
+        return BayesPosterior(valuation, prior, model, observations)
     return BayesPosterior(Weighed(prior.valuation, _in_one_dimension(likelihood)), prior, model, observations)
 
 

@@ -4,9 +4,9 @@ Two densities that are in proportion are equal. So if the logarithm of the produ
 a log θ + b log|1 - θ| + c θ + d θ² + constant, the posterior is that family, cut to the support of the prior.
 """
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 from attrs import define
 from flint import fmpq
@@ -33,17 +33,26 @@ from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.exact.transcendental import LOG
 from tte import TTEError
 
+Data: TypeAlias = Sequence[tuple[Any, int]]
+
+_TRIAL = 4  # observations on which the proof is tried first, so that failing is cheap
+
 
 class PerhapsConjugate(Sampled):
     """A posterior that answers in closed form where it has one. The proof is tried at the first question."""
 
-    def __init__(self, general: Sampled, prior: Valuation, likelihood: Callable[[Any], Likelihood]) -> None:
+    def __init__(
+        self, general: Sampled, prior: Valuation, likelihood: Callable[[Data, Any], Likelihood], data: Data
+    ) -> None:
         super().__init__(general.explored, general.given_space)
-        self._prior, self._likelihood = prior, likelihood
+        self._prior, self._likelihood, self._data = prior, likelihood, data
 
     @cached_property
     def closed_form(self) -> Valuation | None:
-        return conjugate(self._prior, self._likelihood)
+        prior, likelihood, data = self._prior, self._likelihood, self._data
+        if len(data) > 2 * _TRIAL and not conjugate(prior, partial(likelihood, data[:_TRIAL])):
+            return None
+        return conjugate(prior, partial(likelihood, data))
 
     def mass(self, event: Predicate[Any]) -> Real:
         if isinstance(event, Region) and self.closed_form:

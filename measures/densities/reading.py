@@ -29,7 +29,7 @@ from spaces.exact.graph import variables_of
 from spaces.exact.intervals import ONE
 from spaces.exact.number import variable
 from spaces.values import is_number, key_of
-from tte import BadInput, DomainError, TTEError
+from tte import BadInput, DomainError, TTEError, Undecided
 
 __all__ = ["NoDensity"]
 
@@ -49,18 +49,22 @@ def explored(valuation: Valuation) -> Explored:
 def finished_runs(law: Explored) -> list[Outcome]:
     """Those so far. Where a mass competes with a density in the likelihood, only the mass counts."""
     outcomes = [outcome for stage in law.exploration.stages for outcome in stage.finished]
-    least = min((outcome.weight.dimension for outcome in outcomes), default=0)
-    return [outcome for outcome in outcomes if outcome.weight.dimension == least]
+    if len({outcome.weight.dimension for outcome in outcomes}) <= 1:
+        return outcomes
+    tally = law.tally_after(len(law.exploration.stages))
+    if tally.doubt.rational is None:
+        raise Undecided("a mass in the likelihood would outweigh the densities, but it may be zero")
+    return [outcome for outcome in outcomes if outcome.weight.dimension == tally.dimension]
 
 
 def is_atom(run: Outcome) -> bool:
-    """Whether its result is one value. A number that is still reading the tape for its digits is not."""
+    """Whether its result is one value. One that may still read the tape, as a sequence does, is not."""
     unknown: list[Real] = []
     try:
         plain_key(run.value, unknown)
     except NotPlain:
         return False
-    return not unknown and (run.recording is None or is_exact(run.value))
+    return not unknown and run.recording is None
 
 
 def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
@@ -138,7 +142,9 @@ def without_splines(weight: Weight) -> Iterator[Integral]:
 def _results(outcome: Outcome, size: int) -> tuple[Real, ...]:
     value = outcome.value
     results = value if isinstance(value, tuple) else (value,)
-    if outcome.recording or len(results) != size or not all(map(is_number, results)):
+    if outcome.recording:
+        raise NoDensity("the sampler's result reads its tape as it is used, so it has no formula")
+    if len(results) != size or not all(map(is_number, results)):
         raise NoDensity(f"only a law of numbers, or of tuples of them, has a density here; one value is {value!r}")
     if not all(real(result).has_variables for result in results):
         raise NoDensity(f"the measure has no density, as it takes a value such as {value!r} with positive probability")

@@ -83,6 +83,8 @@ def _parts(truth: Valuation) -> Iterator[Part]:
         yield Part(k, [(k, (real(0), None))], partial(_over_counts, truth, k), None)
         return
     for outcome in finished_runs(law):
+        if outcome.recording:
+            raise NoDensity("the truth's values read their tape as they are used, so they have no formula")
         for run in without_splines(outcome.weight):
             weight = Weight({id(x.variable): x for x in run.draws}, run.guards, run.integrand)
             draws = [(draw.variable, (draw.low, draw.high)) for draw in run.draws]

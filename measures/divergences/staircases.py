@@ -92,6 +92,6 @@ def _atoms(valuation: Valuation) -> list[Real]:
     law = explored(valuation)
     explore_the_bulk(law)
     for run in finished_runs(law):
-        if not is_number(run.value):
+        if not run.recording and not is_number(run.value):
             raise BadInput(f"the Kolmogorov distance is between laws of numbers, but one value is {run.value!r}")
     return [real(value) for value, _ in atom_weights(law)]
