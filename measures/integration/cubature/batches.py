@@ -13,7 +13,7 @@ from tte.parallel import current_workers, gather
 
 STEP_COST = 8000  # about 50 ms, in the units of `cost_of`
 
-_SHARES = 16  # of a round: enough to keep the workers evenly busy, since costs are only guesses
+_SHARES = 8  # of a round: enough to keep the workers evenly busy, since costs are only guesses
 _LEAST_SHARE = STEP_COST // 8  # worth a journey
 
 
@@ -26,7 +26,7 @@ def improve_in_batches(cells: Sequence[Cell], demand: Demand) -> Generator[None,
     """The outcomes, and their order, do not depend on who does the work."""
     size, cost = STEP_COST, partial(cost_of, demand=demand)
     if current_workers.get():
-        size = min(max(sum(map(cost, cells)) // _SHARES, _LEAST_SHARE), 2 * STEP_COST)
+        size = min(max(sum(map(cost, cells)) // _SHARES, _LEAST_SHARE), 8 * STEP_COST)
     batches = constrained_batches(cells, size, get_len=cost, strict=False)
     results = yield from gather([Parcel(improve, (batch, demand), _RECIPES) for batch in batches])
     return [outcome for outcomes in results for outcome in outcomes]
