@@ -25,6 +25,6 @@ def binary_fraction(tape: Tape, digits: Callable[[Tape], Iterable[int]]) -> Real
             if digit not in (0, 1):
                 raise BadInput(f"a binary digit is 0 or 1, not {digit!r}")
             prefix = 2 * prefix + int(digit)
-            yield dyadic(prefix, length)
+            yield None if own.is_replaying else dyadic(prefix, length)
 
     return tape.lazy(bounds, UNIT)

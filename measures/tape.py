@@ -146,6 +146,11 @@ class Tape:
         source = self.split()
         return streamed(lambda aim: bounds(source.part(0)), known)
 
+    @property
+    def is_replaying(self) -> bool:
+        """Whether the integrator has already chosen the next answer, so that a lazy number may skip its bounds."""
+        return False
+
     def choose(self, probabilities: Sequence[Real]) -> int:
         """An index. The probabilities are not negative, and sum to 1."""
         shares = probabilities if type(probabilities) is Shares else Shares(map(real, probabilities))

@@ -162,11 +162,15 @@ class SymbolicTape(Tape):
             assert isinstance(tape, SymbolicTape)
             position = 0
             for news in bounds(tape):
-                if tape.position == position or (tape._namespace, tape.position + 1) not in self.run.answers:
+                if tape.position == position or not tape.is_replaying:
                     yield news
                 position = tape.position
 
         return streamed(skipping_replayed_steps, known)
+
+    @property
+    def is_replaying(self) -> bool:
+        return (self._namespace, self.position + 1) in self.run.answers
 
     def among(self, start: Callable[[], Staged], rescaled: Callable[[Weight], Weight | None] | None = None) -> Any:
         """A value from a nested exploration. `rescaled` normalises its weights, and so hides its rejections."""
