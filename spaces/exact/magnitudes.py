@@ -6,7 +6,8 @@ As with plain intervals, a result holds wherever the expression is defined.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
 from flint import arb
 
@@ -14,7 +15,7 @@ from spaces.exact import intervals
 from spaces.exact.evaluators import Program, leaf_interval
 from spaces.exact.intervals import NONNEGATIVE, ONE, ZERO, Interval, down, up
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, whole_power
-from spaces.exact.transcendental import EXP, LOG, TAN
+from spaces.exact.transcendental import EXP, LOG, TAN, nth_root
 
 _EXACTLY_ONE = Interval(ONE, ONE)
 _HALF_LINES = NONNEGATIVE, intervals.negate(NONNEGATIVE)
@@ -27,8 +28,11 @@ class Magnitude(NamedTuple):
     """±1 if the value has that sign throughout, even though its bounds may reach 0. Otherwise 0."""
 
 
+_Powers: TypeAlias = dict[int, int | Fraction]
+
+
 class _Scaled(NamedTuple):
-    powers: dict[int, int]
+    powers: _Powers
     rest: Interval
 
 
@@ -65,10 +69,12 @@ class _Run:
             self.never_zero.add(len(self.gauges) - 1)
         return _Scaled({len(self.gauges) - 1: 1}, _EXACTLY_ONE if x.lo >= 0 else intervals.negate(_EXACTLY_ONE))
 
-    def monomial(self, powers: dict[int, int]) -> Interval:
+    def monomial(self, powers: _Powers) -> Interval:
         product = _EXACTLY_ONE
         for gauge, power in powers.items():
-            size = self.gauges[gauge] if abs(power) == 1 else whole_power(abs(power)).interval(self.gauges[gauge])
+            size, top = self.gauges[gauge], abs(power.numerator)
+            size = size if power.denominator == 1 else nth_root(power.denominator).interval(size)
+            size = size if top == 1 else whole_power(top).interval(size)
             product = intervals.multiply(product, size if power > 0 else intervals.reciprocal(size))
         return product
 
@@ -93,6 +99,8 @@ class _Run:
         }
         if (exponent := primitive.exponent) is not None:
             return lambda x: _Scaled(_combine({}, x.powers, exponent), primitive.interval(x.rest))
+        if (degree := primitive.degree) is not None:
+            return lambda x: self.root(primitive, Fraction(1, degree), x)
         return known.get(primitive) or (lambda *operands: self.plainly(primitive, *operands))
 
     def plainly(self, primitive: Primitive, *operands: _Scaled) -> _Scaled:
@@ -117,6 +125,11 @@ class _Run:
         self.may_jump |= y.rest.lo < 0 < y.rest.hi
         return _Scaled(_combine(x.powers, y.powers, -1), intervals.divide(x.rest, y.rest))
 
+    def root(self, primitive: Primitive, power: Fraction, x: _Scaled) -> _Scaled:
+        if not x.powers or not x.rest.lo > 0:
+            return self.plainly(primitive, x)
+        return _Scaled(_combine({}, x.powers, power), primitive.interval(x.rest))
+
     def log(self, x: _Scaled) -> _Scaled:
         """A power beats a logarithm: t |log t| ≤ √t₀ + t₀² for t ≤ t₀, where t is a gauge or its reciprocal."""
         result = self.plainly(LOG, x)
@@ -124,7 +137,7 @@ class _Run:
             ((gauge, power),) = x.powers.items()
             direction = 1 if self.gauges[gauge].is_bounded else -1
             reach = self.monomial({gauge: direction}).hi
-            ceiling = up(reach * LOG.interval(x.rest).magnitude + abs(power) * (reach.sqrt() + reach * reach))
+            ceiling = up(reach * LOG.interval(x.rest).magnitude + abs(power.numerator) * (reach.sqrt() + reach * reach))
             self.ceilings[next(iter(result.powers))] = _Scaled({gauge: -direction}, Interval(ZERO, ceiling))
         return result
 
@@ -134,7 +147,7 @@ class _Run:
         for gauge, ceiling in self.ceilings.items():
             if (power := powers.get(gauge, 0)) > 0:
                 powers = _combine(powers, {gauge: -1} | ceiling.powers, power)
-                factor *= ceiling.rest.hi**power
+                factor *= ceiling.rest.hi ** (arb(power.numerator) / power.denominator)
         return up(factor * self.monomial(powers).hi)
 
     def exp(self, x: _Scaled) -> _Scaled:
@@ -152,7 +165,7 @@ def _negate(x: _Scaled) -> _Scaled:
     return _Scaled(x.powers, intervals.negate(x.rest))
 
 
-def _combine(first: dict[int, int], second: dict[int, int], times: int) -> dict[int, int]:
+def _combine(first: _Powers, second: _Powers, times: int | Fraction) -> _Powers:
     """The powers of first · second^times."""
     if not second:
         return first

@@ -50,6 +50,7 @@ def normal_and_its_scale(tape):
         (product(normal(1, 1), exponential(1)).map(lambda pair: pair[0]), 1),
         (mixture([(1, uniform(0, 1)), (1, beta(3, 4))]), F(2, 5)),
         (mixture([(1, dirac(7)), (99, normal(0, 1))]), 7),
+        (mixture([(1, gamma(4.7, 1)), (2, gamma(4.7, 1))]), F(37, 10)),
         (bayes(categorical({F(k, 10): 1 for k in range(1, 10)}), bernoulli, {1: 300, 0: 700}), F(3, 10)),
         (bayes(poisson(20.5), lambda n: binomial(n, 0.5), [12]), 22),
     ],

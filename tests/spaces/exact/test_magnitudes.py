@@ -30,6 +30,7 @@ def magnitude(expression, x, y=LARGE):
         (1 / X**3 + 9 * log(X) / X, SMALL, 1),
         (1 - exp(-1 / X) / X**9, SMALL, 1),
         (-Y / 100 + (3 - Y) / X**2, SMALL, -1),
+        (1 - X**4.9 * exp(-X), LARGE, 1),
         (X**2, SMALL, 0),
         (1 + tan(X) ** 2, LARGE, 0),
         (1 + (1 / X) ** 2, Interval(arb(-1), arb(1)), 0),
@@ -44,7 +45,7 @@ def random_expression(rng, depth):
         return rng.choice([X, Y, X, Y, real(rng.choice([-3, 1, 2, F(1, 2)]))])
     a, b = random_expression(rng, depth - 1), random_expression(rng, rng.randrange(depth))
     forms = [lambda: a + b, lambda: a - b, lambda: a * b, lambda: a / b, lambda: a**2, lambda: exp(-(a**2))]
-    return rng.choice([*forms, *forms[:3], lambda: log(a**2)])()
+    return rng.choice([*forms, *forms[:3], lambda: log(a**2), lambda: (a**2) ** F(1, 3)])()
 
 
 def test_bounds_and_signs_hold_at_points_of_the_box():
