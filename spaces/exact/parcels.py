@@ -7,12 +7,13 @@ variables and sources keep their identity. What cannot be put so is left to the 
 
 import io
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import Context
-from functools import partial
+from functools import lru_cache, partial
 from types import FunctionType
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from attrs import define, field
 from flint import arb, fmpq, fmpq_poly
 
 from spaces.exact import primitives, special, transcendental
@@ -33,38 +34,61 @@ Recipes: TypeAlias = Mapping[type, Callable[[Any], Recipe | None]]
 _SHARED_PACKAGES = frozenset({"tte", "spaces", "measures", "flint", "builtins", "copyreg", "fractions"})
 
 
+@define(eq=False)
 class Parcel(Generic[Result]):
-    """A `Job`: the call of one of the library's pure functions, whose result is never None."""
+    """A `Job`: the call of one of the library's pure functions, whose result is never None.
 
-    def __init__(self, function: Callable[..., Result], arguments: tuple[object, ...], recipes: Recipes) -> None:
-        self._function, self._arguments, self._recipes = function, arguments, recipes
-        self._originals: list[object] = []
+    `recurring` are parts of the arguments that other parcels will hold too, and that a worker need build only once.
+    """
+
+    function: Callable[..., Result]
+    arguments: tuple[object, ...]
+    recipes: Recipes
+    recurring: Sequence[object] = ()
+    _originals: list[object] = field(init=False, factory=list)
 
     def run(self) -> Result:
-        return self._function(*self._arguments)
+        return self.function(*self.arguments)
 
     def pack(self) -> Callable[[], bytes | None] | None:
-        packer = _Packer(stream := io.BytesIO(), self._recipes)
         try:
-            packer.dump((self._function, self._arguments, self._recipes))
+            common, shared = _pack(self.recurring, self.recipes, [])
+            request, others = _pack((self.function, self.arguments, self.recipes), self.recipes, shared)
         except (pickle.PicklingError, TypeError, AttributeError, RecursionError):
             return None
-        self._originals = packer.originals
-        packer.dump(self._originals)  # as references, so the worker gets its copies in this order
-        return partial(_serve, stream.getvalue())
+        self._originals = shared + others
+        return partial(_serve, common, request)
 
     def unpack(self, reply: bytes) -> Result:
         result: Result = _Unpacker(reply, self._originals).load()
         return result
 
 
-def _serve(request: bytes) -> bytes | None:
+def _pack(value: object, recipes: Recipes, sent: list[object]) -> tuple[bytes, list[object]]:
+    """Also the objects that a reply may refer to. They are packed again, as a list, for the worker to number alike."""
+    packer = _Packer(stream := io.BytesIO(), recipes, sent)
+    packer.dump(value)
+    packer.dump(packer.originals)
+    return stream.getvalue(), packer.originals
+
+
+def _open(packed: bytes, received: list[object]) -> tuple[Any, list[object]]:
+    unpacker = _Unpacker(packed, received)
+    return unpacker.load(), unpacker.load()
+
+
+@lru_cache(maxsize=8)
+def _recurring(packed: bytes) -> list[object]:
+    return _open(packed, [])[1]
+
+
+def _serve(common: bytes, request: bytes) -> bytes | None:
     """On any error the caller does the work, and so meets that error itself if it is real."""
 
     def answer() -> bytes:
-        unpickler = pickle.Unpickler(io.BytesIO(request))
-        (function, arguments, recipes), copies = unpickler.load(), unpickler.load()
-        _ReplyPacker(stream := io.BytesIO(), recipes, copies).dump(function(*arguments))
+        shared = _recurring(common)
+        (function, arguments, recipes), others = _open(request, shared)
+        _ReplyPacker(stream := io.BytesIO(), recipes, shared + others).dump(function(*arguments))
         return stream.getvalue()
 
     try:  # a forked worker inherits the context of the step that started it, deadline and all
@@ -74,7 +98,9 @@ def _serve(request: bytes) -> bytes | None:
 
 
 class _Packer(pickle.Pickler):
-    def __init__(self, stream: io.BytesIO, recipes: Recipes) -> None:
+    """What the other side holds already is referred to by its place in `known`."""
+
+    def __init__(self, stream: io.BytesIO, recipes: Recipes, known: list[object]) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self.originals: list[object] = []
         self._recipes: Recipes = {
@@ -83,7 +109,11 @@ class _Packer(pickle.Pickler):
             Primitive: _operation_recipe,
             **recipes,
         }
-        self._listed: set[int] = set()
+        self._places = {id(value): place for place, value in enumerate(known)}
+        self._listed = set(self._places)
+
+    def persistent_id(self, value: object) -> int | None:
+        return self._places.get(id(value))
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is arb:
@@ -108,24 +138,17 @@ class _Packer(pickle.Pickler):
 
 
 class _ReplyPacker(_Packer):
-    def __init__(self, stream: io.BytesIO, recipes: Recipes, copies: list[object]) -> None:
-        super().__init__(stream, recipes)
-        self._places = {id(copy): place for place, copy in enumerate(copies)}
-
-    def persistent_id(self, value: object) -> int | None:
-        return self._places.get(id(value))
-
     def _source_recipe(self, source: Source) -> Recipe:
         raise pickle.PicklingError("a copy of a new source could never be refined")
 
 
 class _Unpacker(pickle.Unpickler):
-    def __init__(self, reply: bytes, originals: list[object]) -> None:
-        super().__init__(io.BytesIO(reply))
-        self._originals = originals
+    def __init__(self, packed: bytes, known: list[object]) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._known = known
 
     def persistent_load(self, place: int) -> object:
-        return self._originals[place]
+        return self._known[place]
 
 
 def _node(beneath: list[Node], *fields: Any) -> Real:

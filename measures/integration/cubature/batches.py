@@ -28,8 +28,12 @@ def improve_in_batches(cells: Sequence[Cell], demand: Demand) -> Generator[None,
     if current_workers.get():
         size = min(max(sum(map(cost, cells)) // _SHARES, _LEAST_SHARE), 8 * STEP_COST)
     batches = constrained_batches(cells, size, get_len=cost, strict=False)
-    results = yield from gather([Parcel(improve, (batch, demand), _RECIPES) for batch in batches])
+    results = yield from gather([_parcel(batch, demand) for batch in batches])
     return [outcome for outcomes in results for outcome in outcomes]
+
+
+def _parcel(batch: Sequence[Cell], demand: Demand) -> Parcel[list[Outcome]]:
+    return Parcel(improve, (batch, demand), _RECIPES, [*dict.fromkeys(cell.region for cell in batch)])
 
 
 def _region_recipe(region: Region) -> Recipe:

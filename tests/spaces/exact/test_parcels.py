@@ -51,6 +51,14 @@ def test_operations_keep_their_meaning(function):
     assert found.digits(20) == function(1 / pi).digits(20)
 
 
+def test_parts_that_a_worker_has_kept_stand_for_those_of_each_caller():
+    for _ in range(2):
+        x, y = variable(), variable()
+        graph = exp(x) * y
+        parcel = Parcel(substitute, ([graph], [(x, pi)]), {}, recurring=[graph])
+        assert shape_of(*parcel.unpack(parcel.pack()())) is shape_of(exp(pi) * y)
+
+
 def test_a_deep_graph_travels():
     x = total = variable()
     for _ in range(5000):
