@@ -14,13 +14,14 @@ from measures.moments.sources import Work
 from measures.prediction.exchangeability import Examination
 from measures.prediction.history import History
 from measures.prediction.lookahead import Lookahead
+from measures.prediction.pacing import Pace
 from measures.prediction.partial import NeedsMore
 from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule
 from spaces.events import Predicate, complement
 from spaces.exact.precision import steps_at, working_precision
 
-_STEP_SECONDS, _SLOW_CALL_SECONDS = 0.02, 0.15
+_SLOW_CALL_SECONDS = 0.15
 
 
 class EventMass:
@@ -57,7 +58,7 @@ class EventMass:
             return None
         yield from self._examination.test_mixed(self._mixed_ray, hits, misses)
         counts, ((hit,), (miss,)) = [0] * len(forecast.cells), forecast.members
-        chances, pause = [], time.process_time() + _STEP_SECONDS
+        chances, pace = [], Pace()
         for more in range(count):
             counts[hit], counts[miss] = hits + more, misses
             started = time.process_time()
@@ -68,9 +69,7 @@ class EventMass:
             now = time.process_time()
             if forecast.is_rough or (not forecast.is_traced and more == 1 and now > started + _SLOW_CALL_SECONDS):
                 return None  # the next window is twice as far, and one call there could not be interrupted
-            if now > pause:
-                yield
-                pause = time.process_time() + _STEP_SECONDS
+            yield from pace.after(forecast.work)
         return chances
 
 

@@ -79,9 +79,8 @@ class Examination:
                 ray.test_by_trace((hits, misses))
 
     def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = _PATH_SECONDS) -> Iterator[None]:
-        for _ in ray.walk(length, seconds):
-            self._note(start, ray.length)
-            yield
+        yield from ray.walk(length, seconds)
+        self._note(start, ray.length)
 
     def _note(self, start: Spot, steps: int) -> None:
         self.size = max(self.size, steps and whole(start.history.size) + steps)

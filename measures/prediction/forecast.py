@@ -12,14 +12,14 @@ from flint import arb, fmpq, fmpq_mat
 
 import measures.summaries as summaries
 from measures.families.atomic import total
-from measures.families.location_scale import LocationScale
 from measures.measure import Measure
 from measures.moments.sources import Work
 from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.groups import Group, Repeated, whole
-from measures.prediction.locating import Locator
 from measures.prediction.history import Empirical, History
+from measures.prediction.locating import Locator
 from measures.prediction.normal_form import has_density, parts_of
+from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL
 from measures.prediction.partial import Cell, Doubt, Listed, NeedsMore, Within
 from measures.prediction.rules import Rule, predict
 from spaces import Real, real
@@ -71,6 +71,11 @@ class Forecast:
     @property
     def is_traced(self) -> bool:
         return bool(self._programs)
+
+    @property
+    def work(self) -> int:
+        """Of one call of `at`, at the working precision."""
+        return (TRACED_CALL if self.is_traced else PLAIN_CALL) * (1 + working_precision() // 1024)
 
     @property
     def is_simple(self) -> bool:

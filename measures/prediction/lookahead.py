@@ -6,8 +6,7 @@ event, into new and repeated values, or into single values. A rule that needs re
 """
 
 import math
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import add
 from typing import Any
@@ -21,6 +20,7 @@ from measures.prediction.forecast import Counts, Forecast
 from measures.prediction.history import History
 from measures.prediction.integrated import Integrated
 from measures.prediction.observations import one_of
+from measures.prediction.pacing import Pace
 from measures.prediction.partial import Cell, NeedsMore
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import finite_support
@@ -32,7 +32,7 @@ from spaces.exact.precision import working_precision
 from spaces.values import canonical
 
 MOST_CELLS, MOST_STATES = 256, 200_000
-_STEP_SECONDS = 0.02
+_FAR_OFF = power_of_two(-16)
 
 
 class Lookahead:
@@ -59,7 +59,7 @@ class Lookahead:
         self._reach = 0  # if not 0, an infinite cell stands for those of its values that are among so many points
         self._forecast: Forecast | None = None
         self._integrated: Integrated | None = None
-        self._patience = 8
+        self._patience, self._longest = 8, 0
 
     def run(self, kinds: Sequence[int]) -> Work[list[arb]]:
         """The probability of each prefix, from the empty one. It may be wide or stop early, and do better next time."""
@@ -71,8 +71,8 @@ class Lookahead:
                 continue
             if forecast.is_rough:
                 self._patience += self._patience // 2
-            if forecast.is_truncated and probabilities[-1].rad() > power_of_two(-2 * len(kinds) - 8):
-                self._reach, self._forecast = min(self._reach + self._reach // 2, MOST_CELLS), None
+            if forecast.is_truncated:
+                self._reach_further(probabilities, len(kinds))
             return probabilities
         self._integrated = self._integrated or Integrated(self._rule, self._seen, self._events)
         self._patience += self._patience // 2
@@ -82,7 +82,7 @@ class Lookahead:
         """The expected number of first sightings, if the one event is everything and its cells are `by_novelty`."""
         while (forecast := self.forecast()) is not None:
             try:
-                probabilities, new = yield from self._pushed(forecast, [0] * draws)
+                probabilities, new = yield from self._pushed(forecast, (0 for _ in range(draws)))
             except NeedsMore:
                 self._split(forecast.cells)
                 continue
@@ -112,14 +112,14 @@ class Lookahead:
         forecast = self.forecast()
         return math.inf if forecast is None or forecast.is_truncated else sum(map(len, forecast.members))
 
-    def _pushed(self, forecast: Forecast, kinds: Sequence[int]) -> Work[tuple[list[arb], arb]]:
+    def _pushed(self, forecast: Forecast, kinds: Iterable[int]) -> Work[tuple[list[arb], arb]]:
         """Also all the weight that went to new values. Any share of the weight that is `lost` may have gone on."""
         start: Counts = (0,) * len(forecast.cells)
         states = {(0,) * len(forecast.strides[0]) if start else (): (start, arb(1))}
-        probabilities, lost, new, pause = [arb(1)], arb(0), arb(0), time.process_time() + _STEP_SECONDS
+        probabilities, lost, new, pace = [arb(1)], arb(0), arb(0), Pace()
         negligible = power_of_two(-(2 * self._reach if forecast.is_truncated else working_precision()))
         for kind in kinds:
-            members, reached = forecast.members[kind], arb(0)
+            members, reached, spilled = forecast.members[kind], arb(0), arb(0)
             following: dict[Counts, tuple[Counts, arb]] = {}
             for state, (counts, weight) in states.items():
                 if not weight > negligible:  # so the rule is never asked about a history that may be impossible
@@ -128,21 +128,27 @@ class Lookahead:
                 chance, *parts = yield from forecast.at(counts, kind, self._patience)
                 reached += weight * chance
                 if forecast.is_truncated:
-                    lost += weight * (chance - sum(parts))
+                    spilled += weight * (chance - sum(parts))
                 for member, part in zip(members, parts or [chance], strict=False):
                     key = tuple(map(add, state, forecast.strides[member]))
                     after, others = following.get(key) or (_one_more(counts, member), 0)
                     following[key] = after, others + (share := weight * part)
                     if forecast.cells[member].is_new:
                         new += share
-                if time.process_time() > pause:
-                    yield
-                    pause = time.process_time() + _STEP_SECONDS
+                yield from pace.after(forecast.work * max(len(members), 1))
             probabilities.append(reached if lost.is_zero() else reached.union(reached + lost))
-            states = following
+            states, lost = following, lost + spilled
             if len(states) > MOST_STATES or not probabilities[-1].rad() < power_of_two(-min(len(probabilities), 32)):
                 break
         return probabilities, new
+
+    def _reach_further(self, probabilities: Sequence[arb], length: int) -> None:
+        """If too much was lost for so long a run, or if the same run is being asked for again, more finely."""
+        is_repeat, self._longest = length <= self._longest, max(length, self._longest)
+        if probabilities[-1].rad() > power_of_two(8 - working_precision() if is_repeat else -2 * length - 8):
+            if self._reach == MOST_CELLS and probabilities[:3][-1].rad() > _FAR_OFF:
+                self._cells = None  # the mass lies beyond the values that can be followed
+            self._reach, self._forecast = min(self._reach + self._reach // 2, MOST_CELLS), None
 
     def _cell(self, kind: int, event: Predicate[Any]) -> Iterator[Cell]:
         """Nothing, if the event is plainly empty."""

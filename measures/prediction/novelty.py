@@ -44,7 +44,7 @@ def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callab
             found, left = found + term(value), left - predictive.probability({value})
             tail = Interval.between(Fraction(0), draws * left.at(min(aim.bits, 1 << 12) + 64).hi)
             for known in refine(found, partial(_no_wider_than, max(tail.hi, aim.width / 2))):
-                yield at_precision(64 - exponent_of(tail.hi), add, known, tail)
+                yield at_precision(64 + abs(exponent_of(tail.hi)), add, known, tail)
                 if known.width <= max(tail.hi, aim.width / 2):
                     break
 

@@ -20,6 +20,7 @@ from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.diamonds import Spot
 from measures.prediction.history import History
 from measures.prediction.observations import shown
+from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL, Pace
 from measures.prediction.rules import Rule
 from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero
 from spaces import Real, real
@@ -33,7 +34,6 @@ from tte import LimitExceeded, Undecided
 LONGEST_PATH = 10_000
 _FIRST_STEPS = 4  # by plain calls, after which every value that is added has been seen
 _LEAP_BITS, _MOST_CHANGES, _MOST_COMPARISONS = 40, 4, 64
-_STEP_SECONDS = 0.02
 
 
 @define
@@ -70,13 +70,12 @@ class Ray:
 
     def walk(self, length: int, seconds: float) -> Iterator[None]:
         """Extend the path, until it has cost this much in all."""
-        length = min(length, LONGEST_PATH)
+        length, pace = min(length, LONGEST_PATH), Pace()
         while self.length < length and self._seconds < seconds:
             started = time.process_time()
-            while self.length < length and time.process_time() < started + _STEP_SECONDS:
-                self.length = self._step(self.length, length)
+            self.length = self._step(self.length, length)
             self._seconds += time.process_time() - started
-            yield
+            yield from pace.after(TRACED_CALL if self._next[0] < self.length else PLAIN_CALL)
 
     def leap(self, seconds: float) -> None:
         """A rule that looks inside its counts is left alone: it may take for ever on a huge history."""

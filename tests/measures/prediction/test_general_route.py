@@ -146,7 +146,7 @@ def test_counts_whose_rule_reads_their_sum(event, q, width):
 def test_infinitely_many_counts_on_both_sides():
     """E ν(even) = E (1 + exp(−2λ))/2, where λ is Gamma(4, 4)."""
     mean = general(kicks, [0, 2, 1]).mass_of(lambda x: x % 2 == 0).expectation(lambda t: t * t)
-    assert (1 + 2 * Fraction(4, 6) ** 4 + Fraction(4, 8) ** 4) / 4 in mean.enclose(1e-4)
+    assert (1 + 2 * Fraction(4, 6) ** 4 + Fraction(4, 8) ** 4) / 4 in mean.enclose(1e-12)
 
 
 def test_new_values_among_counts():
@@ -166,3 +166,9 @@ def test_the_rule_is_never_asked_about_an_impossible_history():
         return bernoulli(seen.count(1) / seen.size if seen else 0.25)
 
     assert Fraction(3, 4) in general(all_alike, []).mass_of({1}).cdf(0.5).enclose(1e-6)
+
+
+def test_steps_buy_the_same_bounds_on_every_run():
+    first, again = (general(laplace, TEN).mass_of({1}).cdf(0.3).bounds(steps=25) for _ in range(2))
+    assert first == again
+    assert first.width < 0.1
