@@ -114,7 +114,7 @@ class _Sum:
         """Bounds on the function everywhere."""
         if isinstance(self._space, WholeNumbers):  # too many cells, but they are all real numbers
             anywhere = somewhere_in(WHOLE_LINE if self._space.signed else NONNEGATIVE)
-            with suppress(TypeError, TTEError):
+            with suppress(TypeError, AttributeError, TTEError):
                 return self._on(lambda: anywhere)
         return (yield from self._cover(whole(self._space, SHIFT, -MARGIN), self._effort))
 

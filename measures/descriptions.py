@@ -1,18 +1,21 @@
 """The useful facts about a measure, which its name lists ahead of all the others."""
 
 import math
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from measures.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, whole
+from measures.coupling import Coupling
 from measures.mass_facts import MassAbove
+from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
 from measures.weighing import Stepwise, share_of, weigh
 from spaces.discrete import Discrete, Finite
 from spaces.opens import Open
+from spaces.products import Cylinder, Sequences
 from spaces.real_line import OpenInterval, RealLine
 from tte.errors import Undecided
 from tte.space import Space
@@ -23,7 +26,7 @@ class Description:
 
     def __init__(self, space: Space[Any, Any], valuation: Valuation, effort: int) -> None:
         self._space, self._valuation, self._effort = space, valuation, effort
-        self._told: dict[Clause, Fraction] = {}
+        self._told: dict[tuple[Clause, ...], Fraction] = {}
 
     def facts(self, measures_on: Space[Any, Any] | None) -> Iterator[MassAbove | None]:
         """`measures_on` is S if the measure is one on P(S)."""
@@ -37,6 +40,8 @@ class Description:
                 yield from self._tell((point,))
         if measures_on is not None and has_cells(measures_on):
             yield from self._single_masses(measures_on)
+        if isinstance(self._space, Sequences):
+            yield from self._runs(self._space.base)
         if has_cells(self._space):
             root = whole(self._space, SHIFT, _margin(self._space))
             # The cells of an infinite-dimensional space of measures are costly, and tell little until they are many.
@@ -46,6 +51,50 @@ class Description:
         else:
             for element in islice(self._space.subbasis(), self._effort):
                 yield from self._tell((element,))
+            yield from self._unions()
+
+    def _unions(self) -> Iterator[MassAbove | None]:
+        """The sets that Lemma 3 is going to ask about, on a space without cells."""
+        facts: list[MassAbove | None] = []
+
+        def noted(open_set: Open[Any, Any], _: int) -> Work[Fraction]:
+            for fact in self._tell(*open_set.clauses):
+                facts.append(fact)
+                yield
+            return self._told[open_set.clauses]
+
+        for _ in islice(Coupling(self._space, noted).grow(), 2 * self._effort):
+            yield facts.pop() if facts else None
+
+    def _runs(self, base: Space[Any, Any]) -> Iterator[MassAbove | None]:
+        """For a law on sequences: how long the terms stay in one set. These are the moments that Theorem 3 needs."""
+        reach = math.isqrt(self._effort)
+        likely: list[Any] = []
+
+        def visit(cell: Cell, _: None) -> Generator[MassAbove | None, None, Visit]:
+            if mass := (yield from self._tell((Cylinder(cell.elements),))):
+                likely.extend(cell.elements)
+            return Visit(mass, 1, None)
+
+        if isinstance(base, (Discrete, RealLine)):
+            root = whole(base, Fraction(0), Fraction(0))
+            yield from heaviest_first(root, Visit(Fraction(1), 1, None), visit, reach // 2)
+        cuts = dict.fromkeys(cell.high for cell in likely if isinstance(base, RealLine) and cell.high < math.inf)
+        halves = [(OpenInterval(-math.inf, cut), OpenInterval(cut, math.inf)) for cut in cuts]
+        for parts in halves if isinstance(base, RealLine) else [likely]:
+            for part in parts[: self._effort.bit_length()]:
+                yield from self._run_in(part, parts, reach)
+
+    def _run_in(self, part: Any, parts: Sequence[Any], reach: int) -> Iterator[MassAbove | None]:
+        """It ends once the parts leave too much of a run unaccounted for, as the next moment would be of no use."""
+        before = Fraction(1)
+        for length in range(reach):
+            after = {}
+            for last in parts:
+                after[last] = yield from self._tell((Cylinder((*[part] * length, last)),))
+            if not 0 < after[part] < before or before - sum(after.values()) > Fraction(1, 4**length):
+                return
+            before = after[part]
 
     def _single_masses(self, base: Space[Any, Any]) -> Iterator[MassAbove | None]:
         """For a law on measures: the tails of ν(A), for some sets A. Its cells reach them only after many others."""
@@ -76,16 +125,16 @@ class Description:
             yield from self._tell((element,))
         return Visit(mass, 1, None)
 
-    def _tell(self, clause: Clause) -> Generator[MassAbove | None, None, Fraction]:
-        if clause not in self._told:
+    def _tell(self, *clauses: Clause) -> Generator[MassAbove | None, None, Fraction]:
+        if clauses not in self._told:
             effort = share_of(self._effort, 1 + len(self._told))
-            open_set = Open(self._space, (clause,))
+            open_set = Open(self._space, clauses)
             mass = Fraction(0)
             with suppress(Undecided):  # the measure is itself known only in part
                 mass = yield from weigh(self._valuation, open_set, effort)
-            self._told[clause] = mass
+            self._told[clauses] = mass
             yield MassAbove(open_set, Fraction(math.ceil(mass * (1 << effort)) - 1, 1 << effort)) if mass > 0 else None
-        return self._told[clause]
+        return self._told[clauses]
 
 
 def _margin(space: Space[Any, Any]) -> Fraction:

@@ -7,7 +7,7 @@ tree, since a prefix that reached far into a part would have to list a great man
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import count
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from flint import arb
 
@@ -15,10 +15,13 @@ from measures.tape import FIRST_DIGITS, Tape
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import Real, streamed
 from spaces.exact.sources import Aim, Bounds
+from tte.codes import decode_integer, encode_integer
 from tte.errors import Undecided
 
+Value = TypeVar("Value")
+
 Address: TypeAlias = tuple[int, ...]
-"""The way down to a tape, where i ≥ 0 is its part i and -n is its n-th split, and then a position on that tape."""
+"""The way down to a tape, and then a position on it. A step -n is to the n-th split, and the others are to parts."""
 
 
 class OutOfBits(Undecided):
@@ -31,8 +34,18 @@ class FiniteTape(Tape):
     def __init__(self, known: Mapping[Address, int], missing: list[Address], path: Address = ()) -> None:
         self._known, self._missing, self._path = known, missing, path
         self._position = self._splits = 0
+        self._ran_out = False
+
+    def run(self, sampler: Callable[[Tape], Value]) -> Value:
+        """A sampler that swallows an exception of this tape has no result either."""
+        value = sampler(self)
+        if self._ran_out:
+            raise OutOfBits("the sampler went on without a bit that it had asked for")
+        self.require(not self._is_rejected)
+        return value
 
     def bit(self) -> int:
+        self._ran_out |= (*self._path, self._position) not in self._known
         self._position += 1
         return self._at((*self._path, self._position - 1))
 
@@ -44,10 +57,10 @@ class FiniteTape(Tape):
 
     def split(self) -> "FiniteTape":
         self._splits += 1
-        return self.part(-self._splits)
+        return FiniteTape(self._known, self._missing, (*self._path, -self._splits))
 
     def part(self, index: int) -> "FiniteTape":
-        return FiniteTape(self._known, self._missing, (*self._path, index))
+        return FiniteTape(self._known, self._missing, (*self._path, encode_integer(index)))
 
     def lazy(self, bounds: Callable[[Tape], Bounds], known: Interval = WHOLE_LINE) -> Real:
         source = self.split()
@@ -95,5 +108,5 @@ class Reader:
         while len(self._splits) < -step:
             self._splits.append(Reader(self._tape.split()))
         if step >= 0 and step not in self._parts:
-            self._parts[step] = Reader(self._tape.part(step))
+            self._parts[step] = Reader(self._tape.part(decode_integer(step)))
         return self._parts[step] if step >= 0 else self._splits[-step - 1]

@@ -1,27 +1,33 @@
 """Lemma 3: a sample from nothing but lower bounds on masses, by inverting a distribution function at a uniform level.
 
 The sample is a point whose name is written as it is read. It depends on the tape alone, not on when facts arrive.
+Where there is nothing to invert, it follows a `Coupling`.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import count, islice
 from typing import Any
 
-from measures.cells import MARGIN, SHIFT, Cell, Clause, parts_of, whole
+from measures.cells import MARGIN, SHIFT, Cell, Clause, has_cells, parts_of, whole
+from measures.coupling import Coupling
 from measures.finite_tape import OutOfBits
 from measures.moments.sources import Work
 from measures.tape import Tape
 from measures.valuation import Valuation
-from measures.weighing import efforts_for, tree_for, weigh
+from measures.weighing import Stepwise, efforts_for, tree_for, weigh
 from spaces.discrete import Discrete
+from spaces.exact.number import real
 from spaces.one_sided import OneSidedLine
 from spaces.opens import Open
 from spaces.real_line import OpenInterval, RealLine
 from spaces.sierpinski import Sierpinski
+from tte.errors import BadInput
 from tte.names import Facts
+from tte.space import Space
 from tte.streams import Resumable
 
 News = Iterator[Clause | None]
@@ -32,16 +38,55 @@ _MODEST_EFFORT = 1 << 12
 
 
 def sample(valuation: Valuation, tape: Tape) -> Any:
-    space, source = valuation.space, tape.split()
+    if (tell := _method_for(valuation.space)) is None:
+        raise BadInput(
+            f"a sample from this measure on {valuation.space!r}, which has no `cells` method, depends on the order of "
+            "its name: call sampler_of(measure) once, and use the sampler that it returns"
+        )
+    source = tape.split()
+    return _point(valuation.space, lambda: tell(valuation, source))
+
+
+def can_invert(space: Space[Any, Any]) -> bool:
+    return _method_for(space) is not None
+
+
+def coupled_sampler(valuation: Valuation) -> Callable[[Tape], Any]:
+    """For any space. Each tape follows the moves of one coupling, which grows as far as any sample is read."""
+    coupling = Coupling(valuation.space, partial(weigh, valuation))
+    growth = Resumable(coupling.grow)
+
+    def follow(tape: Tape) -> News:
+        clause: Clause = ()
+        index = 0
+        # A partial measure stands for many, and their couplings differ.
+        while not (isinstance(valuation, Stepwise) and valuation.is_partial):
+            if index == len(coupling.moves):
+                yield next(growth)
+                continue
+            move, index = coupling.moves[index], index + 1
+            if move.source == clause and tape.choose([real(1 - move.chance), real(move.chance)]):
+                clause = move.target
+                yield (move.element,)
+
+    def sampler(tape: Tape) -> Any:
+        source = tape.split()
+        return _point(valuation.space, lambda: follow(source.part(0)))
+
+    return sampler
+
+
+def _method_for(space: Space[Any, Any]) -> Callable[[Valuation, Tape], News] | None:
     if isinstance(space, RealLine):
-        tell = _on_the_line
-    elif isinstance(space, (OneSidedLine, Sierpinski)):
-        tell = _on_one_side
-    else:
-        whole(space)  # refuse now, if it has no cells
-        tell = _through_cells
+        return _on_the_line
+    if isinstance(space, (OneSidedLine, Sierpinski)):
+        return _on_one_side
+    return _through_cells if has_cells(space) else None
+
+
+def _point(space: Space[Any, Any], tell: Callable[[], News]) -> Any:
     # After an interrupt the facts start over. They are not the same ones, but they are of the same point.
-    news = Resumable(lambda: tell(valuation, source))
+    news = Resumable(tell)
     told: list[Clause] = []
 
     def at(position: int) -> Clause | None:

@@ -93,7 +93,9 @@ class StandIn(Stepwise):
         return self._space
 
     def mass(self, event: Predicate[Any]) -> Real | None:
-        if not isinstance(event := plain(self._space, event), (Region, Among)):
+        event = plain(self._space, event)
+        is_fixed = isinstance(event, Region) and not any(cut.has_variables for cut in event.cuts)
+        if not is_fixed and not isinstance(event, Among):
             self.was_asked_more = True
             return None
         self.asked[key := event_key(event)] = event

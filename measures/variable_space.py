@@ -118,7 +118,7 @@ def _run(
     def until_accepted() -> Result | None:
         for turn in range(effort):
             with suppress(Rejected):
-                value = sampler(first.split() if turn else first)
+                value = (first.split() if turn else first).run(sampler)
                 if _is_settled(value):
                     missing.clear()
                 return ask(value, effort)
@@ -139,7 +139,7 @@ def _lateness(address: Address, known: dict[Address, int]) -> int:
     """How far down the tree a bit is, and how many in a row just before it are known."""
     *path, position = address
     run = next(back for back in range(position + 1) if (*path, position - back - 1) not in known)
-    return run + sum(map(abs, path))
+    return run + sum(-step if step < 0 else abs(decode_integer(step)) for step in path)
 
 
 def _extended(bits: Bits, address: Address) -> list[Bits]:

@@ -3,8 +3,10 @@
 from typing import Any, TypeVar
 
 from measures.integration.sampled import Sampled
+from measures.inversion import can_invert, coupled_sampler
 from measures.measure import Measure, probability_measures
 from measures.tabulation import Tabulated
+from measures.valuation import Samples
 from measures.variable_space import NamedVariable, Sampler, random_variables
 from theorems.theorem import theorem
 from tte.errors import BadInput
@@ -35,7 +37,9 @@ def distribution_of(
 
 @theorem(probability_measures, random_variables)
 def sampler_of(measure: Measure[Value]) -> Sampler[Value]:
-    """Lemma 3. A random variable with this distribution: its own sampler, or else one that inverts its name."""
+    """Lemma 3. A random variable with this distribution: its own sampler, or else one made from its name."""
     if not isinstance(measure, Measure):
         raise BadInput(f"expected a measure, not {measure!r}")
-    return measure.sample_on
+    if isinstance(measure.valuation, Samples) or can_invert(measure.space):
+        return measure.sample_on
+    return coupled_sampler(measure.valuation)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from more_itertools import map_reduce
 
 from spaces.discrete import Finite
-from spaces.events import EVERYWHERE, NOWHERE, Among, Predicate, Region, as_predicate
+from spaces.events import EVERYWHERE, Among, Predicate, Region, as_predicate
+from spaces.values import is_number
 from tte.errors import BadInput
 from tte.space import Space
 
@@ -30,10 +31,15 @@ def classes_of(space: Space[Any, Any], events: Sequence[Predicate[Any]]) -> list
     for event in events:
         if not isinstance(event, (Region, Among)):
             raise BadInput(f"an event here must be above(a), below(b), between(a, b) or a set of values, not {event!r}")
-        region = event if isinstance(event, Region) else NOWHERE if event.inside else EVERYWHERE
+        region = event if isinstance(event, Region) else _numbers_in(event)
         halves = ((part & side, (*lies_in, side is region)) for part, lies_in in parts for side in (region, ~region))
         parts = [(part, lies_in) for part, lies_in in halves if any(part.pieces)]
     return [Class(*part) for part in parts]
+
+
+def _numbers_in(event: Among) -> Region:
+    points = Region.of_points(set(filter(is_number, event.values)))
+    return points if event.inside else ~points
 
 
 def _grouped(values: Any, events: Sequence[Predicate[Any]]) -> list[Class]:

@@ -13,14 +13,14 @@ import measures.by_name as by_name
 from measures.exchangeable.classes import ANYTHING, classes_of
 from measures.exchangeable.words import Word, lower_end, spelt
 from measures.integration.sampled import Sampled
-from measures.joint_masses import event_key
+from measures.joint_masses import event_key, plain
 from measures.measure import Measure
 from measures.moments.sources import Work
 from measures.tape import Tape
 from measures.valuation import Samples
 from measures.weak_topology import WeakTopology
 from measures.weighing import Stepwise, narrow
-from spaces.events import Predicate
+from spaces.events import Among, Predicate, Region
 from spaces.exact.intervals import UNIT
 from spaces.exact.number import Numeric, Real, real
 from spaces.exact.precision import START_PRECISION, steps_at, working_precision
@@ -116,7 +116,8 @@ class ConditionallyIid(WordLaw):
         return (yield from narrow(self._moments[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
 
     def _moment(self, word: Word) -> Real:
-        classes = classes_of(self.terms_in, [event for event, _ in word])
+        events = [plain(self.terms_in, event) for event, _ in word]
+        classes = classes_of(self.terms_in, events) if all(isinstance(e, (Region, Among)) for e in events) else []
         if len(classes) == 2:  # then it is a polynomial in one mass, whose law is quicker to come by
             first, second = classes
             runs = list(zip(first.lies_in, second.lies_in, (times for _, times in word), strict=True))

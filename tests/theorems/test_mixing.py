@@ -15,6 +15,7 @@ from measures import (
     bernoulli,
     categorical,
     dirac,
+    geometric,
     mixture,
     polya_urn,
     predictive_rules,
@@ -67,7 +68,7 @@ def test_theorem_3_on_any_name(disguise, a, b):
 def test_theorem_3_there_and_back_on_names(first, second):
     name = SEQUENCE_LAWS.name(sequence_law(polya_urn(1, 4)))
     again = exchangeable_law.on_names(BITS)(second(de_finetti.on_names(BITS)(first(name))))
-    check(SEQUENCE_LAWS.point(again).probability(lambda x: x[0] == 1), F(1, 5), 0.8)
+    check(SEQUENCE_LAWS.point(again).probability(lambda x: x[0] == 1), F(1, 5), 0.35)
 
 
 def test_a_joint_event_of_two_sets_over_three_outcomes():
@@ -76,7 +77,7 @@ def test_a_joint_event_of_two_sets_over_three_outcomes():
 
     mixing = de_finetti(sequence_law(three_colours))
     check(mixing.probability(both), F(1, 4), 0.15)  # the two marginals alone leave 0.36
-    check(de_finetti(bare(sequence_law(three_colours))).probability(both), F(1, 4), 0.9)
+    check(de_finetti(bare(sequence_law(three_colours))).probability(both), F(1, 4), 0.75)
 
 
 def test_polynomials_in_several_masses_are_exact():
@@ -108,6 +109,18 @@ def test_a_sequence_of_reals_from_its_name():
         return LazySequence(lambda _: value, REALS)
 
     check(de_finetti(bare(distribution_of(constant))).mass_of(below(0.5)).cdf(0.4), F(1, 2), 0.2)
+
+
+def test_the_blackwell_macqueen_urn_from_its_name():
+    check(de_finetti(bare(sequence_law(urn_over(UNIFORM)))).mass_of(below(0.5)).cdf(0.5), F(1, 2), 0.3)
+
+
+def test_words_in_any_kind_of_event():
+    mixing = de_finetti(exchangeable_law(distribution_of(lambda tape: uniform(0, 1 + tape.bit()))))
+    check(mixing.mass_of(lambda x: x < 1).mean(), F(3, 4), 1e-6)
+    assert F(5, 8) in mixing.expectation(lambda nu: nu.cdf(nu.cdf(1))).bounds(steps=8)
+    coins = de_finetti(exchangeable_law(distribution_of(lambda tape: geometric(F(1 + 2 * tape.bit(), 4)))))
+    check(coins.expectation(lambda nu: nu.probability({0, "a"}) * nu.probability({0})), F(5, 16), 1e-9)
 
 
 def test_a_set_with_an_atom_on_its_boundary():
@@ -189,7 +202,7 @@ def test_theorem_4_backwards():
 def test_theorem_4_there_and_back_on_names(first, second):
     name = RULES.name(polya_urn(1, 4))
     again = predictive_of.on_names(BITS)(second(posterior.on_names(BITS)(first(name))))
-    check(RULES.point(again)([]).probability({1}), F(1, 5), 0.85)
+    check(RULES.point(again)([]).probability({1}), F(1, 5), 0.35)
 
 
 def test_a_rule_on_the_reals_has_a_name():

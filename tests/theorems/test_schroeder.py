@@ -1,6 +1,7 @@
 """Lemmas 2 and 3, on objects and on bare names."""
 
 from collections import Counter
+from contextlib import suppress
 from fractions import Fraction as F
 from itertools import chain, repeat
 
@@ -24,16 +25,20 @@ from measures import (
 )
 from spaces import (
     BITS,
+    INTEGERS,
     LOWER_REALS,
+    NATURALS,
     REALS,
     SIERPINSKI,
     UPPER_REALS,
     LowerReal,
+    OpenSet,
     UpperReal,
     below,
     cos,
     finite,
     functions,
+    open_sets,
     pi,
     product,
     real,
@@ -41,7 +46,7 @@ from spaces import (
 from tests.measures.names import bare, check, told
 from tests.tte.interrupts import after_each_interrupt
 from theorems import distribution_of, sampler_of, sequence_law
-from tte import BadInput, InvalidName
+from tte import BadInput, InvalidName, Semidecision
 from tte.laws import disguises
 
 UNIFORM = uniform(0, 1)
@@ -74,6 +79,22 @@ def sum_given_a_head(tape):
 def test_lemma_2_by_tabulation_agrees_with_the_integrator(sampler, event, truth, width):
     check(distribution_of(sampler).probability(event), truth, 1e-9)
     check(distribution_of(sampler, shortcuts=False).probability(event), truth, width)
+
+
+def test_a_negative_part_is_not_a_split():
+    law = distribution_of(lambda tape: tape.part(-1).bit() ^ tape.split().bit(), shortcuts=False)
+    check(law.probability({1}), F(1, 2), 1e-9)
+
+
+def test_swallowed_exceptions_do_not_change_the_tabulated_law():
+    def sampler(tape):
+        total = 0
+        with suppress(Exception):
+            total = tape.bit() + tape.bit()
+            tape.require(total > 0)
+        return total
+
+    check(distribution_of(sampler, INTEGERS, shortcuts=False).probability({2}), F(1, 3), 0.05)
 
 
 def test_lemma_2_tabulates_a_random_measure():
@@ -178,8 +199,37 @@ def test_an_outsiders_space_passes_through_both_lemmas():
     check(tabulated.probability(lambda x: cos(2 * pi * x) > 0), F(3, 4), 0.3)
 
 
-def test_a_space_without_cells_is_refused_at_once():
-    with pytest.raises(BadInput, match="needs a `cells` method"):
+@pytest.mark.parametrize("outcomes", [["10", "01", "10", "01"], ["00", "11", "00", "11"], ["00", "01", "10", "11"]])
+def test_lemma_3_keeps_the_dependence_between_one_sided_factors(outcomes):
+    """All three laws have the same marginals."""
+
+    def flags(tape):
+        return tuple(Semidecision.known(flag == "1") for flag in outcomes[2 * tape.bit() + tape.bit()])
+
+    sampler = sampler_of(bare(distribution_of(flags, product(SIERPINSKI, SIERPINSKI))))
+    drawn = Counter("".join("01"[flag.holds_at(256)] for flag in sampler(Tape(seed))) for seed in range(100))
+    assert drawn["11"] == 0 or "11" in outcomes
+    assert all(abs(drawn[pair] - 25 * outcomes.count(pair)) < 14 for pair in ("00", "01", "10", "11"))
+
+
+def test_lemma_3_with_a_lower_real_beside_a_bit():
+    law = distribution_of(lambda tape: (bit := tape.bit(), LowerReal.of(bit)), product(BITS, LOWER_REALS))
+    drawn = [(bit, x.at(512)) for bit, x in map(sampler_of(bare(law)), map(Tape, range(8)))]
+    assert {bit for bit, _ in drawn} == {0, 1} and all(bit - 1 <= bound < bit for bit, bound in drawn)
+
+
+def test_lemma_3_on_open_sets():
+    def singleton(tape):
+        member = tape.bit()
+        return OpenSet(lambda n: Semidecision.known(n == member))
+
+    sampler = sampler_of(bare(distribution_of(singleton, open_sets(NATURALS))))
+    drawn = {tuple(sampler(Tape(seed)).contains(n).holds_at(512) for n in (0, 1)) for seed in range(4)}
+    assert drawn == {(True, False), (False, True)}
+
+
+def test_a_draw_that_would_depend_on_the_name_is_refused_at_once():
+    with pytest.raises(BadInput, match=r"call sampler_of\(measure\) once"):
         told(product(SIERPINSKI, REALS)).sample(0)
 
 
