@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from flint import arb, fmpq, fmpq_mat
+from flint import arb
 
 import measures.summaries as summaries
 from measures.families.atomic import total
@@ -22,19 +22,17 @@ from measures.prediction.normal_form import has_density, parts_of
 from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL
 from measures.prediction.partial import Cell, Doubt, Listed, NeedsMore, Within
 from measures.prediction.rules import Rule, predict
+from measures.prediction.states import Counts, strides
 from spaces import Real, real
 from spaces.events import Predicate
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import HAS_SOURCE, in_order
+from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import UNIT, power_of_two
 from spaces.exact.number import substitute, variable
 from spaces.exact.precision import at_precision, working_precision
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.exact.refining import refine
 from spaces.values import key_of
 from tte import DomainError
-
-Counts = tuple[int, ...]
 
 
 class Forecast:
@@ -65,7 +63,7 @@ class Forecast:
             self.members, self.is_truncated = [members[:1] for members in self.members], False
             traced = [row[:1] for row in traced]
         self._programs = traced and [Program(row, counts, share=True) for row in traced]
-        self.strides = _strides([x for row in traced for x in row], counts) if traced else _unit_vectors(len(cells))
+        self.strides = strides([x for row in traced for x in row] if traced else counts, counts)
         """What one more observation in each cell adds to a state. Equal states have equal futures."""
 
     @property
@@ -185,32 +183,3 @@ def _ball(chance: Real, patience: int) -> Work[arb]:
         if step:
             yield
     return known.meet(UNIT).ball()
-
-
-def _unit_vectors(length: int) -> list[Counts]:
-    return [tuple(int(row == column) for column in range(length)) for row in range(length)]
-
-
-def _strides(outputs: Sequence[Real], counts: Sequence[Real]) -> list[Counts]:
-    """The graph reads the counts only through some linear forms, such as a sum: those are the state."""
-    zero = (fmpq(0),) * len(counts)
-    forms = {id(count): tuple(map(fmpq, row)) for count, row in zip(counts, _unit_vectors(len(counts)), strict=True)}
-    read = [id(output) for output in outputs]
-    for node in in_order(outputs, lambda node: not node.has_variables):
-        if not node.has_variables:
-            forms[id(node)] = zero
-        elif node.operands:
-            first, last = node.operands[0], node.operands[-1]
-            if not all(id(operand) in forms for operand in node.operands):
-                read += map(id, node.operands)
-            elif node.operation in (ADD, SUBTRACT, NEGATE):
-                forms[id(node)] = tuple(map(node.operation.exact, *(forms[id(x)] for x in node.operands)))
-            elif node.operation in (MULTIPLY, DIVIDE) and last.rational is not None:
-                forms[id(node)] = tuple(node.operation.exact(x, last.rational) for x in forms[id(first)])
-            elif node.operation is MULTIPLY and first.rational is not None:
-                forms[id(node)] = tuple(first.rational * x for x in forms[id(last)])
-            else:
-                read += map(id, node.operands)
-    rows, rank = fmpq_mat([forms.get(key, zero) for key in dict.fromkeys(read)]).rref()
-    whole = rows.numer_denom()[0].tolist()[:rank]
-    return [tuple(int(row[column]) for row in whole) for column in range(len(counts))]

@@ -16,13 +16,14 @@ from flint import arb
 
 from measures.families.counts import counts_in
 from measures.moments.sources import Work
-from measures.prediction.forecast import Counts, Forecast
+from measures.prediction.forecast import Forecast
 from measures.prediction.history import History
 from measures.prediction.integrated import Integrated
 from measures.prediction.observations import one_of
 from measures.prediction.pacing import Pace
 from measures.prediction.partial import Cell, NeedsMore
 from measures.prediction.rules import Rule, predict
+from measures.prediction.states import Counts
 from measures.prediction.support import finite_support
 from spaces import NATURALS, Region
 from spaces.discrete import Discrete
