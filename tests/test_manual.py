@@ -37,6 +37,11 @@ def test_an_example_runs_and_shows_something(example, scratch_folder, capsys, mo
     assert capsys.readouterr().out or any(scratch_folder.iterdir())
 
 
+def test_the_api_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["page"]()
+    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == page, "run python docs/make_api.py"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+\.(?:md|py))(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
