@@ -22,7 +22,7 @@ from measures.valuation import HasMassLaws, Valuation
 from spaces import REALS, Real, Region, real
 from spaces.events import Among, Predicate, complement
 from tte import BadInput, LimitExceeded
-from tte.budget import DEFAULT_SECONDS, Budget
+from tte.budget import DEFAULT_SECONDS, Budget, budget_was_chosen, decision_budget
 
 _LAWS_KEPT = 1024
 _VALUES_PER_SECOND = 500  # far fewer than can be checked, unless the rule lists its history
@@ -42,7 +42,8 @@ class Routes:
         self.rule, self.seen, self._summarised = rule, seen, summarised
         self._pairs = None if pairs is None else tuple(pairs)
         self._laws: dict[Hashable, Valuation] = {}
-        budget = Budget(DEFAULT_SECONDS + seen.observed.length // _VALUES_PER_SECOND)
+        allowance = DEFAULT_SECONDS + seen.observed.length // _VALUES_PER_SECOND
+        budget = Budget(decision_budget.get().seconds if budget_was_chosen() else allowance)
         if not without_global_randomness(lambda: budget.drain(self._prepare()), "rule"):
             raise LimitExceeded(
                 f"the rule could not be checked on these data within {budget}: either it does not return, or it lists "

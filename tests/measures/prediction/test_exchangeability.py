@@ -11,7 +11,7 @@ from measures import Impure, NotExchangeable, bernoulli, blackwell_macqueen, cat
 from spaces import above, below
 from tests.measures.prediction.known_rules import BASE, POINTS, TEN, gaussian, kicks, laplace, urn
 from theorems import distribution_of, posterior
-from tte import BadInput, DomainError
+from tte import BadInput, DomainError, LimitExceeded, budget
 
 
 def ask(rule, data, event=frozenset({1}), width=1e-3, **options):
@@ -126,6 +126,16 @@ def test_impossible_data(rule, data, culprit, shortcuts):
 def test_bad_input(rule, data, message):
     with pytest.raises(BadInput, match=message):
         ask(rule, data)
+
+
+def test_a_rule_that_never_returns():
+    def stuck(seen):
+        while len(seen) > 2:
+            pass
+        return laplace(seen)
+
+    with budget(seconds=0.1), pytest.raises(LimitExceeded, match="does not return"):
+        posterior(stuck, TEN)
 
 
 def test_impure_rules():
