@@ -136,7 +136,7 @@ class Distribution:
         bits += 4 + (bits + 20).bit_length() // 2  # the errors of all the windows add up
         if bracket.window is None or bracket.window_bits < bits:
             bits = max(bits, bracket.window_bits * 5 // 4)  # starting again is dear, so make it worth while
-            moments = yield from self.table.moments(2, 64 + bits)
+            moments = yield from self.table.moments(3, 64 + bits)
             bracket.window, bracket.window_bits = widest_window(bracket.q, moments), bits
         window, bits = bracket.window, bracket.window_bits
         if not window.height > 0 or not window.smoothed.rad() < aim * 0.45:
@@ -173,15 +173,16 @@ class Distribution:
 
     def hindrance(self, bracket: Bracket) -> str:
         """The likely reason why this bracket is no narrower."""
+        where = bracket.q if bracket.q.height_bits() < 16 else arb(bracket.q).str(10, radius=False)
         if bracket.idle_windows > 20 and bracket.width > 2.0 ** (-bracket.window_bits / 3):
-            return f"the law seems to have an atom at {bracket.q}, and no bounds can tell on which side of it that lies"
+            return f"the law seems to have an atom at or very near {where}: no bounds can tell the side of one at a cut"
         if self._summary and self._summary.is_rough:
             return f"only {self._summary.vaaler.order} moments of the law are known well so far"
         if self._chances or self._own:
             return "each further digit takes more work, and an atom at the cut would stop them"
         return (
             f"only the law's moments are known, and N of them (at most {MOST_MOMENTS}) give a width of order 1/N,"
-            f" or the mass of any atom at {bracket.q}"
+            f" or the mass of any atom at {where}"
         )
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 from measures.integration.branches import Branch
 from measures.moments.ends import values_near_end
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import Interval, up
+from spaces.exact.intervals import WHOLE_LINE, Interval, up
 from spaces.exact.number import Real
 from tte.errors import DomainError
 
@@ -26,17 +26,18 @@ class Integrand:
         self.constants = Program(formulas(branches), [unknown]).sources
 
     def _possible_on(self, cell: Interval) -> list[tuple[Program, Interval]]:
-        """A formula that is defined nowhere on the cell is no fault, so long as another is."""
-        possible, failure = [], None
+        """A formula that is defined nowhere on the cell counts as unbounded, until smaller cells rule it out."""
+        possible, failures = [], []
         for guards, value in self._branches:
             margins = ((guard.on_intervals(cell)[0].hi, strict) for guard, strict in guards)
             try:
                 if all(margin > 0 if strict else margin >= 0 for margin, strict in margins):
                     possible.append((value, _values(value, cell)))
             except DomainError as error:
-                failure = error
-        if not possible:
-            raise failure or DomainError(f"the function is not defined on {cell.enclosure()}")
+                failures.append(error)
+                possible.append((value, WHOLE_LINE))
+        if len(possible) == len(failures):
+            raise failures[0] if failures else DomainError(f"the function is not defined on {cell.enclosure()}")
         return possible
 
     def on_interval(self, cell: Interval) -> Interval:

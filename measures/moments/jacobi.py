@@ -23,6 +23,12 @@ def recurrence(a: int, b: int, count: int) -> list[tuple[arb, arb]]:
     return pairs
 
 
+def times_offset(products: Sequence[arb], pairs: Sequence[tuple[arb, arb]], origin: arb) -> list[arb]:
+    """∫ J_n (θ − origin) f from ∫ J_n f, with one term fewer."""
+    rows = zip([arb(0), *products], products, products[1:], pairs, strict=False)
+    return [after + (centre - origin) * here + ratio * before for before, here, after, (centre, ratio) in rows]
+
+
 def centred(moments: Sequence[arb], origin: arb) -> list[arb]:
     """E (θ − origin)^k from E θ^k: the binomial sums are one product of exponential generating functions."""
     factorials = list(accumulate(range(1, len(moments)), mul, initial=arb(1)))

@@ -14,18 +14,23 @@ Cutting the sum errs by at most √(S (1 − S)) times the L²(w) norm of what w
 identity gives that norm exactly. The next S and the next v are both such masses, and their c_n fall like 2^(−n/2).
 
 So a width ε costs about log(1/ε) windows of log(1/ε) chances each, however concentrated the law is.
+
+All this needs the chances to come from one law, at histories that lie far apart. So each run of chances is checked
+before it is used: it must start as the last window foretold, and it must foretell the chance after a run of misses.
 """
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from operator import mul
+from operator import mul, truediv
 
 from attrs import frozen
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from measures.moments import jacobi
+from measures.moments.markov import expected
 from measures.moments.sources import ChanceSource, Work
+from measures.moments.table import no_such_law
 from spaces.exact.precision import at_precision, steps_at
 
 
@@ -39,11 +44,13 @@ class Window:
     lower: arb  # at most P(θ < q)
     upper: arb  # at least P(θ ≤ q)
     blur: arb  # at least E[S (1 − S)]
+    tilt: arb  # E[v (θ − a/(a + b))]
 
 
 def widest_window(q: fmpq, moments: Sequence[arb]) -> Window:
     """For the uniform density: S = 1 − θ and v = θ(1 − θ)."""
-    return _window(q, 1, 1, 1 - moments[1], moments[1] - moments[2])
+    height = moments[1] - moments[2]
+    return _window(q, 1, 1, 1 - moments[1], height, moments[2] - moments[3] - height / 2)
 
 
 def narrowed(window: Window, source: ChanceSource, bits: int) -> Work[Window | None]:
@@ -52,52 +59,86 @@ def narrowed(window: Window, source: ChanceSource, bits: int) -> Work[Window | N
     degree = max(2 * bits + math.ceil(float(window.blur.log_base(2))), 6)
     precision = 48 + max(2 * degree, bits) + 2 * (a + b).bit_length()
     centring = degree * (1 + (a * (a + b) // b).bit_length() // 2)  # log₂(mean/sd) bits cancel for each degree
-    chances = yield from steps_at(precision + centring, source.chances(a, b, degree - 1))
-    if chances is None:
-        return None
     origin = at_precision(precision, lambda: (arb(a) / (a + b)).mid())
-    moments = at_precision(precision + centring, lambda: jacobi.centred([arb(1), *accumulate(chances, mul)], origin))
+    moments = yield from steps_at(precision + centring, _weighted_moments(window, source, degree - 1, origin))
+    if moments is None:
+        return None
     slopes = yield from steps_at(precision, jacobi.expectations(a + 1, b + 1, moments, origin))  # E J_n' / n
     size = a + b + max(a + b, degree - 1)  # a jump below the degree is exact
     next_a = min(max(int((q * size + fmpq(1, 2)).floor()), a), size - b)
     return at_precision(precision, _carried, window, slopes, next_a, size - next_a)
 
 
+def _weighted_moments(window: Window, source: ChanceSource, count: int, origin: arb) -> Work[list[arb] | None]:
+    """About the origin, for the law of θ weighted by v."""
+    a, b = window.a, window.b
+    chances = yield from source.chances(a, b, count)
+    after_misses = chances and (yield from source.chances(a, b + count - 1, 1))
+    if not chances or not after_misses:
+        return None
+    moments, misses = [arb(1), *accumulate(chances, mul)], arb_poly([1, -1]) ** (count - 1)
+    for missed, given, foretold in (
+        (b, chances[0], fmpq(a, a + b) + window.tilt / window.height),
+        (b + count - 1, after_misses[0], expected(misses, moments[1:]) / expected(misses, moments)),
+    ):
+        if foretold.is_finite() and not given.overlaps(foretold):
+            gap = abs(given - foretold).mid().str(2, radius=False)
+            raise no_such_law(
+                f"after {a} more observations in the event and {missed} outside it, its chance is "
+                f"{given.str(6, radius=False)}, about {gap} from what the others imply"
+            )
+    return jacobi.centred(moments, origin)
+
+
 def _carried(old: Window, slopes: Sequence[arb], a: int, b: int) -> Window:
-    """Expand the Beta(a, b) density w₂, and −v₂' = ((a + b) θ − a) w₂, in the polynomials of the old window."""
-    size, old_size = a + b, old.a + old.b
-    step_cut, window_cut = _squared_norms(old, a, b)
-    step, height, norm = arb(0), arb(0), arb(1)
-    before, of_step = arb(0), arb(1)  # ∫ J_(n−1) w₂ and ∫ J_n w₂
-    for n, (centre, ratio) in enumerate(jacobi.recurrence(old.a, old.b, len(slopes) + 1)):
-        # −∫ J_n v₂' has two expansions, one direct and one by parts. Equating them gives ∫ J_(n+1) w₂.
-        direct = (size * centre - a) * of_step + size * ratio * before
-        by_parts = (old_size * centre - old.a) / 2 * of_step + (n + old_size - 1) * ratio * before
-        after = (by_parts - direct) / (size + n)
-        of_window = direct + size * after
-        if n:
-            norm *= ratio
-            term = slopes[n - 1] / (norm * (n + old_size - 1))
-            step += of_step * term
-            height += of_window * term
-        step_cut -= of_step * of_step / norm
-        window_cut -= of_window * of_window / norm
-        before, of_step = of_step, after
-    # By Jensen's inequality, E √(S (1 − S)) ≤ √blur.
-    smoothed = old.smoothed + old.height * step + arb(0, (step_cut.abs_upper() * old.blur).sqrt())
-    return _window(old.q, a, b, smoothed, old.height * height + arb(0, (window_cut.abs_upper() * old.blur).sqrt()))
+    """With w₂ the Beta(a, b) density and y = θ − a/(a + b), the next S, v and v y are masses above θ.
 
-
-def _squared_norms(old: Window, a: int, b: int) -> tuple[arb, arb]:
-    """∫ w₂²/w and ∫ v₂'²/w, where w₂²/w is a multiple of a third Beta density."""
+    Their signed densities are w₂ times 1, (a + b) y and (a + b) y² − θ(1 − θ).
+    """
+    size, mean = a + b, fmpq(a, a + b)
+    pairs = jacobi.recurrence(old.a, old.b, len(slopes) + 2)
+    norms = list(accumulate((ratio for _, ratio in pairs[1:-1]), mul, initial=arb(1)))
+    terms = [slope / (norms[n] * (n + old.a + old.b - 1)) for n, slope in enumerate(slopes, 1)]
+    # w₂²/w is a multiple of a third Beta density.
     third_a, third_b = 2 * a - old.a, 2 * b - old.b
-    third = third_a + third_b
     multiple = (_log_beta(third_a, third_b) + _log_beta(old.a, old.b) - 2 * _log_beta(a, b)).exp()
-    mean, variance = fmpq(third_a, third), fmpq(third_a * third_b, third**2 * (third + 1))
-    return multiple, multiple * ((a + b) ** 2 * variance + ((a + b) * mean - a) ** 2)
+    third = list(accumulate((fmpq(third_a + k, third_a + third_b + k) for k in range(4)), mul, initial=fmpq(1)))
+
+    def mass(factor: fmpq_poly, products: Sequence[arb]) -> arb:
+        """The expected mass of w₂ × factor, less its c_0 S, given its integrals against J_0, J_1, …."""
+        cut = multiple * sum(map(mul, (factor**2).coeffs(), third)) - sum(
+            map(truediv, map(mul, products, products), norms)
+        )
+        # By Jensen's inequality, E √(S (1 − S)) ≤ √blur.
+        return old.height * sum(map(mul, products[1:], terms)) + arb(0, (cut.abs_upper() * old.blur).sqrt())
+
+    plain, centre, y = _products(old, pairs, a, b), arb(mean), fmpq_poly([-mean, 1])
+    once = jacobi.times_offset(plain, pairs, centre)
+    twice = jacobi.times_offset(once, pairs, centre)
+    square, line, constant = size + 1, 2 * mean - 1, mean * (mean - 1)
+    tilted = [square * two + line * one + constant * none for two, one, none in zip(twice, once, plain, strict=False)]
+    return _window(
+        old.q,
+        a,
+        b,
+        old.smoothed + mass(fmpq_poly([1]), plain),
+        size * mass(y, once),
+        mass(square * y**2 + line * y + constant, tilted),
+    )
 
 
-def _window(q: fmpq, a: int, b: int, smoothed: arb, height: arb) -> Window:
+def _products(old: Window, pairs: Sequence[tuple[arb, arb]], a: int, b: int) -> list[arb]:
+    """∫ J_n w₂. The integral −∫ J_n v₂' has a direct expansion and one by parts, and equating them gives the next."""
+    size, old_size, found = a + b, old.a + old.b, [arb(0), arb(1)]
+    for n, (centre, ratio) in enumerate(pairs):
+        before, last = ratio * found[-2], found[-1]
+        direct = (size * centre - a) * last + size * before
+        by_parts = (old_size * centre - old.a) / 2 * last + (n + old_size - 1) * before
+        found.append((by_parts - direct) / (size + n))
+    return found[1:]
+
+
+def _window(q: fmpq, a: int, b: int, smoothed: arb, height: arb, tilt: arb) -> Window:
     """S/v falls and (1 − S)/v rises, so S − v S(q)/v(q) ≤ 1[θ < q] and 1[θ ≤ q] ≤ S + v (1 − S(q))/v(q).
 
     For the same reason, S (1 − S) is at most v times the larger of those two ratios.
@@ -106,7 +147,7 @@ def _window(q: fmpq, a: int, b: int, smoothed: arb, height: arb) -> Window:
     blur = left.max(right).upper() if left < 0.25 and right < 0.25 else arb(0.25)
     lower = (smoothed - right).lower() if right < 1 else arb(0)
     upper = (smoothed + left).upper() if left < 1 else arb(1)
-    return Window(q, a, b, smoothed, height, lower, upper, blur)
+    return Window(q, a, b, smoothed, height, lower, upper, blur, tilt)
 
 
 def _mills_ratio(a: int, b: int, q: fmpq) -> arb:

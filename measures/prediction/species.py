@@ -28,14 +28,16 @@ from measures.measure import Measure
 from measures.moments.balls import ball_of
 from measures.moments.sources import Work
 from measures.moments.unit_law import UnitLaw
+from measures.prediction.algebra import Prover
+from measures.prediction.dirichlet import Urn
 from measures.prediction.history import History, as_history
-from measures.prediction.normal_form import is_atomless
-from measures.prediction.support import require_within_support
+from measures.prediction.support import is_surely_positive, is_surely_zero, require_within_support
+from measures.prediction.urns import PitmanYor, pitman_yor, require_atomless
 from measures.valuation import Valuation
 from spaces import Numeric, Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import ONE, Interval, down, up
-from spaces.exact.number import streamed
+from spaces.exact.number import streamed, variable
 from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
@@ -101,7 +103,7 @@ class SpeciesSampling:
 
 def species_sampling(
     known: Callable[[Real], Numeric], fresh: Callable[[Real, Real], Numeric], base: Measure[Real]
-) -> SpeciesSampling:
+) -> SpeciesSampling | PitmanYor | Urn:
     """The rule that repeats a value with weight `known(its count)`, or draws afresh with `fresh(size, species)`.
 
     The base must have no atoms. Weights that are not exchangeable are refused when an answer would rest on them.
@@ -110,18 +112,32 @@ def species_sampling(
         if not callable(weight):
             raise BadInput(f"the weight {form} must be a function, not {weight!r}")
     require_atomless(base, "species_sampling")
-    return SpeciesSampling(known, fresh, base)
+    rule = SpeciesSampling(known, fresh, base)
+    return _as_pitman_yor(rule) or rule
 
 
-def require_atomless(base: Measure[Any], rule: str) -> None:
-    """Equality of reals is undecidable, so ties are told by identity. That is right only if fresh draws never tie."""
-    if not isinstance(base, Measure):
-        raise BadInput(f"the base of {rule} must be a measure, such as uniform(0, 1), not {base!r}")
-    if not is_atomless(base):
-        raise BadInput(
-            f"the base of {rule} must have no atoms, but {base} has some, or is not known to have none: "
-            "use a named continuous family, or a mixture of them"
-        )
+def _as_pitman_yor(rule: SpeciesSampling) -> PitmanYor | Urn | None:
+    """If the weights are provably a positive multiple of m − d and c + Kd."""
+    times, size, species = counts = variable(), variable(), variable()
+
+    def parameters() -> tuple[Real, Real] | None:
+        slope, discount = rule.slope, rule.slope - rule.known_weight(1)
+        start = rule.fresh_weight(1, 1)
+        for weight, wanted in (
+            (real(rule.known(times)), slope * times - discount),
+            (real(rule.fresh(size, species)), start + discount * (species - 1)),
+        ):
+            if not (prover.is_defined([weight]) and prover.are_equal(weight, wanted)):
+                return None
+        if all(map(is_surely_positive, (slope - discount, start))) and (
+            is_surely_positive(discount) or is_surely_zero(discount)
+        ):
+            return discount / slope, (start - discount) / slope
+        return None
+
+    prover = Prover(counts)
+    found = prover.trace(parameters)
+    return found and pitman_yor(*found, rule.base)
 
 
 def _weight(value: Numeric, call: str, *arguments: int) -> Real:

@@ -27,9 +27,10 @@ from measures.moments.distribution import Distribution
 from measures.moments.expectations import expectation
 from measures.moments.sources import Work
 from measures.prediction.splits import Cell, Splits
+from measures.prediction.tree_grids import MOST_GRID_BITS, Grids, Masses
 from spaces import Real, Region, maximum
 from spaces.exact.intervals import exponent_of
-from spaces.exact.precision import working_precision
+from spaces.exact.precision import steps_at, working_precision
 from spaces.exact.refining import refine
 from spaces.exact.special import beta_cdf
 
@@ -49,8 +50,9 @@ class _Source:
 class EventMass:
     """A source for `UnitLaw`. `ranks` are those of the event's cuts."""
 
-    def __init__(self, splits: Splits, event: Region, ranks: Sequence[Real]) -> None:
-        self._splits, self._event, self._ranks = splits, event, ranks
+    def __init__(self, splits: Splits, grids: Grids, event: Region, ranks: Sequence[Real]) -> None:
+        self._splits, self._grids, self._event, self._ranks = splits, grids, event, ranks
+        self._ceilings: dict[int, list[Masses] | None] = {}
         self._laws: dict[Cell, tuple[int, list[Distribution]]] = {}
 
     def moments(self, count: int) -> Work[list[arb]]:
@@ -100,6 +102,13 @@ class EventMass:
                 yield
         moments = below[top.place][1]
         return moments + [arb(0)] * (count + 1 - len(moments))
+
+    def ceilings(self, bits: int) -> Work[list[Masses] | None]:
+        """For θ and for 1 − θ, on a grid of step 2^−bits. None if that is too fine."""
+        if bits <= MOST_GRID_BITS and bits not in self._ceilings:
+            share_of = partial(self._share, cuts=(yield from self._cuts(_FIRST_DEPTH)))
+            self._ceilings[bits] = yield from steps_at(64, self._grids.ceilings(self._splits.root, share_of, bits))
+        return self._ceilings.get(bits)
 
     def _bracketing(self, top: Cell, width: arb) -> Work[list[Distribution]]:
         """The two laws, deep enough that they differ by a small part of the width, in units of their spread."""

@@ -6,7 +6,7 @@ observations in its child. Only the cells that an answer needs are ever visited.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from attrs import frozen
@@ -15,22 +15,29 @@ from flint import arb
 from measures.data import Data
 from measures.families.parameters import positive
 from measures.measure import Measure
+from measures.moments.balls import ball_of
 from measures.moments.unit_law import UnitLaw
 from measures.prediction.history import History, as_history
-from measures.prediction.species import require_atomless
 from measures.prediction.splits import Splits
 from measures.prediction.support import require_within_support
+from measures.prediction.tree_grids import Grids
 from measures.prediction.tree_masses import EventMass
+from measures.prediction.urns import require_atomless
+from measures.quantiles import invert_cdf
 from measures.summaries import Explicit
 from measures.tape import Tape
 from measures.valuation import Valuation
 from spaces import REALS, Numeric, Real, Region, real
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
-from spaces.exact.sources import Bounds
+from spaces.exact.number import streamed
+from spaces.exact.refining import likely_cause, refine
+from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, Space
 
 __all__ = ["polya_tree"]
+
+_FIRST_GRID_BITS, _CHEAP_POINTS = 10, 128
 
 
 @frozen(eq=False)
@@ -47,7 +54,8 @@ class PolyaTree:
         return self._posterior(seen)
 
     def _posterior(self, seen: History[Any]) -> "_Posterior":
-        return _Posterior(self.base, Splits(self.base, self.strength, seen.tally()))
+        splits = Splits(self.base, self.strength, seen.tally())
+        return _Posterior(self.base, splits, Grids(splits))
 
 
 def polya_tree(base: Measure[Real], strength: Callable[[Real], Numeric]) -> PolyaTree:
@@ -74,11 +82,39 @@ def polya_tree(base: Measure[Real], strength: Callable[[Real], Numeric]) -> Poly
 class _Posterior:
     base: Measure[Real]
     splits: Splits
+    grids: Grids
 
     def mass_law(self, event: Predicate[Any]) -> Valuation | None:
         if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
             return None
-        return UnitLaw(EventMass(self.splits, event, [self.base.cdf(cut) for cut in event.cuts]))
+        return _MassLaw(EventMass(self.splits, self.grids, event, [self.base.cdf(cut) for cut in event.cuts]))
+
+
+class _MassLaw(UnitLaw):
+    """A grid gives a quantile's first digits far sooner than a search of the distribution function does."""
+
+    def __init__(self, source: EventMass) -> None:
+        super().__init__(source)
+        self._source = source
+
+    def quantile(self, level: Real) -> Real:
+        return streamed(partial(self._quantile, level), UNIT)
+
+    def _quantile(self, level: Real, aim: Aim) -> Bounds:
+        chance, known = (yield from ball_of(level)), UNIT
+        bits = min(aim.bits + 3, _FIRST_GRID_BITS)
+        while ceilings := (yield from self._source.ceilings(bits)):
+            before, known = known, Interval(1 - ceilings[1].beyond(1 - chance), ceilings[0].beyond(chance))
+            yield known
+            is_cheap = len(ceilings[0].points) < _CHEAP_POINTS
+            if not is_cheap and known.width > min(8 * aim.width, 0.8 * before.width):
+                break  # the aim is too fine for a grid, or the level too far out in a tail
+            bits += 1
+        bulk = Real(known.lo.fmpq()), Real(known.width.fmpq())
+        searched = invert_cdf(Measure(self).cdf, level, bulk)
+        for known in refine(searched, lambda _: aim.width):
+            aim.cause = likely_cause(searched)
+            yield known
 
 
 @frozen(eq=False)

@@ -33,7 +33,7 @@ from measures.moments.stieltjes import mass_below
 from measures.moments.unit_law import UnitLaw
 from measures.prediction.dirichlet import Urn, beta_share, blackwell_macqueen
 from measures.prediction.history import History, as_history
-from measures.prediction.species import require_atomless
+from measures.prediction.normal_form import is_atomless
 from measures.prediction.sticks import BrokenStick
 from measures.prediction.support import is_surely_positive, is_surely_zero, require_within_support
 from measures.tape import Tape
@@ -42,10 +42,12 @@ from spaces import Number, Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import exponent_of
 from spaces.exact.precision import steps_at, with_terms, working_precision
+from tte import BadInput
 
 __all__ = ["pitman_yor"]
 
 _MOST_MOMENTS = 2048  # beyond this, one call into Arb could outlast a budget
+_LEAST_ORDER, _MOST_ORDER = real("1e-4"), 10**10  # the inversion takes about 1/s + √s terms for each bit
 
 
 @frozen(eq=False)
@@ -90,6 +92,17 @@ def pitman_yor(discount: Number, concentration: Number, base: Measure[Real]) -> 
             raise condition.error()
     require_atomless(base, "pitman_yor")
     return PitmanYor(d, c, base) if d > 0 else blackwell_macqueen(c, base)
+
+
+def require_atomless(base: Measure[Any], rule: str) -> None:
+    """Equality of reals is undecidable, so ties are told by identity. That is right only if fresh draws never tie."""
+    if not isinstance(base, Measure):
+        raise BadInput(f"the base of {rule} must be a measure, such as uniform(0, 1), not {base!r}")
+    if not is_atomless(base):
+        raise BadInput(
+            f"the base of {rule} must have no atoms, but {base} has some, or is not known to have none: "
+            "use a named continuous family, or a mixture of them"
+        )
 
 
 @frozen(eq=False)
@@ -178,7 +191,8 @@ class _EventMass:
         return [arb(1), *map(mul, with_terms(count + 1, expand), scales)]
 
     def distribution(self, q: fmpq, aim: arb) -> Iterator[tuple[arb, arb] | None] | None:
-        if not is_surely_positive(self.posterior.fresh):
+        order = self.posterior.old + self.posterior.fresh
+        if not is_surely_positive((order - _LEAST_ORDER) * (_MOST_ORDER - order)):
             return None
         if q in (0, 1):  # no atoms, unless the base mass is 0 or 1 after all
             return iter([(arb(q), arb(q))]) if is_surely_positive(self.base_mass * (1 - self.base_mass)) else None
