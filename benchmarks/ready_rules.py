@@ -20,8 +20,8 @@ RANDOM = np.random.default_rng(0)
 
 RULES = {
     "Pitman–Yor": lambda: pitman_yor(DISCOUNT, CONCENTRATION, BASE),
-    "the same, from weights": lambda: species_sampling(
-        lambda count: count - DISCOUNT, lambda _, species: CONCENTRATION + DISCOUNT * species, BASE
+    "the same, from weights that hide their form": lambda: species_sampling(
+        lambda count: count - DISCOUNT, lambda _, species: CONCENTRATION + DISCOUNT * int(species), BASE
     ),
     "Pólya tree": lambda: polya_tree(BASE, lambda level: level**2),
 }
@@ -62,7 +62,7 @@ def beside_simulation():
     data = distinct_data(82)
     cases = [
         ("Pitman–Yor", by_sticks, (0.1, 1e-2, 1e-3, 1e-20)),
-        ("the same, from weights", by_sticks, (0.1, 0.03)),
+        ("the same, from weights that hide their form", by_sticks, (0.1, 0.03)),
         ("Pólya tree", by_splits, (0.05, 1e-2, 1e-3, 1e-4, 1e-10)),
     ]
     for name, simulate, widths in cases:
@@ -101,7 +101,7 @@ def growth_in_the_data():
 
 
 def bands():
-    for name, points, width in (("Pitman–Yor", 100, 1e-3), ("Pólya tree", 5, 1e-2)):
+    for name, points, width in (("Pitman–Yor", 100, 1e-3), ("Pólya tree", 100, 1e-2)):
 
         def work(name=name, points=points, width=width):
             grid = [(2 * k + 1) / (2 * points + 1) for k in range(points)]

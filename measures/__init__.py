@@ -6,7 +6,6 @@ from measures.conditioning import BayesPosterior, bayes
 from measures.densities.reading import NoDensity
 from measures.divergences.distances import kolmogorov_distance, total_variation
 from measures.estimation.information import fisher_information, maximum_likelihood, observed_information
-from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.expansions import binary_fraction
 from measures.families.atomic import bernoulli, categorical, dirac
 from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
@@ -49,6 +48,7 @@ from measures.valuation import (
     Valuation,
 )
 from measures.variable_space import Sampler, Yields, random_variables
+from measures.witness import NotExchangeable, Witness
 
 __all__ = [
     "CONJUGATE_PAIRS",

@@ -13,11 +13,11 @@ from flint import arb
 from more_itertools import distinct_permutations
 
 import measures.summaries as summaries
-from measures.exchangeable.witness import NotExchangeable
 from measures.joint_masses import event_key, interior
 from measures.moments.sources import Work
 from measures.valuation import HasMasses, Samples, Valuation
 from measures.weighing import narrow, weigh
+from measures.witness import NotExchangeable
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import UNIT, Interval
 from spaces.exact.number import Real

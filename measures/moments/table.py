@@ -3,8 +3,8 @@
 from flint import arb
 
 from measures.moments.sources import MomentSource, Work
+from measures.witness import NotExchangeable
 from spaces.exact.precision import steps_at
-from tte.errors import BadInput
 
 _UNIT = arb((1, -1), (1, -1))  # exactly [0, 1]
 
@@ -37,5 +37,5 @@ class MomentTable:
         return known
 
 
-def no_such_law(symptom: str) -> BadInput:
-    return BadInput(f"these predictions come from no exchangeable sequence: {symptom}")
+def no_such_law(symptom: str) -> NotExchangeable:
+    return NotExchangeable(f"these predictions come from no exchangeable sequence: {symptom}")

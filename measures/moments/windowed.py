@@ -106,9 +106,8 @@ def _carried(old: Window, slopes: Sequence[arb], a: int, b: int) -> Window:
 
     def mass(factor: fmpq_poly, products: Sequence[arb]) -> arb:
         """The expected mass of w₂ × factor, less its c_0 S, given its integrals against J_0, J_1, …."""
-        cut = multiple * sum(map(mul, (factor**2).coeffs(), third)) - sum(
-            map(truediv, map(mul, products, products), norms)
-        )
+        kept = sum(map(truediv, map(mul, products, products), norms))
+        cut = multiple * sum(map(mul, (factor**2).coeffs(), third)) - kept
         # By Jensen's inequality, E √(S (1 − S)) ≤ √blur.
         return old.height * sum(map(mul, products[1:], terms)) + arb(0, (cut.abs_upper() * old.blur).sqrt())
 

@@ -10,15 +10,14 @@ from copy import copy
 from fractions import Fraction
 from typing import Any
 
-from measures.prediction.observations import one_of
-from measures.exchangeable.witness import NotExchangeable, Witness
 from measures.measure import Measure
 from measures.prediction.history import History
+from measures.prediction.observations import one_of, shown
 from measures.prediction.probes import probes
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import glance, is_surely_positive, is_surely_zero, likelihood
-from measures.prediction.observations import shown
 from measures.valuation import Likelihood
+from measures.witness import NotExchangeable, Witness
 from spaces import Real, real
 from spaces.values import key_of
 from tte import Undecided

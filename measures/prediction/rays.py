@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from attrs import define, field
 from flint import arb
 
-from measures.exchangeable.witness import NotExchangeable
 from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.diamonds import Spot
 from measures.prediction.history import History
@@ -23,6 +22,7 @@ from measures.prediction.observations import shown
 from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL, Pace
 from measures.prediction.rules import Rule
 from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero
+from measures.witness import NotExchangeable
 from spaces import Real, real
 from spaces.exact.deciding import is_positive, judged_by
 from spaces.exact.evaluators import Program

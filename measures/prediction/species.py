@@ -20,7 +20,6 @@ from attrs import field, frozen
 from flint import arb, fmpq
 
 from measures.data import Data
-from measures.exchangeable.witness import NotExchangeable
 from measures.families.atomic import dirac
 from measures.families.mixtures import mixture
 from measures.families.parameters import is_zero, not_negative
@@ -34,6 +33,7 @@ from measures.prediction.history import History, as_history
 from measures.prediction.support import is_surely_positive, is_surely_zero, require_within_support
 from measures.prediction.urns import PitmanYor, pitman_yor, require_atomless
 from measures.valuation import Valuation
+from measures.witness import NotExchangeable
 from spaces import Numeric, Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import ONE, Interval, down, up

@@ -6,12 +6,12 @@ Two observations are as likely to be low and then high as high and then low. Eac
 import time
 from typing import Any
 
-from measures.exchangeable.witness import Witness
 from measures.moments.sources import Work
 from measures.prediction.diamonds import Spot, refutation
 from measures.prediction.integrated import in_turn
 from measures.prediction.rules import Rule
 from measures.weighing import Stepwise
+from measures.witness import Witness
 from spaces import above, below
 from spaces.exact.intervals import power_of_two
 from spaces.exact.refining import refine

@@ -31,7 +31,7 @@ def markov(source, count, q):
 
 
 def windows(law, q, bits):
-    window = at_precision(200, widest_window, rational(q), moments_of(law, 2))
+    window = at_precision(200, widest_window, rational(q), moments_of(law, 3))
     while window.height > 0 and window.a + window.b < 2 ** (3 * bits):
         window = run(narrowed(window, law, bits))
         yield window

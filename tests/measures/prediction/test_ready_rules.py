@@ -31,7 +31,8 @@ samples = st.lists(tenths, max_size=6)
 
 
 def as_weights(discount, concentration):
-    return species_sampling(lambda count: count - discount, lambda _, species: concentration + discount * species, UNIT)
+    """`int` hides from the proof route that these weights are linear."""
+    return species_sampling(lambda count: count - discount, lambda _, k: concentration + discount * int(k), UNIT)
 
 
 def run_below(cut, discount, concentration, data, draws):
@@ -93,6 +94,20 @@ def test_the_expected_number_of_new_species(data, draws, discount, concentration
         assert species - len(set(data)) in posterior(rule, data).new_species(draws).enclose(1e-25)
 
 
+@pytest.mark.parametrize("discount", [F(0), F(3, 10)])
+def test_linear_weights_are_proved_to_be_an_urn(discount):
+    own = posterior(species_sampling(lambda m: 5 * (m - discount), lambda _, k: 10 + 5 * discount * k, UNIT), DATA)
+    ready = posterior(pitman_yor(discount, 2, UNIT), DATA)
+    assert own.exchangeability == "proved"
+    found, truth = (post.mass_of(below(0.3)).cdf(0.35).enclose(1e-20) for post in (own, ready))
+    assert abs(found.lo - truth.lo) <= 1e-20
+
+
+def test_an_urn_whose_transform_would_take_too_long_still_gets_bounds():
+    theta = posterior(pitman_yor(0.5, 1e-9, UNIT), []).mass_of(below(0.5))
+    assert abs(theta.cdf(0.25).enclose(0.02).lo - F(1, 3)) < 0.021
+
+
 def test_finitely_many_species():
     rule = species_sampling(lambda count: count + 1, lambda _, species: 4 - species, UNIT)
     unseen = posterior(rule, [0.1, 0.1, 0.5]).unseen_mass()
@@ -151,6 +166,17 @@ def test_a_tree_whose_strength_halves_is_a_dirichlet_process(data, ends, closed)
 def test_the_cdf_under_a_tree(event, shapes, width):
     theta = posterior(polya_tree(UNIT, lambda level: 10 / 2**level), DATA).mass_of(event)
     assert Mixture(betas=(shapes,)).below("0.45") in theta.cdf(0.45).enclose(width)
+
+
+@pytest.mark.parametrize(
+    ("event", "shapes", "width"),
+    [(below(0.3), (6, 11), 0.01), (above(0.7), (4, 13), 0.02), (between(0.3, 0.8), (8, 9), 0.05)],
+)
+def test_quantiles_under_a_tree(event, shapes, width):
+    theta = posterior(polya_tree(UNIT, lambda level: 10 / 2**level), DATA).mass_of(event)
+    for level in (F(1, 40), F(9, 10)):
+        found = theta.quantile(level).enclose(width)
+        assert Mixture(betas=(shapes,)).below(found.lo) <= level <= Mixture(betas=(shapes,)).below(found.hi)
 
 
 def test_a_tree_over_a_normal_base():
