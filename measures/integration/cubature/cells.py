@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
 from attrs import evolve, field, frozen
 from flint import fmpq
 
 from measures.integration.cubature.boundaries import Boundary
+from measures.integration.cubature.concavity import LogConcave, log_concave_part
 from measures.integration.cubature.factors import Factor, Kind, merged
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.peaks import LogDerivatives
@@ -57,7 +59,12 @@ class Region:
 
     @cached_property
     def derivatives(self) -> LogDerivatives | None:
-        return LogDerivatives(self.weighted) if any(self.weighted.sharp) else None
+        sharp = [*compress(self.weighted.factors, self.weighted.sharp)]
+        return LogDerivatives(self.weighted, sharp) if sharp else None
+
+    @cached_property
+    def log_concave(self) -> LogConcave | None:
+        return log_concave_part(self.weighted, self.piece.box)
 
     @cached_property
     def branch_points(self) -> list[BranchPoint]:
@@ -129,13 +136,19 @@ def _estimated(cell: Cell) -> list[Cell]:
             undecided.append(boundary)
     if errors and len(errors) == len(undecided):
         raise errors[0]
+    cell = evolve(cell, undecided=tuple(undecided))
     try:
         bounds = _bounds(cell)
     except DomainError:
         if not undecided:
             raise
         bounds = WHOLE_LINE if cell.depth < _SEARCH_DEPTH else NOTHING  # either the guards fail here, or all is void
-    return [evolve(cell, undecided=tuple(undecided), bounds=bounds.hull(NOTHING) if undecided else bounds)]
+    return [evolve(cell, bounds=bounds.hull(NOTHING) if undecided else bounds)]
+
+
+def _middle_half(side: Side) -> Interval:
+    centre, radius = centre_and_radius(side)
+    return Side(centre - radius / 2, centre + radius / 2).interval()
 
 
 def _bounds(cell: Cell) -> Interval:
@@ -143,9 +156,9 @@ def _bounds(cell: Cell) -> Interval:
     if cell.is_finite:
         values = region.for_intervals.range_on(sides)
         if values.is_bounded:
-            if cell.box and values.width <= values.magnitude * power_of_two(-32):
+            if cell.box and not cell.undecided and values.width <= values.magnitude * power_of_two(-32):
                 # It will hardly be looked at again, and may be defined on its edge alone, as √x is on [-1, 0].
-                region.for_intervals.range_on([Interval.around(centre_and_radius(side)[0]) for side in cell.box])
+                region.for_intervals.range_on([*map(_middle_half, cell.box)])
             return intervals.multiply(values, Interval.around(volume(cell.box)))
     if not cell.box:
         return WHOLE_LINE

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 from flint import fmpq
 
 from measures.integration.cubature.collapsing import collapse
-from spaces.exact.elementary import exp
+from spaces.exact.elementary import exp, log
 from spaces.exact.graph import Node, in_order, shape_of, variables_of
 from spaces.exact.logarithms import multiplicands, rooted, summands, weighted_sum
 from spaces.exact.number import Real, apply, as_real, real, substitute, variable
@@ -147,14 +147,34 @@ def _gather(rows: Iterable[Factor]) -> tuple[Factor, ...]:
                 groups.setdefault((row.kind, row.weights[0] > 0, formula), []).append((row, data))
     factors = [*merged(kinked)]
     for group in groups.values():
-        table = _tabulate(group)
-        terms = None
-        if table.columns and table.kind is Kind.EXPONENTIAL:
-            terms = collapse(table.expression, table.weights, [(c.variable, c.values) for c in table.columns])
-        for factor in [table] if terms is None else (f for term in terms for f in _exponential(*term)):
+        for factor in _collapsed(_tabulate(group)):
             (factors if factor.expression.has_variables else constants).append(factor)
     coefficient = _multiply_out(constants)
     return tuple(factors if coefficient.rational == 1 else [Factor(Kind.WHOLE, coefficient, (_ONE,)), *factors])
+
+
+def _collapsed(table: Factor) -> list[Factor]:
+    """Without the data, if they have sufficient statistics."""
+    if table.columns and table.kind is Kind.EXPONENTIAL:
+        terms = collapse(table.expression, table.weights, [(c.variable, c.values) for c in table.columns])
+        return [table] if terms is None else [factor for term in terms for factor in _exponential(*term)]
+    return _pooled_power(table) if len(table.columns) == 1 and table.expression.operation is POWER else [table]
+
+
+def _pooled_power(table: Factor) -> list[Factor]:
+    """Π (cᵢ v)^(wᵢ y) = exp(y Σ wᵢ log cᵢ) v^(y Σ wᵢ), for positive data cᵢ."""
+    (column,), (base, exponent) = table.columns, map(as_real, table.expression.operands)
+    (common,) = substitute([base], [(column.variable, real(1))])
+    powers = [power for power in multiplicands(base) if id(column.variable) in identities(power.base)]
+    is_scaled = (
+        len(powers) == 1 and powers[0].base is column.variable and id(column.variable) not in identities(exponent)
+    )
+    if not (is_scaled and all(c.rational is not None and c.rational > 0 for c in column.values)):
+        return [table]
+    statistic = weighted_sum(zip(map(log, column.values), table.weights, strict=True))
+    data = Factor(Kind.EXPONENTIAL, statistic * exponent, (powers[0].exponent,))
+    rest = Factor(table.kind, apply(POWER, common, exponent), (sum(table.weights, fmpq(0)),))
+    return [data] if common.rational == 1 else [data, rest]
 
 
 def _multiply_out(constants: list[Factor]) -> Real:

@@ -128,7 +128,8 @@ def rational_above(x: arb) -> fmpq | None:
     return fmpq(up(up(x * (1 << shift)).ceil()).unique_fmpz(), 1 << shift)
 
 
-def exponential(x: Growth) -> Growth:
+def exponential(x: Growth, trades: bool = False) -> Growth:
+    """If it `trades`, decay along one axis may be bought with growth along another, by e^(-c s) ≤ 1 / (c s)."""
     values, count = EXP.interval(x.values), len(x.orders) // 2
     most = rational_above(x.scale.hi)
     if most is not None and max(x.orders) > 0:
@@ -137,6 +138,9 @@ def exponential(x: Growth) -> Growth:
             # Of the growing bases, keep a power of each tₖ: e^(r (t - 1)) ≥ t^r.
             orders = [most * (p + r) for p, r in zip(x.orders[:count], x.orders[count:], strict=True)]
             return Growth(values, scale, (*orders, *[NOUGHT] * count))
+        if most < 0 and trades:
+            scale = Interval(ZERO, up(arb(x.offset).exp() / -most))
+            return Growth(values, scale, tuple(-order for order in x.orders))
         growing = [k for k, order in enumerate(x.orders) if order > 0]
         if most > 0 and len(growing) == 1 and growing[0] < count and x.orders[growing[0]] <= 1:
             return Growth(values, scale, tuple(most if k == count + growing[0] else NOUGHT for k in range(2 * count)))

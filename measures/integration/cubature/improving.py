@@ -16,6 +16,7 @@ from measures.integration.cubature.pieces import Piece
 from measures.integration.cubature.quadrature import Planner, centre_and_radius, gauss_legendre, real_box, volume
 from measures.integration.cubature.simplify import Product, simplify
 from measures.integration.cubature.substitutions import straighten, unbranch
+from measures.integration.cubature.tangents import tangent_bounds
 from spaces.exact.intervals import ZERO, Interval, exponent_of, power_of_two, up
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Source
@@ -23,6 +24,7 @@ from spaces.exact.sources import Source
 Outcome: TypeAlias = Cell | Product
 
 _LOOSE = 1 << 16  # a bound that is this many times the value at the centre is worth a closer look
+_TANGENT_DEPTH = 4  # most tails need no more than these cuts, which are cheaper
 _MAX_EXTRA_BITS = 1 << 13
 _FIRST_BITS = (32, 32, 16, 10)  # by dimension: the least that quadrature gives, as its bounds cost more than its nodes
 _STRIDE = (80, 80, 56, 32)  # by dimension: the most that it gains at once, until more than that is already known
@@ -78,6 +80,8 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
     if (parts := _unbranched(cell)) is not None:
         return parts
     if not (cell.is_finite and cell.bounds.is_bounded):
+        if not cell.is_expanded and cell.depth >= _TANGENT_DEPTH and (lower := _under_tangent(cell)):
+            return [lower]
         return bisect(cell) if cell.box else _sharpen(cell)
     if not cell.bounds.width > 0:
         return [cell]
@@ -89,6 +93,8 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
     expansion = Expansion(derivatives, centre, sharp) if derivatives and sharp.is_finite() else None
     if expansion and not cell.is_expanded and not cell.bounds.magnitude < _LOOSE * guess:
         width, cell = cell.bounds.width, _expanded(cell, expansion)
+        if cell.depth >= _TANGENT_DEPTH and cell.bounds.width > _LOOSE * max(demand.mass, guess):
+            cell = _under_tangent(cell) or cell
         if cell.bounds.width < width / 1024:  # others may be heavier now
             return [cell]
     scale = min(max(demand.mass, guess), cell.bounds.magnitude) if guess > 0 else cell.bounds.magnitude
@@ -124,12 +130,22 @@ def _expanded(cell: Cell, expansion: Expansion) -> Cell:
     return evolve(cell, is_expanded=True)
 
 
+def _under_tangent(cell: Cell) -> Cell | None:
+    """With better bounds, if log-concavity gives much better ones."""
+    if not cell.box or (part := cell.region.log_concave) is None:
+        return None
+    bounds = cell.bounds.meet(tangent_bounds(part, cell.box, cell.region.piece.box))
+    return evolve(cell, bounds=bounds, is_expanded=True) if bounds.width < cell.bounds.width / 1024 else None
+
+
 def _follow_boundary(cell: Cell, bits: int) -> Sequence[Outcome]:
     for boundary in cell.undecided:
         if len(boundary.places) == 1:
             (place,) = boundary.places
             if points := boundary.bracket(cell.box[place], bits):
                 return cut(evolve(cell, extra_bits=max(cell.extra_bits, bits - 48)), place, points)
+    if cell.region.has_kinks:  # they will become guards, which must not hold the confined value of a new variable
+        return bisect(cell)
     # A smaller box may fix a sign that solving needs, so try again now and then.
     if any(len(boundary.places) > 1 for boundary in cell.undecided) and (cell.depth < 8 or cell.depth % 4 == 0):
         is_tame = cell.region.for_intervals.range_on([side.interval() for side in cell.box]).is_bounded

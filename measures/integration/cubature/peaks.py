@@ -5,16 +5,16 @@ observations, plain interval arithmetic loses n × width from L; this loses abou
 k, the first-order term is imaginary, so Re L(x + iv) ≤ L(x) + ½ v² sup(-Re H_kk).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
-from itertools import combinations_with_replacement, compress, cycle
+from itertools import combinations_with_replacement, cycle
 from operator import add, mul
 
 from attrs import frozen
 from flint import acb, arb
 from more_itertools import chunked
 
-from measures.integration.cubature.factors import Kind
+from measures.integration.cubature.factors import Factor, Kind
 from measures.integration.cubature.formulas import Constants, Formulas
 from measures.integration.cubature.integrand import Integrand
 from spaces.exact.derivatives import derivative
@@ -25,11 +25,11 @@ from spaces.exact.primitives import Ball
 
 
 class LogDerivatives:
-    """Of the sharp factors of an integrand. They are worked out when first needed."""
+    """Of some factors of an integrand. They are worked out when first needed."""
 
-    def __init__(self, integrand: Integrand) -> None:
+    def __init__(self, integrand: Integrand, factors: Iterable[Factor]) -> None:
         self._variables, self._table = integrand.variables, list(integrand.table)
-        self._factors = [*compress(integrand.factors, integrand.sharp)]
+        self._factors = list(factors)
         self.pairs = [*combinations_with_replacement(range(len(self._variables)), 2)]
 
     @cached_property
@@ -60,7 +60,7 @@ class LogDerivatives:
         return self._totals(self._formulas[0].on("ball", point))
 
     def hessian(self, box: Sequence[acb]) -> list[arb]:
-        """The real parts, in the order of `pairs`. Finite only if no sharp factor has a zero in the box."""
+        """The real parts, in the order of `pairs`. Finite only if no factor has a zero in the box."""
         return [total.real if total.is_finite() else NAN for total in self._totals(self._formulas[1].on("box", box))]
 
 

@@ -22,30 +22,36 @@ from spaces.exact.transcendental import EXP, LOG_GAMMA
 
 def with_gamma_ratios(factors: Sequence[Factor]) -> list[Factor]:
     """The same product, fit for intervals only."""
-    gammas = [
-        f for f in factors if f.kind is Kind.EXPONENTIAL and f.expression.operation is LOG_GAMMA and not f.columns
-    ]
+    gammas = [*filter(is_gamma, factors)]
     for above, below in product(gammas, repeat=2):
-        weight, (u,), (v,) = above.weights[0], above.expression.operands, below.expression.operands
-        if weight + below.weights[0] == 0 and (b := _positive_constant(as_real(u) - as_real(v))) is not None:
-            base = as_real(v)
-            remainder = apply(Primitive("gamma ratio", lambda v: NAN, partial(_remainder, b)), base)
+        weight, base = above.weights[0], gamma_argument(below)
+        if weight + below.weights[0] == 0 and (b := rational_constant(gamma_argument(above) - base) or 0) > 0:
+            remainder = apply(Primitive("gamma ratio", lambda v: NAN, partial(_remainder, fmpq(b))), base)
             powers = ((base, weight), (base + 1, weight * (b - 1)), (remainder, weight))
             rest = [factor for factor in factors if factor is not above and factor is not below]
             return [*with_gamma_ratios(rest), *(Factor(Kind.ROOTED, x, (exponent,)) for x, exponent in powers)]
     shifted = [factor for factor in factors if factor not in gammas]
     for factor in gammas:  # Γ(v) = Γ(v + 1) / v shows the pole at 0 as a power law too
-        base, (weight,) = as_real(factor.expression.operands[0]), factor.weights
+        base, (weight,) = gamma_argument(factor), factor.weights
         shifted += Factor(factor.kind, log_gamma(base + 1), (weight,)), Factor(Kind.ROOTED, base, (-weight,))
     return shifted
 
 
-def _positive_constant(x: Real) -> fmpq | None:
+def is_gamma(factor: Factor) -> bool:
+    """Whether it is a power of one Γ(v)."""
+    return factor.kind is Kind.EXPONENTIAL and factor.expression.operation is LOG_GAMMA and not factor.columns
+
+
+def gamma_argument(factor: Factor) -> Real:
+    return as_real(factor.expression.operands[0])
+
+
+def rational_constant(x: Real) -> fmpq | None:
+    """Its value, if algebra shows that to be one rational throughout."""
     algebra = as_rational_functions([x])
-    if algebra is None or not all(part.is_constant() and len(part) for part in algebra.ratios[0]):
+    if algebra is None or not all(part.is_constant() for part in algebra.ratios[0]):
         return None
-    value = algebra.ratios[0].top.leading_coefficient()
-    return value if value > 0 else None
+    return sum(algebra.ratios[0].top.coeffs(), fmpq(0))
 
 
 def _remainder(b: fmpq, v: Interval) -> Interval:

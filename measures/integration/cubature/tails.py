@@ -34,8 +34,13 @@ def _mass(piece: Piece, axis: Axis, side: Side) -> Interval:
     return mass.meet(NONNEGATIVE if axis.law is None else UNIT)
 
 
-def power_law_bounds(integrand: Integrand, box: Sequence[Side], domain: Sequence[Side]) -> Interval:
-    """They also hold for the integral over any part of the box, once widened to hold 0."""
+def power_law_bounds(
+    integrand: Integrand, box: Sequence[Side], domain: Sequence[Side], decay: Sequence[fmpq] = ()
+) -> Interval:
+    """They also hold for the integral over any part of the box, once widened to hold 0.
+
+    With a `decay` for each side, the integrand is multiplied by exp(-decay · |x - end|) along the infinite ones.
+    """
     edges = [k for k, (side, whole) in enumerate(zip(box, domain, strict=True)) if _is_at_edge(side, whole)]
     size = 2 * len(edges)
     if not size:
@@ -50,11 +55,19 @@ def power_law_bounds(integrand: Integrand, box: Sequence[Side], domain: Sequence
             jacobians.append(mapped[1])
         else:
             return WHOLE_LINE
-    bound = growth.without_offset(reduce(growth.multiply, jacobians, _growth_of(integrand, inputs, size)))
-    total = bound.scale
-    for order, rate in zip(bound.orders[: len(edges)], bound.orders[len(edges) :], strict=True):
-        total = intervals.multiply(total, _integral_from_one(order, rate))
-    return total
+    if decay:
+        rates = (NOUGHT if box[k].is_bounded else -decay[k] * jacobians[k].offset for k in edges)
+        jacobians.append(Growth(UNIT, Interval(ONE, ONE), (*[NOUGHT] * len(edges), *rates)))
+    product, exponents = _growth_of(integrand, inputs, size)
+
+    def bounds(trades: bool) -> Interval:
+        factors = [*(growth.exponential(exponent, trades) for exponent in exponents), *jacobians]
+        bound = growth.without_offset(reduce(growth.multiply, factors, product))
+        integrals = map(_integral_from_one, bound.orders[: len(edges)], bound.orders[len(edges) :])
+        return reduce(intervals.multiply, integrals, bound.scale)
+
+    plain = bounds(trades=False)
+    return plain if plain.is_bounded or len(edges) < 2 else plain.meet(bounds(trades=True))
 
 
 def _is_at_edge(side: Side, whole: Side) -> bool:
@@ -88,7 +101,8 @@ def growth_of_rows(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Gr
     return formulas.run(operations, [*inputs, *map(constants, formulas.columns), *constants(formulas.constants)])
 
 
-def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> Growth:
+def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> tuple[Growth, list[Growth]]:
+    """A product, and the exponents of its other factors."""
     outputs = growth_of_rows(integrand.formulas, inputs)
     product, exponents = growth.exactly(fmpq(1), size), []
     for factor, rows in zip(integrand.factors, outputs, strict=True):
@@ -96,14 +110,14 @@ def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> Gro
             exponents += map(growth.times, rows, factor.weights)
         else:
             product = reduce(growth.multiply, map(growth.power, rows, factor.weights), product)
-    count = size // 2
+    product, count = growth.without_offset(product), size // 2
     for k, rate in enumerate(product.orders[count:]):
         if rate > 0:  # e^(r (t - 1)) joins the exponent, where a normal density can beat it
             line = Growth(NONNEGATIVE, Interval(ONE, ONE), tuple(fmpq(j == k) for j in range(size)), fmpq(-1))
             exponents.append(growth.times(line, rate))
             orders = tuple(NOUGHT if j == count + k else order for j, order in enumerate(product.orders))
-            product = growth.without_offset(product)._replace(values=WHOLE_LINE, orders=orders)
-    return reduce(growth.multiply, map(growth.exponential, _by_axes(exponents, count)), product)
+            product = Growth(WHOLE_LINE, product.scale, orders)
+    return product, _by_axes(exponents, count)
 
 
 def _by_axes(terms: list[Growth], count: int) -> list[Growth]:

@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction as F
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -109,7 +110,11 @@ def test_the_taylor_bound_holds_and_is_tight():
     product = p**300_000 * (1 - p) ** 700_000 * exp(-(10**6) * (p - q) ** 2) * (1 + (q - 1) ** 2) * (1 + (q + 1) ** 2)
     integrand = Integrand([p, q], factorise(product))
     centre = [arb(0.3), arb(0.3005)]
-    expansion = Expansion(LogDerivatives(integrand), centre, integrand.size_on([*map(acb, centre)])[1])
+    expansion = Expansion(
+        LogDerivatives(integrand, compress(integrand.factors, integrand.sharp)),
+        centre,
+        integrand.size_on([*map(acb, centre)])[1],
+    )
     box = [acb(arb(0.3, 0.001), arb(0, 0.001)), acb(arb(0.3005, 0.001))]
     bound = expansion.size_on(box) * integrand.size_on(box)[0]
     steps = [k / 4000 for k in range(-4, 5)]
