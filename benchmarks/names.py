@@ -57,14 +57,14 @@ CASES = [
         probability_measures(sequences(ABC)),
         lambda: sequence_law(colours),
         lambda law: de_finetti(law).probability(both),
-        (0.9, 0.75),
+        (0.75, 0.6),
     ),
     (
         "Theorem 3, real terms",
         probability_measures(sequences(REALS)),
         lambda: sequence_law(urn),
         lambda law: de_finetti(law).mass_of(below(0.5)).cdf(0.3),
-        (0.9,),
+        (0.2,),
     ),
     (
         "Theorem 4",

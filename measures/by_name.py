@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 
 from more_itertools import partition
 
-from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, whole
+from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, sequence_cells, whole
 from measures.joint_masses import Verdicts, weigh_conditions
 from measures.moments.sources import Work
 from measures.valuation import Valuation
 from measures.weak_topology import WeakTopology
-from measures.weighing import efforts_for, finish, likely_points, share_of, tree_for, weigh
+from measures.weighing import efforts_for, finish, likely_points, share_of, term_cells, tree_for, weigh
 from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
@@ -28,6 +28,7 @@ from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
 from spaces.one_sided import LowerReal
 from spaces.opens import HasEvents, Open
+from spaces.products import Sequences
 from tte.budget import attempt
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, TTEError
@@ -138,7 +139,9 @@ class _Sum:
             level = self._effort.bit_length()
             # Now and then the grid moves, in case it has run through an atom.
             shift = SHIFT + (Fraction(1, level**3) if level % 4 == 0 else 0)
-            root = yield from tree_for(self._valuation, shift, MARGIN / self._effort, self._effort)
+            root = yield from tree_for(self._valuation, shift, margin := MARGIN / self._effort, self._effort)
+            if isinstance(self._space, Sequences):
+                root = sequence_cells(term_cells(self._valuation, self._space.base, shift, margin))
             visits = self._effort * 8 if isinstance(self._space, Discrete) else self._effort // 2 + 2
             yield from heaviest_first(root, Visit(Fraction(1), 1, extent), self._visit, visits)
         return Enclosure(extent.lo + self._raised, extent.hi - self._lowered)

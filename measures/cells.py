@@ -74,8 +74,7 @@ def whole(space: Space[Any, Any], shift: Fraction = SHIFT, margin: Fraction = MA
         factors = [whole(factor, shift, margin) for factor in space.factors]
         return interleaved(lambda axis: factors[axis] if axis < len(factors) else None, _cylinders)
     if isinstance(space, Sequences):
-        base = whole(space.base, shift, margin)
-        return interleaved(lambda axis: base, _cylinders)
+        return sequence_cells(whole(space.base, shift, margin))
     if isinstance(space, Functions) and isinstance(space.source, Discrete):
         return _tables(space.source, whole(space.target, shift, margin))
     if isinstance(space, HasCells):
@@ -92,6 +91,10 @@ def _halves(low: Fraction | float, high: Fraction | float, shift: Fraction, marg
         cut = max(2 * low, Fraction(1)) if isinstance(high, float) else (low + high) / 2
     for a, b in ((low, cut), (cut, high)):
         yield Cell((OpenInterval(a + (shift + margin), b + (shift - margin)),), partial(_halves, a, b, shift, margin))
+
+
+def sequence_cells(term: Cell) -> Cell:
+    return interleaved(lambda axis: term, _cylinders)
 
 
 def _cylinders(clauses: Sequence[Clause]) -> Clause:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
-from measures.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, whole
+from measures.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, sequence_cells, whole
 from measures.coupling import Coupling
 from measures.mass_facts import MassAbove
 from measures.moments.sources import Work
 from measures.valuation import HasAtoms, Valuation
-from measures.weighing import Stepwise, share_of, weigh
+from measures.weighing import Stepwise, share_of, term_cells, weigh
 from spaces.discrete import Discrete, Finite
 from spaces.opens import Open
 from spaces.products import Cylinder, Sequences
@@ -44,6 +44,8 @@ class Description:
             yield from self._runs(self._space.base)
         if has_cells(self._space):
             root = whole(self._space, SHIFT, _margin(self._space))
+            if isinstance(self._space, Sequences):
+                root = sequence_cells(term_cells(self._valuation, self._space.base, SHIFT, MARGIN))
             # The cells of an infinite-dimensional space of measures are costly, and tell little until they are many.
             is_vast = measures_on is not None and not isinstance(measures_on, Finite)
             visits = self._effort.bit_length() if is_vast else self._effort
@@ -68,7 +70,7 @@ class Description:
 
     def _runs(self, base: Space[Any, Any]) -> Iterator[MassAbove | None]:
         """For a law on sequences: how long the terms stay in one set. These are the moments that Theorem 3 needs."""
-        reach = math.isqrt(self._effort)
+        reach = 2 * math.isqrt(self._effort)
         likely: list[Any] = []
 
         def visit(cell: Cell, _: None) -> Generator[MassAbove | None, None, Visit]:
@@ -77,21 +79,23 @@ class Description:
             return Visit(mass, 1, None)
 
         if isinstance(base, (Discrete, RealLine)):
-            root = whole(base, Fraction(0), Fraction(0))
-            yield from heaviest_first(root, Visit(Fraction(1), 1, None), visit, reach // 2)
+            root = term_cells(self._valuation, base, Fraction(0), Fraction(0))
+            yield from heaviest_first(root, Visit(Fraction(1), 1, None), visit, reach // 4)
         cuts = dict.fromkeys(cell.high for cell in likely if isinstance(base, RealLine) and cell.high < math.inf)
         halves = [(OpenInterval(-math.inf, cut), OpenInterval(cut, math.inf)) for cut in cuts]
         for parts in halves if isinstance(base, RealLine) else [likely]:
+            for word in islice(product(parts, repeat=3), 4 * reach):  # runs alone would not show that order matters
+                yield from self._tell((Cylinder(word),))
             for part in parts[: self._effort.bit_length()]:
                 yield from self._run_in(part, parts, reach)
 
     def _run_in(self, part: Any, parts: Sequence[Any], reach: int) -> Iterator[MassAbove | None]:
         """It ends once the parts leave too much of a run unaccounted for, as the next moment would be of no use."""
-        before = Fraction(1)
+        before, bits = Fraction(1), 3 * reach + 16  # each further moment costs about 2.5 bits of all the others
         for length in range(reach):
             after = {}
             for last in parts:
-                after[last] = yield from self._tell((Cylinder((*[part] * length, last)),))
+                after[last] = yield from self._tell((Cylinder((*[part] * length, last)),), least=bits)
             if not 0 < after[part] < before or before - sum(after.values()) > Fraction(1, 4**length):
                 return
             before = after[part]
@@ -125,9 +129,9 @@ class Description:
             yield from self._tell((element,))
         return Visit(mass, 1, None)
 
-    def _tell(self, *clauses: Clause) -> Generator[MassAbove | None, None, Fraction]:
+    def _tell(self, *clauses: Clause, least: int = 0) -> Generator[MassAbove | None, None, Fraction]:
         if clauses not in self._told:
-            effort = share_of(self._effort, 1 + len(self._told))
+            effort = max(share_of(self._effort, 1 + len(self._told)), least)
             open_set = Open(self._space, clauses)
             mass = Fraction(0)
             with suppress(Undecided):  # the measure is itself known only in part

@@ -85,12 +85,16 @@ def _method_for(space: Space[Any, Any]) -> Callable[[Valuation, Tape], News] | N
 
 
 def _point(space: Space[Any, Any], tell: Callable[[], News]) -> Any:
+    def while_bits_last() -> News:
+        with suppress(OutOfBits):
+            yield from tell()
+
     # After an interrupt the facts start over. They are not the same ones, but they are of the same point.
-    news = Resumable(tell)
+    news = Resumable(while_bits_last)
     told: list[Clause] = []
 
     def at(position: int) -> Clause | None:
-        with suppress(StopIteration, OutOfBits):
+        with suppress(StopIteration):
             while len(told) <= position:
                 clause = next(news)
                 told.append(clause or ())

@@ -17,6 +17,7 @@ from measures.cells import Cell, Clause, has_cells, parts_of, whole
 from measures.mass_facts import MassAbove, apart, covers, intervals, within
 from spaces.discrete import Discrete
 from spaces.opens import Open
+from spaces.products import Sequences
 from spaces.real_line import RealLine
 from tte.space import Space
 
@@ -75,7 +76,7 @@ class Ledger:
         return _packed(chosen)
 
     def elements(self) -> list[Any]:
-        """On a discrete space, the points that the facts speak of."""
+        """The discrete points, or terms of sequences, that the facts speak of."""
         return [element for open_set in self._loose for clause in open_set.clauses for element in clause]
 
     def lower(self, open_set: Open[Any, Any]) -> Fraction:
@@ -198,9 +199,15 @@ class _Tree(Ledger):
         self._space = space
         self._root = _Node(whole(space), None)
         self._nodes: dict[tuple[Clause, ...], _Node] = {}
+        self._terms: dict[Any, None] = {}
+
+    def elements(self) -> list[Any]:
+        return list(self._terms)
 
     def add(self, fact: MassAbove) -> None:
         clauses = fact.open_set.clauses
+        if isinstance(self._space, Sequences) and isinstance(self._space.base, Discrete):
+            self._terms.update((term, None) for c in clauses for cylinder in c for _, term in cylinder.constraints())
         node = self._nodes[clauses] = self._nodes.get(clauses) or self._place(clauses)
         node.filed.add(fact)
         beside = [other for other in node.best.facts() if apart(fact.open_set, other.open_set)][:_MOST_PACKED]

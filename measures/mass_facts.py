@@ -11,6 +11,7 @@ from attrs import frozen
 from measures.cells import Clause
 from spaces.discrete import Finite
 from spaces.opens import HasEvents, Open
+from spaces.products import Product, Sequences
 from spaces.real_line import OpenInterval, RealLine
 from tte.errors import BadInput
 from tte.space import Space
@@ -74,6 +75,12 @@ def covers(outer: Open[Any, Any], inner: Open[Any, Any]) -> bool:
 
 
 def within(space: Space[Any, Any], inner: Clause, outer: Clause) -> bool:
+    if len(inner) > 1 and isinstance(space, (Product, Sequences)):  # each side may come from another cylinder
+        return all(
+            within(space.factor(i), tuple(side for small in inner if (side := small.side(i)) is not None), (wanted,))
+            for big in outer
+            for i, wanted in big.constraints()
+        )
     return all(any(space.includes(big, small) for small in inner) or space.is_everything(big) for big in outer)
 
 

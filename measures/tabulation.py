@@ -17,6 +17,7 @@ from measures.moments.sources import Work
 from measures.variable_space import Bits, NamedVariable, Yields
 from measures.weighing import CODES_PER_EFFORT, Stepwise
 from spaces.opens import Open
+from spaces.products import Sequences
 from tte.errors import InvalidName
 from tte.space import Space
 
@@ -64,7 +65,10 @@ class Tabulated(Stepwise):
         rows = [self._table[1]]
         for row in rows:
             rows += row.halves
-        return dict.fromkeys(point for row in rows for point in row.values.clauses[0])
+        told = (element for row in rows for element in row.values.clauses[0])
+        if isinstance(self.space, Sequences):
+            told = (term for cylinder in told for _, term in cylinder.constraints())
+        return dict.fromkeys(told)
 
     def _tabulate(self, facts: Sequence[Yields]) -> Work[_Row]:
         """Split the tapes on the bit that most facts wait for. Those that wait for none hold on the whole row."""

@@ -4,10 +4,13 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, TypeVar
 
-from measures.cells import Cell, whole
+from more_itertools import unique_everseen
+
+from measures.cells import Cell, parts_of, whole
 from measures.moments.sources import Work
 from measures.valuation import Valuation
 from spaces.discrete import Discrete, Finite
@@ -17,6 +20,8 @@ from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.refining import refine
 from spaces.opens import Open
 from tte.budget import TURN, steps_for
+from tte.errors import BadInput
+from tte.space import Space
 
 Result = TypeVar("Result")
 
@@ -36,7 +41,7 @@ class Stepwise(Valuation):
         """`lower_mass`, with pauses."""
 
     def points_told(self) -> Iterable[Any]:
-        """On a discrete space, points that are known to have mass. A search in order might never come to them."""
+        """Discrete points, or terms of sequences, that are known to have mass. A search might never come to them."""
         return ()
 
     def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
@@ -64,6 +69,26 @@ def tree_for(valuation: Valuation, shift: Fraction, margin: Fraction, effort: in
         return whole(space, shift, margin)
     points = yield from likely_points(valuation, space, effort)
     return Cell((), lambda: (Cell((point,)) for point in points))
+
+
+def told_terms(valuation: Valuation, base: Space[Any, Any]) -> list[Any]:
+    """For a law on sequences over an endless alphabet, such as the strings: the terms that are known to have mass."""
+    if not isinstance(valuation, Stepwise) or not isinstance(base, Discrete) or isinstance(base, Finite):
+        return []
+    return [term for term in dict.fromkeys(valuation.points_told()) if _is_point(base, term)]
+
+
+def term_cells(valuation: Valuation, base: Space[Any, Any], shift: Fraction, margin: Fraction) -> Cell:
+    """The cells of one term of a sequence, the told ones first."""
+    root, told = whole(base, shift, margin), [Cell((term,)) for term in told_terms(valuation, base)]
+    return Cell((), lambda: unique_everseen(chain(told, parts_of(root)), attrgetter("elements"))) if told else root
+
+
+def _is_point(space: Discrete[Any], value: object) -> bool:
+    try:
+        return bool(space.encode(value))
+    except BadInput:
+        return False
 
 
 def efforts_for(valuation: Valuation) -> Iterator[int]:

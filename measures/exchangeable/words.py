@@ -13,10 +13,11 @@ from flint import arb
 from more_itertools import distinct_permutations
 
 import measures.summaries as summaries
+from measures.cells import Clause
 from measures.joint_masses import event_key, interior
 from measures.moments.sources import Work
 from measures.valuation import HasMasses, Samples, Valuation
-from measures.weighing import narrow, weigh
+from measures.weighing import narrow, told_terms, weigh
 from measures.witness import NotExchangeable
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import UNIT, Interval
@@ -91,8 +92,10 @@ class Words:
 
     def _by_name(self, events: Sequence[Predicate[Any]], effort: int) -> Work[Fraction]:
         """The interior of an event here is a disjoint union of subbasis elements, and so a word is one of cylinders."""
-        sides = {event_key(event): interior(self.space, event, 2 + math.isqrt(effort)).clauses for event in events}
-        choices = islice(product(*(sides[event_key(event)] for event in events)), 4 * effort)
+        yield from weigh(self._law, Open(self._law.space, ()), effort)  # so that the name has told its terms
+        keys = [event_key(event) for event in events]
+        sides = {key: self._interior(event, effort) for key, event in dict(zip(keys, events, strict=True)).items()}
+        choices = islice(product(*map(sides.__getitem__, keys)), 4 * effort)
         total = Fraction(0)
         for count, choice in enumerate(choices, 1):
             cylinder = Cylinder(tuple(clause[0] if clause else None for clause in choice))
@@ -100,6 +103,12 @@ class Words:
             if count % 16 == 0:
                 yield
         return total
+
+    def _interior(self, event: Predicate[Any], effort: int) -> Sequence[Clause]:
+        """Of an endless alphabet, a term that the name has not spoken of would add nothing."""
+        if told := told_terms(self._law, self.space):
+            return [(term,) for term in told if event(term)]
+        return interior(self.space, event, 2 + math.isqrt(effort)).clauses
 
     def check_order(self, events: Sequence[Predicate[Any]], effort: int) -> Work[None]:
         """Refute exchangeability, with a witness, if some short word is provably likelier than a shuffle of it."""

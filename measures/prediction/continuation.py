@@ -1,6 +1,6 @@
 """For Theorem 4: the sequence that a rule continues, and the prediction that a posterior makes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from measures.prediction.routes import Routes
 from measures.prediction.rule_space import NamedFunction
 from measures.prediction.rules import Rule, predict
 from measures.tape import Tape
-from measures.valuation import Valuation
+from measures.valuation import HasAtoms, Valuation
 from measures.weighing import CODES_PER_EFFORT, Stepwise, narrow
 from spaces.events import Predicate
 from spaces.exact.number import Real
@@ -60,6 +60,12 @@ class Continuation(WordLaw):
     @cached_property
     def terms_in(self) -> Space[Any, Any]:
         return self._space or predict(self._rule, self._seen).space
+
+    def points_told(self) -> Iterable[Any]:
+        first = predict(self._rule, self._seen).valuation
+        if isinstance(first, Stepwise):
+            return first.points_told()
+        return [atom for atom, _ in (first.atoms() if isinstance(first, HasAtoms) else None) or ()]
 
     def sample(self, tape: Tape) -> LazySequence[Any]:
         source = tape.split()

@@ -77,7 +77,8 @@ def test_a_joint_event_of_two_sets_over_three_outcomes():
 
     mixing = de_finetti(sequence_law(three_colours))
     check(mixing.probability(both), F(1, 4), 0.15)  # the two marginals alone leave 0.36
-    check(de_finetti(bare(sequence_law(three_colours))).probability(both), F(1, 4), 0.75)
+    by_name = de_finetti(bare(sequence_law(three_colours))).probability(both).enclose(0.65, seconds=120)
+    assert 0 < by_name.lo <= F(1, 4) <= by_name.hi
 
 
 def test_polynomials_in_several_masses_are_exact():
@@ -113,6 +114,18 @@ def test_a_sequence_of_reals_from_its_name():
 
 def test_the_blackwell_macqueen_urn_from_its_name():
     check(de_finetti(bare(sequence_law(urn_over(UNIFORM)))).mass_of(below(0.5)).cdf(0.5), F(1, 2), 0.3)
+
+
+def test_labels_far_down_an_endless_alphabet():
+    law = bare(sequence_law(lambda seen: categorical({colour: 1 + seen.count(colour) for colour in ("red", "blue")})))
+    check(law.probability(lambda x: x[0] == x[1]), F(2, 3), 1e-3)
+    check(de_finetti(law).mass_of({"red"}).cdf(0.3), F(3, 10), 0.3)
+
+
+def test_a_name_may_spell_a_word_as_an_intersection():
+    word = (Cylinder((1,)), Cylinder((None, 0)))
+    law = SEQUENCE_LAWS.point(cycle([SEQUENCE_LAWS.encode(MassAbove(Open(CANTOR, (word,)), F(99, 100)))]))
+    check(law.probability(lambda x: x[0] > x[1]), 1, 0.02)
 
 
 def test_words_in_any_kind_of_event():

@@ -25,6 +25,7 @@ from measures import (
 )
 from spaces import (
     BITS,
+    CANTOR,
     INTEGERS,
     LOWER_REALS,
     NATURALS,
@@ -170,6 +171,12 @@ def test_lemma_3_on_sequences_and_tables():
     table = distribution_of(lambda tape: (lambda bit: lambda x: x * bit)(tape.bit()), functions(BITS, BITS))
     drawn = [bare(table).sample(seed) for seed in range(8)]
     assert {(function(0), function(1)) for function in drawn} == {(0, 0), (0, 1)}
+
+
+def test_lemma_2_undoes_lemma_3_on_names_of_sequences():
+    laws = probability_measures(CANTOR)
+    name = distribution_of.on_names(CANTOR)(sampler_of.on_names(CANTOR)(laws.name(sequence_law(polya_urn(1, 1)))))
+    check(laws.point(name).probability(lambda x: x[0] == 1), F(1, 2), 0.3)
 
 
 def test_lemma_3_on_a_product():
