@@ -5,6 +5,7 @@ mass comes from its moments, and a box from mixed moments. Both need the words f
 name gives only if no boundary has mass. Behind them runs the argument from frequencies, which needs nothing.
 """
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -20,6 +21,7 @@ from measures.exchangeable.integrals import by_masses
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.words import WordMoments, Words
 from measures.joint_masses import Conditions, Exceeds, event_key, interior, plain
+from measures.mass_facts import intervals
 from measures.mass_law import MassLaw
 from measures.measure import probability_measures
 from measures.moments.chebyshev import bits_lost
@@ -36,7 +38,7 @@ from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.refining import likely_cause, refine
 from spaces.exact.sources import Aim, Bounds
 from spaces.opens import Open
-from spaces.real_line import REALS, RealLine
+from spaces.real_line import REALS, OpenInterval, RealLine
 from tte.enclosure import Enclosure
 from tte.errors import BadInput
 from tte.space import Space
@@ -81,13 +83,20 @@ class DeFinetti(Stepwise):
             return Fraction(bool(boxes))
         known = yield from steps_at(START_PRECISION, self._union(boxes, effort))
         if _frequencies_may_help(bounds := known.enclosure(), effort):
-            return max(Fraction(bounds.lo), (yield from self.by_frequencies(conditions, effort)))
+            return max(Fraction(bounds.lo), (yield from self.from_below(conditions, effort)))
         return Fraction(bounds.lo)
 
-    def by_frequencies(self, conditions: Conditions, effort: int) -> Work[Fraction]:
+    def from_below(self, conditions: Conditions, effort: int) -> Work[Fraction]:
         if not all(isinstance(event, (Region, Among)) for clause in conditions for event, _ in clause):
             return Fraction(0)  # a bare predicate has no interior to count in
-        return (yield from by_frequencies(self._words, conditions, effort // 4))
+        best = yield from by_frequencies(self._words, conditions, effort // 4)
+        # A name tells the moments of sets with short dyadic ends first, and a smaller set has less mass.
+        for places in range(effort.bit_length() // 3) if self._words.is_by_name and self._words.space == REALS else ():
+            inner = [[Exceeds(_inward(event, places), bound) for event, bound in clause] for clause in conditions]
+            if (boxes := self._boxes(inner)) and all(boxes):
+                known = yield from steps_at(START_PRECISION, self._union(boxes, effort))
+                best = max(best, Fraction(known.enclosure().lo))
+        return best
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         event = plain(self._words.space, event)
@@ -171,6 +180,16 @@ def _box(sides: Sequence[Side]) -> Box:
     return box
 
 
+def _inward(event: Predicate[Any], places: int) -> Region:
+    """The largest open subset of a set of reals whose ends have so many binary places."""
+
+    def up(end: Fraction | float) -> Fraction | float:
+        return end if isinstance(end, float) else Fraction(math.ceil(end * 2**places), 2**places)
+
+    parts = intervals(interior(REALS, event, START_PRECISION))
+    return REALS.event_of(Open.union(REALS, (OpenInterval(up(low), -up(-high)) for low, high in parts)))
+
+
 def _size(event: Predicate[Any]) -> tuple[int, int, str]:
     """Any fixed order would be right."""
     if isinstance(event, Region):
@@ -223,6 +242,6 @@ class _DirectedMass(MassLaw):
             yield from repeat(None, effort // 8)  # so that the effort is earned, also where no round was worth it
             if _frequencies_may_help(rival().enclosure(), effort):
                 inside, outside = (self.conditions(interior(REALS, side, effort)) for side in (region, ~region))
-                lower = yield from self.mixing.by_frequencies(inside, effort)
-                upper = 1 - (yield from self.mixing.by_frequencies(outside, effort))
+                lower = yield from self.mixing.from_below(inside, effort)
+                upper = 1 - (yield from self.mixing.from_below(outside, effort))
                 yield at_precision(START_PRECISION, Interval.between, lower, upper)

@@ -116,6 +116,10 @@ def test_the_blackwell_macqueen_urn_from_its_name():
     check(de_finetti(bare(sequence_law(urn_over(UNIFORM)))).mass_of(below(0.5)).cdf(0.5), F(1, 2), 0.3)
 
 
+def test_a_set_of_reals_is_bounded_through_those_that_the_name_favours():
+    check(de_finetti(bare(sequence_law(lambda seen: UNIFORM))).mass_of(below(0.3)).cdf(0.7), 1, 1e-3)
+
+
 def test_labels_far_down_an_endless_alphabet():
     law = bare(sequence_law(lambda seen: categorical({colour: 1 + seen.count(colour) for colour in ("red", "blue")})))
     check(law.probability(lambda x: x[0] == x[1]), F(2, 3), 1e-3)
