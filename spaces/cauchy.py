@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import count, islice
 
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.intervals import SIGNED_UNIT
+from spaces.exact.intervals import INFINITY, SIGNED_UNIT
 from spaces.exact.number import Number, Real, real, somewhere_in, streamed
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
@@ -28,9 +28,9 @@ def limit(terms: Callable[[int], Number] | Iterable[Number], error: Callable[[in
         raise BadInput(f"the terms of a limit are a function of k or an iterable, not {terms!r}")
     numbered = iter(()) if callable(terms) else enumerate(terms, 1)
 
-    def term_after(k: int, aim: Aim) -> tuple[int, Number]:
+    def term_after(k: int, aim: Aim, is_near_enough: bool) -> tuple[int, Number]:
         if callable(terms):  # skip ahead, but not past what is wanted
-            k = k + 1 + k // 2 if error else max(k + 1, min(2 * k, aim.bits + 3))
+            k = k + 1 if is_near_enough else k + 1 + k // 2 if error else max(k + 1, min(2 * k, aim.bits + 3))
             return k, terms(k)
         if (following := next(numbered, None)) is None:
             raise InvalidName("the sequence ended, or was interrupted, but a limit needs all of its terms")
@@ -38,9 +38,9 @@ def limit(terms: Callable[[int], Number] | Iterable[Number], error: Callable[[in
 
     def bounds(aim: Aim) -> Bounds:
         aim.cause = "the sequence converges too slowly"
-        k = 0
+        k, most = 0, INFINITY
         for turn in count(1):
-            k, term = term_after(k, aim)
+            k, term = term_after(k, aim, 4 * most < aim.width)
             radius = real(error(k) if error else Fraction(1, 1 << k))
             if (most := rough_bounds(radius).hi) < 0:
                 raise BadInput(f"an error cannot be negative, but error({k}) is {radius}")

@@ -131,7 +131,7 @@ def between(low: Number, high: Number) -> Region:
     if left.cuts and right.cuts:
         (a,), (b,) = left.cuts, right.cuts
         if a.rational is not None and b.rational is not None and a > b:
-            raise BadInput(f"between({low}, {high}) has its ends the wrong way round")
+            raise BadInput(f"the ends of `between` are the wrong way round: {a} is above {b}")
     return left & right
 
 

@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
 from attrs import frozen
 
 from spaces.exact.intervals import Interval
+from spaces.exact.literals import read_bound
 from spaces.exact.number import Number, Numeric, Real, real, streamed
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
@@ -199,7 +200,8 @@ class OneSidedLine(Space[Side, Bound], Generic[Side]):
     side: type[Side]
 
     def encode(self, element: Bound) -> int:
-        return 1 if isinstance(element, float) else 2 + encode_rational(element)
+        bound = read_bound(element, self.side.no_bound)
+        return 1 if isinstance(bound, float) else 2 + encode_rational(bound)
 
     def decode(self, code: int) -> Bound:
         return self.side.no_bound if code == 1 else decode_rational(code - 2)
@@ -208,11 +210,11 @@ class OneSidedLine(Space[Side, Bound], Generic[Side]):
         return self.side.tightest((outer, inner)) == inner
 
     def is_everything(self, element: Bound) -> bool:
-        return isinstance(element, float)
+        return element == self.side.no_bound
 
     def contains(self, element: Bound, point: Side) -> Semidecision:
-        number = self.side.of(point)
-        return Semidecision(lambda effort: isinstance(element, float) or not self.includes(number.at(effort), element))
+        number, bound = self.side.of(point), read_bound(element, self.side.no_bound)
+        return Semidecision(lambda effort: isinstance(bound, float) or not self.includes(number.at(effort), bound))
 
     def describe(self, point: Side, effort: int) -> Iterator[Bound]:
         bound = self.side.of(point).at(effort)

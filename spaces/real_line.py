@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from spaces.events import Among, Predicate, Region, between
 from spaces.exact.elementary import less
 from spaces.exact.intervals import Interval
+from spaces.exact.literals import Scalar, read_bound
 from spaces.exact.number import Real, real, somewhere_in, streamed
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
@@ -24,12 +25,20 @@ from tte.space import Space
 __all__ = ["REALS", "OpenInterval"]
 
 
+def _low_end(end: Scalar) -> Fraction | float:
+    return read_bound(end, -math.inf)
+
+
+def _high_end(end: Scalar) -> Fraction | float:
+    return read_bound(end, math.inf)
+
+
 @frozen
 class OpenInterval:
     """(low, high), where an end may be an infinite `float`. It is empty unless low < high."""
 
-    low: Fraction | float
-    high: Fraction | float
+    low: Fraction | float = field(converter=_low_end)
+    high: Fraction | float = field(converter=_high_end)
 
 
 def _encode_end(end: Fraction | float) -> int:

@@ -21,12 +21,14 @@ __all__ = ["attempt", "budget"]
 Result = TypeVar("Result")
 
 DEFAULT_SECONDS = 60
+PACKAGES = frozenset({"tte", "spaces", "measures", "theorems"})
 
 TURN = threading.RLock()
 """Held for one step at a time: streams and Arb's context are shared between threads."""
 
 _GRACE_SECONDS = 0.25  # an interrupted step loses its work, so let a nearly finished one end
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
+_doubts: ContextVar[list[Undecided] | None] = ContextVar("doubts", default=None)
 
 
 @frozen
@@ -103,15 +105,33 @@ def budget_was_chosen() -> bool:
 
 
 def attempt(effort: int, work: Callable[[], Result]) -> Result | None:
-    """The result of `work`, or None if one of its decisions needs more than this effort."""
-    outer = decision_budget.get()
+    """The result of `work`, or None if one of its decisions needs more than this effort, even if it hides that."""
+    outer, outer_doubts = decision_budget.get(), _doubts.get()
+    doubts: list[Undecided] = []
     try:
         decision_budget.set(Budget(steps=steps_for(effort)))
-        return work()
+        _doubts.set(doubts)
+        result = work()
     except Undecided:
         return None
     finally:
         decision_budget.set(outer)
+        _doubts.set(outer_doubts)
+    return None if any(map(_was_swallowed, doubts)) else result
+
+
+def undecided(message: str) -> Undecided:
+    """The error for a decision that stays open, made known to the enclosing `attempt`."""
+    error = Undecided(message)
+    if (doubts := _doubts.get()) is not None:
+        doubts.append(error)
+    return error
+
+
+def _was_swallowed(error: Undecided) -> bool:
+    """The library catches one only to take another route. A user's handler may give a false value."""
+    catcher = error.__traceback__.tb_frame.f_globals.get("__name__", "") if error.__traceback__ else ""
+    return catcher.partition(".")[0] not in PACKAGES
 
 
 def steps_for(effort: int) -> int:

@@ -3,10 +3,13 @@
 import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
-from numbers import Integral
+from numbers import Integral, Number
+from typing import Any
 
 from attrs import frozen
-from flint import fmpz
+from flint import fmpq, fmpz
+
+from tte.numerals import read_numeral
 
 __all__ = ["Enclosure"]
 
@@ -32,20 +35,19 @@ class Enclosure:
     def width(self) -> Fraction | float:
         return self.hi - self.lo if self.is_bounded else math.inf
 
-    def __contains__(self, value: "Enclosure | Fraction | Decimal | float | str") -> bool:
-        """Whether all of `value` lies inside. A float stands for the decimal that it prints as."""
+    def __contains__(self, value: object) -> bool:
+        """Whether all of an enclosure, or a number, lies inside. A float means what it does to `real`."""
         if isinstance(value, Enclosure):
             return self.lo <= value.lo and value.hi <= self.hi
-        if isinstance(value, float) and not math.isfinite(value):
-            return False
-        exact = (
-            value
-            if isinstance(value, Fraction)
-            else int(value)
-            if isinstance(value, Integral)
-            else Fraction(str(value))
-        )
-        return self.lo <= exact <= self.hi
+        exact: Any = value  # a `Real` compares itself
+        if isinstance(value, Integral):
+            exact = int(value)
+        elif isinstance(value, (Number, str, fmpz, fmpq)) and not isinstance(value, Fraction):
+            if not isinstance(value, str) and str(value).lstrip("-") in ("inf", "nan"):
+                return False
+            numeral = read_numeral(value)
+            exact = Fraction(int(numeral.p), int(numeral.q))
+        return bool(self.lo <= exact <= self.hi)
 
     def __repr__(self) -> str:
         digits = 6

@@ -10,8 +10,8 @@ from typing import Generic, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from tte.budget import TURN, decision_budget, seconds_left
-from tte.errors import InvalidName, TTEError, Undecided
+from tte.budget import TURN, decision_budget, seconds_left, undecided
+from tte.errors import InvalidName, TTEError
 from tte.watchdog import delicately
 
 __all__ = ["NO_NEWS", "Facts", "Name"]
@@ -96,7 +96,7 @@ class Facts(Generic[Element]):
         budget = decision_budget.get()
         ended = budget.drain(wait())
         if not found:
-            raise Undecided("too little is known of the point" if ended else f"the name gave no news within {budget}")
+            raise undecided("too little is known of the point" if ended else f"the name gave no news within {budget}")
         return found[0]
 
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from attrs import frozen
 
-from tte.budget import DEFAULT_SECONDS, Budget
+from tte.budget import DEFAULT_SECONDS, Budget, undecided
 from tte.dovetailing import MAX_EFFORT, efforts
 from tte.errors import TTEError, Undecided
 
@@ -57,13 +57,13 @@ class Semidecision:
 
         def still_open(effort: int) -> bool:
             if effort > MAX_EFFORT:
-                raise Undecided(f"not confirmed at effort {MAX_EFFORT}, the most that is tried; it may be false")
+                raise undecided(f"not confirmed at effort {MAX_EFFORT}, the most that is tried; it may be false")
             return not self.holds_at(effort)
 
         budget = Budget(seconds, steps)
         attempts = takewhile(still_open, efforts())
         if not budget.drain(attempts):
-            raise Undecided(f"not confirmed within {budget}; it may be false")
+            raise undecided(f"not confirmed within {budget}; it may be false")
         return True
 
     def __repr__(self) -> str:

@@ -25,6 +25,7 @@ from tte.progress import Progress
 _AMPLE_BITS = 3400  # a thousand digits
 _GLANCE_PRECISION = 512
 _UNREACHABLE = power_of_two(-MAX_PRECISION - 1)
+_PAST_THE_EXPONENTS = f"the bounds need an exponent past the limit of 2 to the power ±{MAX_EXPONENT}"
 
 
 class Refinable(Node):
@@ -67,7 +68,7 @@ class Refinable(Node):
         if reached:
             if not _may_be_clamped(best) or known.fits_fractions() or (width and best.width <= _fraction(width)):
                 return best
-            raise LimitExceeded(f"the bounds need an exponent past the limit of 2 to the power ±{MAX_EXPONENT}")
+            raise LimitExceeded(_PAST_THE_EXPONENTS)
         asked = f"width {_brief(width)}" if relative is None else f"relative width {_brief(relative)}"
         cause = f"precision is limited to {MAX_PRECISION} bits" if is_out_of_reach(known) else likely_cause(self)
         if width is None and 0 in best:
@@ -97,9 +98,11 @@ class Refinable(Node):
                 return bounds.is_bounded and (half is None or bounds.width <= half)
 
             known = self._pursue(lambda _, half=half: half, budget, is_halved)  # type: ignore[misc]
-            current = self._enclosure(known)
+            before, current = current, self._enclosure(known)
             if not is_halved(known):
                 raise BudgetExhausted(f"{current} did not halve within {budget}: {likely_cause(self)}", current)
+            if _may_be_clamped(current) and not (current.is_bounded and 2 * current.width <= before.width):
+                raise LimitExceeded(_PAST_THE_EXPONENTS)
             yield current
 
     def at(self, effort: int) -> Enclosure:
@@ -123,7 +126,7 @@ class Refinable(Node):
         if not isinstance(places, (int, Integral)) or places < 0:
             raise BadInput(f"places must be a whole number that is not negative, not {places!r}")
         if (places := int(places)) > MAX_PRECISION // 4:
-            raise LimitExceeded(f"{places} places are past the limit of {MAX_PRECISION // 4}")
+            raise LimitExceeded(f"{_brief(places)} places are past the limit of {MAX_PRECISION // 4}")
         width = Fraction(1, 4 << (places * 3322 // 1000 + 1))
         enclosure = self.enclose(width, seconds=seconds, steps=steps, executor=executor)
         top, bottom = enclosure.lo.as_integer_ratio()

@@ -11,8 +11,8 @@ from spaces.exact.intervals import ZERO, Interval, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.refining import refine
 from spaces.exact.sources import Source
-from tte.budget import budget_was_chosen, decision_budget, steps_for
-from tte.errors import BadInput, Undecided
+from tte.budget import budget_was_chosen, decision_budget, steps_for, undecided
+from tte.errors import BadInput
 
 Result = TypeVar("Result")
 
@@ -79,7 +79,7 @@ def is_positive(margin: Node) -> bool:
     decision_budget.get().drain(steps())
     known = margin.known or known
     if not _shows_sign(known):
-        raise Undecided(
+        raise undecided(
             f"cannot tell two numbers apart: they may be equal, as their difference lies in {known.enclosure()}. "
             "Compare with a tolerance, or allow more with `with budget(...)`"
         )

@@ -20,6 +20,8 @@ INFINITY, MINUS_INFINITY, ZERO, ONE, NAN = arb.pos_inf(), arb.neg_inf(), arb(0),
 MAX_EXPONENT = 2 * MAX_PRECISION
 """An endpoint beyond 2 to the power ±this is moved outward when it becomes a `Fraction`."""
 
+_FAR = arb(1 << 64)  # Arb gives up on the exponential of a huge number, but its value here still bounds one side
+
 
 def down(ball: arb) -> arb:
     """An exact number at or below all of the ball."""
@@ -184,6 +186,10 @@ def monotone(
         least, most = part if increasing else reversed(part)
         low = function(least) if least.is_finite() else NAN
         high = low if most == least else function(most) if most.is_finite() else NAN
+        if not low.is_finite() and abs(least) > _FAR and (least > 0) == increasing:
+            low = function(_FAR if increasing else -_FAR)
+        if not high.is_finite() and abs(most) > _FAR and (most < 0) == increasing:
+            high = function(-_FAR if increasing else _FAR)
         return Interval(down(low), up(high)).meet(image)
 
     return on_interval

@@ -29,7 +29,8 @@ from spaces.exact.primitives import (
 )
 from spaces.exact.sources import Aim, Bounds, Source
 from spaces.exact.transcendental import nth_root
-from tte.errors import DomainError
+from tte.budget import decision_budget, undecided
+from tte.errors import BudgetExhausted, DomainError
 
 __all__ = ["Number", "Numeric", "Real", "real"]
 
@@ -142,7 +143,7 @@ class Real(Refinable):
     def __floor__(self) -> int:
         if self.rational is not None:
             return int(self.rational.floor())
-        low = 0 if self.has_variables else math.floor(self.enclose(1).lo)
+        low = 0 if self.has_variables else _near_floor(self)
         reach = 1
         while self < low:
             low, reach = low - reach, 2 * reach
@@ -160,8 +161,11 @@ class Real(Refinable):
     def __int__(self) -> int:
         return math.ceil(self) if self < 0 else math.floor(self)
 
+    __trunc__ = __int__
+
     def __round__(self) -> int:
-        return round(to_fraction(self.rational)) if self.rational is not None else math.floor(self + 0.5)
+        nearest = math.floor(shifted := self + 0.5)
+        return nearest - 1 if nearest % 2 and shifted <= nearest else nearest  # a tie goes to the even side
 
     def __floordiv__(self, other: "Numeric") -> int:
         return math.floor(self / other)
@@ -204,6 +208,15 @@ class Real(Refinable):
 
 Numeric: TypeAlias = Real | Scalar
 Number: TypeAlias = Real | Scalar | str
+
+
+def _near_floor(x: Real) -> int:
+    """A floor is a decision, so it has a decision's budget, and ends as one does."""
+    budget = decision_budget.get()
+    try:
+        return math.floor(x.enclose(1, seconds=budget.seconds, steps=budget.steps).lo)
+    except BudgetExhausted as error:
+        raise undecided(f"cannot round a number to a whole one: {error}") from None
 
 
 def _comparand(value: Any) -> Real | float:

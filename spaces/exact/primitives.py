@@ -120,7 +120,7 @@ def whole_power(exponent: int) -> Primitive:
 
     def on_ball(x: Ball) -> Ball:
         result = x * x if exponent == 2 else x**exponent
-        return result if result.is_finite() else _by_squaring(x, exponent)
+        return result if result.is_finite() or exponent >> 64 else _by_squaring(x, exponent)
 
     def exactly(x: fmpq) -> fmpq | None:
         if x.q == 1 and abs(x.p) <= 1:

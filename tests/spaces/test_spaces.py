@@ -10,6 +10,7 @@ from spaces import (
     BITS,
     CANTOR,
     INTEGERS,
+    LOWER_REALS,
     NATURALS,
     REALS,
     STRINGS,
@@ -38,6 +39,8 @@ from spaces import (
     squeeze,
     uncurry,
 )
+from spaces.exact.intervals import UNIT
+from spaces.exact.number import somewhere_in
 from spaces.function_spaces import MapsInto
 from spaces.inference import infer_space
 from tte import BadInput, BudgetExhausted, Facts, InvalidName, Transformer, Undecided
@@ -202,3 +205,38 @@ def test_limits_of_reals_and_with_any_rate():
 def test_a_sequence_that_breaks_its_promise_is_refused(terms, message):
     with pytest.raises(InvalidName, match=message):
         limit(terms).enclose(1e-9)
+
+
+def test_a_function_that_swallows_undecided_tells_no_falsehood():
+    def step(x):
+        try:
+            return real(1 if x > 0 else 0)
+        except Exception:
+            return real(7)
+
+    space = functions(REALS, REALS)
+    assert 1 in space.point(space.name(step))(real(0.5)).enclose(0.1)
+    late = chain(repeat(0, 20_000), REALS.name(real(0.5)))
+    assert 1 in REALS.point(Transformer.lift(step, REALS, REALS)(late)).enclose(0.1)
+
+
+def test_floor_has_a_name():
+    space = functions(REALS, INTEGERS)
+    assert space.point(space.name(math.floor))(sqrt(2)) == 1
+
+
+def test_a_finite_float_in_a_fact_is_not_infinite():
+    assert REALS.decode(REALS.encode(OpenInterval(0.1, 2))) == OpenInterval(Fraction(1, 10), Fraction(2))
+    assert not REALS.contains(OpenInterval(0.5, 1.5), real(7)).holds_at(9)
+    assert not LOWER_REALS.contains(9.5, LowerReal.of(7)).holds_at(9)
+    assert LOWER_REALS.decode(LOWER_REALS.encode(9.5)) == Fraction(19, 2)
+    with pytest.raises(BadInput, match="finite"):
+        OpenInterval(math.inf, math.inf)
+
+
+def test_a_limit_whose_terms_stall_does_not_race_ahead():
+    vague, asked = somewhere_in(UNIT), []
+    x = limit(lambda k: asked.append(k) or vague, lambda k: Fraction(1, 2 ** min(k, 999)))
+    with pytest.raises(BudgetExhausted):
+        x.enclose(0.1, steps=200)
+    assert 10 < max(asked) < 1000

@@ -3,9 +3,11 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spaces import e, pi, real
 from tte import Enclosure
 
 numbers = st.builds(lambda q, k: q * Fraction(10) ** k, st.fractions(-9, 9), st.integers(-40, 40))
@@ -27,3 +29,10 @@ def test_membership_is_exact_for_every_kind_of_number():
     assert all(value in tenth for value in (0.1, "1/10", Decimal("0.1"), np.float32(0.1), tenth))
     assert np.int64(2**62) in Enclosure(Fraction(2**64 - 1, 4), math.inf)
     assert not any(value in Enclosure(Fraction(0), math.inf) for value in (math.inf, math.nan, -1))
+
+
+def test_membership_reads_numbers_as_real_does():
+    assert 2 / 3 in real(2 / 3).enclose(1e-30) and real(1) in real(1).enclose(1)
+    assert all(x in Enclosure(Fraction(3), math.inf) for x in (pi, pi.digits(5000))) and e not in pi.enclose(0.1)
+    with pytest.raises(OverflowError, match="limit"):
+        assert "1e999999999" in pi.enclose(1)

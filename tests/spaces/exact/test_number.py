@@ -12,7 +12,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spaces import acos, asin, compare, cos, e, exp, less, log, log1p, log_gamma, pi, real, root, sin, sqrt, tan
+from spaces import (
+    acos,
+    asin,
+    compare,
+    cos,
+    e,
+    exp,
+    less,
+    log,
+    log1p,
+    log_gamma,
+    maximum,
+    pi,
+    real,
+    root,
+    sin,
+    sinh,
+    sqrt,
+    tan,
+)
 from spaces.exact.number import substitute, variable
 from tests.spaces.exact.expressions import ORACLE, between, mp, rationals
 from tte import BadInput, BudgetExhausted, DomainError, LimitExceeded, Undecided, budget
@@ -187,3 +206,25 @@ def test_rigour_cannot_leak_out():
 def test_a_rational_can_be_pickled_even_after_use():
     third = real("1/3")
     assert third < pi and pickle.loads(pickle.dumps(third)) == third
+
+
+@pytest.mark.parametrize("value", [4.5, 5.5, -0.5, -1.5, 2.25, -2.75])
+def test_rounding_does_not_depend_on_how_a_number_is_known(value):
+    assert round(maximum(-pi, value)) == round(real(value)) == round(value)
+    assert math.trunc(maximum(-pi, value)) == math.trunc(value)
+
+
+def test_a_floor_is_a_decision():
+    with budget(steps=3), pytest.raises(Undecided, match="cannot round"):
+        math.floor(1 / (pi - pi))
+
+
+def test_a_tower_is_known_to_be_large():
+    tower = exp(exp(exp(exp(10))))
+    assert tower > 10**100 and 2 ** exp(exp(100)) > 10**100 and sinh(-tower) < -(10**100)
+    assert (1 / tower).enclose(1e-9, steps=5).hi > 0
+
+
+def test_refinements_that_cannot_be_written_down_are_refused():
+    with pytest.raises(LimitExceeded):
+        list(islice(exp(-(10**12)).refinements(), 3))
