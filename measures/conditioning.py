@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 from attrs import frozen
@@ -62,18 +63,26 @@ def bayes(
 def posterior_given(
     prior: Measure[Parameter], model: Callable[[Parameter], Measure[object]], observations: Sequence[tuple[Any, int]]
 ) -> BayesPosterior[Parameter]:
+    refused: dict[str, None] = {}
+
     def likelihood(parameter: Parameter) -> Likelihood:
-        return joint_likelihood(model, observations, parameter)
+        return joint_likelihood(model, observations, parameter, lambda value: refused.setdefault(repr(value)))
+
+    def remark() -> str:
+        return f"the model rules out {' or '.join(islice(refused, 3))}" if refused else ""
 
     if isinstance(prior.valuation, Samples):
-        general = summaries.sampled(prior.valuation).weighed(likelihood)
+        general = summaries.sampled(prior.valuation).weighed(likelihood, remark)
         valuation = PerhapsConjugate(general, prior.valuation, partial(joint_likelihood, model), observations)
         return BayesPosterior(valuation, prior, model, observations)
     return BayesPosterior(Weighed(prior.valuation, _in_one_dimension(likelihood)), prior, model, observations)
 
 
 def joint_likelihood(
-    model: Callable[[Any], Measure[object]], observations: Sequence[tuple[Any, int]], parameter: Any
+    model: Callable[[Any], Measure[object]],
+    observations: Sequence[tuple[Any, int]],
+    parameter: Any,
+    on_impossible: Callable[[Any], object] = lambda value: None,
 ) -> Likelihood:
     law = model(parameter)
     if not isinstance(law, Measure):
@@ -83,6 +92,7 @@ def joint_likelihood(
     for value, count in observations:
         one = (formula and formula(value)) or Likelihood(law.probability(partial(operator.eq, value)), 0)
         if one.value.rational == 0:
+            on_impossible(value)
             return one
         product, dimension = product * one.value**count, dimension + one.dimension * count
     return Likelihood(product, dimension)

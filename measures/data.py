@@ -19,10 +19,10 @@ def tally(data: Data) -> list[tuple[Any, int]]:
     """The distinct canonical values, with their positive counts, from observations or a mapping from value to count."""
     if isinstance(data, (str, bytes, Set)) or not isinstance(data, Iterable) or hasattr(data, "columns"):
         raise BadInput(f"data must be a list, array or Series, or a mapping from value to count, not a {type(data)}")
-    if hasattr(data, "to_dict") and getattr(data, "name", None) in ("count", "proportion"):
+    if _looks_like_counts(data):
         raise BadInput(
-            "this Series looks like the result of value_counts(): pass .to_dict() if it holds counts of values, "
-            "or .to_list() if it holds observations"
+            "this Series looks like the result of value_counts() or groupby().size(): "
+            "pass .to_dict() if it holds counts of values, or .to_list() if it holds observations"
         )
     totals: dict[object, list[Any]] = {}
     for raw, count in data.items() if isinstance(data, Mapping) else _counted(data):
@@ -31,7 +31,16 @@ def tally(data: Data) -> list[tuple[Any, int]]:
     return [(value, count) for value, count in totals.values() if count]
 
 
+def _looks_like_counts(data: Any) -> bool:
+    if not hasattr(data, "to_dict") or not hasattr(data, "name"):
+        return False
+    return data.name in ("count", "proportion") or (data.name is None and any(data.index.names))
+
+
 def _counted(data: Iterable[object]) -> Iterable[tuple[object, int]]:
+    kind = str(getattr(data, "dtype", "")).lower()
+    if kind in ("float32", "float16") and not isinstance(data, np.ndarray):
+        data = np.asarray(data, dtype=kind)  # iterating over a Series would widen 0.1 to 0.10000000149
     values = data.tolist() if isinstance(data, np.ndarray) and data.dtype.kind in "iub" else list(data)
     if len(set(map(type, values))) == 1 and isinstance(values[0], (int, float, str)):
         return Counter(values).items()

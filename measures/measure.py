@@ -106,6 +106,8 @@ class Measure(Generic[Value_co]):
 
 
 def bins(edges: Iterable[Number]) -> list[Region]:
+    if not isinstance(edges, Iterable):
+        raise BadInput(f"a histogram needs the edges of its bins, such as [0, 0.5, 1], not {edges!r}")
     listed = list(edges)
     regions = [~below(low) & below(high) for low, high in pairwise(listed)]
     if not regions or not all(any(region.pieces) for region in regions):

@@ -18,9 +18,7 @@ from tte import BadInput
 def sampled(valuation: Samples[Any]) -> Sampled:
     if isinstance(valuation, Sampled):
         return valuation
-    law = Sampled(valuation.sample, lambda: cast(Valuation, valuation).space)
-    law.explored.named_law = valuation if isinstance(valuation, HasIntegrals) else None
-    return law
+    return Sampled(valuation.sample, lambda: cast(Valuation, valuation).space)
 
 
 def probability(valuation: Valuation, event: Predicate[Any]) -> Real:

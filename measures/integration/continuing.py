@@ -36,6 +36,9 @@ class Continuation:
     ceiling: Callable[[], Likelihood] | None = None
     """At least the likelihood of any unfinished result, in the least dimension possible."""
 
+    remark: Callable[[], str] = lambda: ""
+    """On why the likelihood may be zero for every result."""
+
     unit: Dimension = 1
     """What one of its densities adds to the dimension."""
 
@@ -88,8 +91,11 @@ class Continued(Exploration[int]):
             rest = [weight.times(ceiling.value, ceiling.dimension * self._continuation.unit) for weight in rest]
             if not rough_bounds(ceiling.value).is_bounded:
                 trouble = "some runs are unfinished, and no finite bound on their likelihood was found"
+        finished = frontier.take_finished()
+        if not finished and not any(stage.finished for stage in self.stages):
+            trouble = trouble or self._continuation.remark()
         return Stage(
-            frontier.take_finished(),
+            finished,
             rest,
             summed((frontier.rank, last.rest_rank)),
             last.is_whole and not self._continuation.likelihood,

@@ -40,9 +40,10 @@ class Tally(NamedTuple):
     doubt: Real = real(0)
     """Zero. Where a higher dimension might count, that is known only once the finished mass is shown positive."""
 
-    def require_mass(self) -> None:
+    def require_mass(self, trouble: str = "") -> None:
         if self.is_complete and self.finished.rational == 0:
-            raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
+            cause = trouble or "no run of the sampler agrees with it"
+            raise BadInput(f"the condition, or the data, has probability zero: {cause}")
 
     @property
     def is_complete(self) -> bool:
@@ -96,7 +97,7 @@ class Bracket(NamedTuple):
 def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str) -> Bracket:
     """`evidence` is None where it is known to be 1."""
     if evidence:
-        evidence.require_mass()
+        evidence.require_mass(trouble)
     whole = evidence.finished + evidence.rest if evidence else real(1)
     doubt = (evidence or part).doubt
     if part.is_complete:

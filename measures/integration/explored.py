@@ -10,18 +10,17 @@ from measures.integration.branches import Branch
 from measures.integration.continuing import FIRST_DIGITS, Continuation, Continued
 from measures.integration.estimates import Bracket, Tally, bracket, tally, with_more_digits
 from measures.integration.exploration import Exploration, Runs
-from measures.integration.unknowns import on_any_result
+from measures.integration.squares import mean_square_bound
+from measures.integration.unknowns import on_any_result, tells_variables_apart
 from measures.integration.weights import Dimension
 from measures.tape import Tape
-from measures.valuation import HasIntegrals, Likelihood
+from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.exact.intervals import NONNEGATIVE, UNIT, Interval
 from spaces.exact.number import somewhere_in, streamed
 from spaces.values import canonical
 
 Value = TypeVar("Value")
-
-_EFFORT_FOR_A_TAIL = 16
 
 
 class Explored:
@@ -38,8 +37,6 @@ class Explored:
             Continued(before.exploration, step, digits) if before and step else self.explore_afresh()
         )
         self._runs: Exploration[Any] = before._runs if before else self.exploration
-        # Where the sampler is that of a named law, that law's own integrals bound the tails.
-        self.named_law: HasIntegrals | None = before.named_law if before else None
         self._tallies: dict[int, Tally] = {}
         self._with_digits = {digits: self}
 
@@ -87,8 +84,10 @@ class Explored:
         return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
 
     def on_any_result(self, function: Callable[[Any], Value]) -> list[Branch[Value]] | None:
-        examples = [outcome.recording or outcome.value for stage in self._runs.stages for outcome in stage.finished]
-        return on_any_result(lambda value: function(self._after_the_maps(value)), examples)
+        return on_any_result(lambda value: function(self._after_the_maps(value)), self._examples())
+
+    def _examples(self) -> list[Any]:
+        return [outcome.recording or outcome.value for stage in self._runs.stages for outcome in stage.finished]
 
     def _after_the_maps(self, value: Any) -> Any:
         return reduce(lambda value, step: step.image(value), self.steps, value)
@@ -98,14 +97,10 @@ class Explored:
         ceilings = [step.ceiling() for step in self.steps if step.ceiling]
         units = (step.unit for step in self.steps if step.ceiling)
         least = sum(ceiling.dimension * unit for ceiling, unit in zip(ceilings, units, strict=True))
-        if self.named_law is None or least != dimension:
+        if least != dimension or tells_variables_apart(lambda x: function(self._after_the_maps(x)), self._examples()):
             return None
-        try:
-            square = self.named_law.integral(lambda value: function(self._after_the_maps(value)) ** 2)
-            bound = math.inf if square is None else square.at(_EFFORT_FOR_A_TAIL).hi
-        except Exception:  # the function need not be defined on what a condition rules out
-            return None
-        return None if bound == math.inf else math.prod((ceiling.value for ceiling in ceilings), start=real(bound))
+        square = mean_square_bound(self.sampler, lambda value: function(self._after_the_maps(canonical(value))))
+        return None if square is None else math.prod((ceiling.value for ceiling in ceilings), start=square)
 
     def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Likelihood:
         """A bound on the likelihood of an unfinished result. Failing all else, a mass is at most 1."""

@@ -41,12 +41,14 @@ class Sampled:
         step = Continuation(likelihood=lambda value: Likelihood(_indicator(event, value), 0))
         return Sampled(self.explored.then(step), self.given_space)
 
-    def weighed(self, likelihood: Callable[[Any], Likelihood]) -> "Sampled":
+    def weighed(self, likelihood: Callable[[Any], Likelihood], remark: Callable[[], str]) -> "Sampled":
         """Equation 2."""
         # What an earlier posterior has ruled out, by a mass against a density, no later data may bring back.
         earlier = sum(bool(step.ceiling) for step in self.explored.steps)
         unit = Fraction(1, _MOST_DENSITIES**earlier) if earlier else 1
-        step = Continuation(likelihood=likelihood, ceiling=lambda: self.explored.ceiling(likelihood), unit=unit)
+        step = Continuation(
+            likelihood=likelihood, ceiling=lambda: self.explored.ceiling(likelihood), remark=remark, unit=unit
+        )
         return Sampled(self.explored.then(step), self.given_space)
 
     def mass(self, event: Predicate[Any]) -> Real:

@@ -54,7 +54,7 @@ def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> 
         forms = [_AnyTuple]
         if _accepting(function, _items(len(examples[0]) + 1, variable), ValueError) == []:  # it unpacks its argument
             forms.append(partial(_items, len(examples[0])))
-    if forms and any(sees_through_variables(function, example) for example in (*examples[:8], *examples[8:][-1:])):
+    if forms and tells_variables_apart(function, examples):
         return None
     for form in forms:
         if found := branches(partial(function, form(variable))):
@@ -65,6 +65,11 @@ def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> 
                 found += more
             return found
     return None
+
+
+def tells_variables_apart(function: Callable[[Any], object], examples: Sequence[Any]) -> bool:
+    """A spot check, on the first examples and the latest."""
+    return any(sees_through_variables(function, example) for example in (*examples[:8], *examples[8:][-1:]))
 
 
 def _bare(item: Callable[[], object]) -> object:

@@ -92,8 +92,8 @@ def test_a_measure_that_is_only_a_name_is_conditioned_mapped_and_weighed():
 
 
 def test_bad_input_names_its_cause():
-    with pytest.raises(BadInput, match="probability zero"):
-        bayes(UNIT, bernoulli, [2]).mean().enclose(width=1e-3)
+    with pytest.raises(BadInput, match="probability zero: the model rules out 2"):
+        bayes(UNIT, bernoulli, [1, 2]).mean().enclose(width=1e-3)
     with pytest.raises(BadInput, match="must return a measure"):
         bayes(UNIT, lambda p: p, [1]).mean().enclose(width=1e-3)
     with pytest.raises(BadInput, match="distribution_of"):

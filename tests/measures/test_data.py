@@ -35,6 +35,7 @@ def test_every_way_of_holding_data_reads_alike(data):
 def test_labels_rows_and_no_data():
     assert sorted(tally(pd.Series(["a", "b", "a"], dtype="category"))) == [("a", 2), ("b", 1)]
     assert tally(np.array([[1, 2], [1, 2]])) == tally([(1, 2.0), [1, 2]]) == [((1, 2), 2)]
+    assert tally(pd.Series([0.1], dtype="float32")) == tally(np.float32([0.1])) == [(Fraction(1, 10), 1)]
     assert tally([]) == tally({}) == tally(np.array([])) == []
 
 
@@ -56,6 +57,8 @@ def test_labels_rows_and_no_data():
         ({0, 1}, "set"),
         (pd.DataFrame({"x": BITS}), "DataFrame"),
         (pd.Series(BITS).value_counts(), "to_dict"),
+        (pd.DataFrame({"x": BITS}).groupby("x").size(), "to_dict"),
+        (pd.Series([1, None], dtype="Float32"), "missing"),
         ([{1: 2}], "observation"),
     ],
 )

@@ -179,6 +179,18 @@ def flips(tape):
     return count
 
 
+def test_a_polynomial_in_counts_has_a_tail_bound():
+    def claims(tape):
+        count = tape.draw(poisson(3))
+        return count * tape.draw(normal(-2, 1)) - 1 if tape.bit() else count + tape.draw(geometric(0.5))
+
+    check(distribution_of(claims).mean(), F(-3, 2), 1e-6)
+    mixed = distribution_of(lambda tape: tape.draw(poisson(tape.draw(uniform(1, 3)))))
+    check(mixed.variance(), F(7, 3), 1e-3)
+    explosive = distribution_of(lambda tape: 3 ** tape.draw(geometric(0.5))).mean()
+    assert explosive.bounds(steps=20).hi == math.inf
+
+
 def test_a_bounded_function_needs_no_tail_bound():
     check(distribution_of(flips).expectation(lambda n: minimum(abs(n), 2)), F(3, 4))
     check(distribution_of(flips).expectation(lambda n: -1 if n > 1 else 2), F(5, 4))

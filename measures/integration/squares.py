@@ -1,0 +1,108 @@
+"""A bound on E f², from which Cauchy-Schwarz bounds the tail of E f, for a sampler that draws counts.
+
+The sampler is run with its counts as variables too. If it has finitely many branches, and on each f is a polynomial
+in the draws, then f² is at most that polynomial with its signs dropped, which is averaged over the last draw first.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from measures.integration.branches import branches
+from measures.integration.signs import range_of
+from measures.standard_laws import Continuous, Counting
+from measures.tape import Tape
+from measures.valuation import HasMoments
+from spaces import Real, real
+from spaces.exact.number import variable
+from spaces.exact.polynomials import as_rational_functions
+from tte import BadInput
+
+_MAX_POWER = 32
+
+
+class _OutsideSupport(BadInput):
+    pass
+
+
+class _EveryTape(Tape):
+    """Takes each discrete choice every way, and ignores every `require`: both can only add to the bound."""
+
+    def __init__(self) -> None:
+        self.draws: list[tuple[Real, object]] = []
+
+    def bit(self) -> int:
+        return int(variable() > 0)
+
+    def choose(self, probabilities: Sequence[Real]) -> int:
+        last = len(probabilities) - 1
+        return next((index for index in range(last) if self.bit()), last)
+
+    def number(self, law: Continuous) -> Real:
+        return self._draw(law, *law.support)
+
+    def count(self, law: Counting) -> Any:
+        return self._draw(law, real(0), None)
+
+    def _draw(self, law: object, low: Real | None, high: Real | None) -> Real:
+        x = variable()
+        if (low is not None and x < low) or (high is not None and x > high):
+            raise _OutsideSupport
+        self.draws.append((x, law))
+        return x
+
+    def require(self, condition: bool) -> None:
+        pass
+
+    def split(self) -> NoReturn:
+        raise TypeError("what is read lazily has no bound, and an inner sampler may be run any number of times")
+
+    def part(self, index: int) -> NoReturn:
+        self.split()
+
+
+def mean_square_bound(sampler: Callable[[Tape], Any], function: Callable[[Any], Real]) -> Real | None:
+    def run() -> tuple[Real, list[tuple[Real, object]]]:
+        tape = _EveryTape()
+        try:
+            return function(sampler(tape)), tape.draws
+        except _OutsideSupport:
+            raise
+        except BadInput as error:  # `branches` would drop this case, though a whole number might be accepted
+            raise ValueError from error
+
+    bounds = [_averaged(branch.value[0] ** 2, branch.value[1]) for branch in branches(run) or ()]
+    known = [bound for bound in bounds if bound is not None]
+    return sum(known, real(0)) if known and len(known) == len(bounds) else None
+
+
+def _averaged(number: Real, draws: Sequence[tuple[Real, object]]) -> Real | None:
+    """At least E |number|. A draw's moments may hold earlier draws."""
+    for place in reversed(range(len(draws))):
+        algebra = as_rational_functions([number], [draw for draw, _ in draws[: place + 1]])
+        if algebra is None or algebra.divisors or algebra.ratios[0].top.total_degree() > _MAX_POWER:
+            return None
+        number = real(0)
+        for powers, coefficient in algebra.ratios[0].top.terms():
+            term = real(abs(coefficient))
+            for index, (base, power) in enumerate(zip(algebra.generators, map(int, powers), strict=True)):
+                size = _size(base, power, draws[place][1] if index == place else None) if power else real(1)
+                if size is None:
+                    return None
+                term *= size
+            number += term
+    return None if number.has_variables else abs(number)
+
+
+def _size(base: Real, power: int, law: object) -> Real | None:
+    """At least |base|^power, or its mean if the law is given. An odd power is at most 1 plus the next one."""
+    if not base.is_variable:
+        values = range_of(base, lambda _: None)
+        return real(values.magnitude.fmpq()) ** power if values.is_bounded else None
+    odd = power % 2
+    if law is None:
+        return odd + base ** (power + odd)
+    with suppress(BadInput):  # the moment does not exist
+        moment = law.moment(power + odd) if isinstance(law, HasMoments) else None
+        return None if moment is None else odd + moment
+    return None
