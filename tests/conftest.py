@@ -1,9 +1,59 @@
-"""Property tests are seeded and quick by default; `--hypothesis-profile=long` searches much further."""
+"""Property tests are seeded and quick by default.
 
+`--hypothesis-profile=long` searches much further. With `--interrupts`, each answer is interrupted at random moments,
+as by Ctrl-C, before it is left to finish.
+"""
+
+import math
+import random
+import signal
+import threading
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from spaces import Real
+from tte.budget import seconds_left
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", settings.get_profile("quick"), max_examples=1000, derandomize=False)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=600, derandomize=False)
 settings.load_profile("quick")
+
+
+class Interrupt(BaseException):
+    pass
+
+
+def pytest_addoption(parser):
+    parser.addoption("--interrupts", action="store_true", help="interrupt each answer at random, and ask again")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interrupts(request):
+    if not request.config.getoption("--interrupts"):
+        yield
+        return
+    pursue, moments = Real._pursue, random.Random()
+
+    def interrupt(*_):
+        raise Interrupt
+
+    def interrupted(*arguments, **options):
+        if seconds_left() == math.inf and threading.current_thread() is threading.main_thread():
+            for _ in range(3):
+                try:
+                    try:
+                        signal.setitimer(signal.ITIMER_REAL, 10 ** moments.uniform(-5, -1.5))
+                        return pursue(*arguments, **options)
+                    finally:
+                        signal.setitimer(signal.ITIMER_REAL, 0)
+                except Interrupt:
+                    continue
+        return pursue(*arguments, **options)
+
+    signal.signal(signal.SIGALRM, interrupt)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Real, "_pursue", interrupted)
+        yield

@@ -101,7 +101,7 @@ def plain_key(value: Any, found: list[Real] | None = None) -> Hashable:
     if kind is frozenset:
         return frozenset(plain_key(part) for part in value)
     if value is None or isinstance(value, (bool, float, Fraction, bytes, Enum)):
-        return kind, value
+        return kind.__qualname__, value
     raise NotPlain
 
 

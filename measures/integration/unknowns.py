@@ -92,4 +92,6 @@ def _accepting(
             return []
 
     found = branches(attempt)
-    return found and [Branch(guards, value, box) for guards, values, box in found for value in values]
+    if found is None:
+        return None
+    return [Branch(guards, value, box) for guards, values, box in found for value in values]
