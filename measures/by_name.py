@@ -116,7 +116,9 @@ class _Sum:
         if isinstance(self._space, WholeNumbers):  # too many cells, but they are all real numbers
             anywhere = somewhere_in(WHOLE_LINE if self._space.signed else NONNEGATIVE)
             with suppress(TypeError, AttributeError, TTEError):
-                return self._on(lambda: anywhere)
+                # A constant answer comes from a look at the stand-in itself, such as str(n), not at its value.
+                if (known := self._on(lambda: anywhere)).width > 0:
+                    return known
         return (yield from self._cover(whole(self._space, SHIFT, -MARGIN), self._effort))
 
     def _cover(self, cell: Cell, most: int) -> Work[Enclosure]:

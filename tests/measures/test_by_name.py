@@ -59,3 +59,7 @@ def test_a_function_of_a_random_measure():
     mixing = bare(distribution_of(lambda tape: bernoulli(tape.draw(UNIFORM))))
     check(mixing.expectation(lambda nu: nu.probability({1}) ** 2), F(1, 3), 0.3)
     check(mixing.probability(lambda nu: nu.mean() > 0.25), F(3, 4), 0.3)
+
+
+def test_a_function_that_spells_a_whole_number_is_not_taken_for_a_constant():
+    assert F(1, 64) in bare(geometric(0.5)).expectation(lambda n: int(str(n) == "5")).bounds(steps=20)
