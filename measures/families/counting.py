@@ -157,10 +157,9 @@ class NegativeBinomial(CountingFamily):
         return _peak((self.n - 1) * (1 - self.p) / self.p)
 
 
-def _peak(turn: Real) -> Real | None:
-    """The mode of a law with P(X = k) > P(X = k - 1) just when k < turn."""
-    count = max(math.floor(turn), 0)
-    return real(count) if count == 0 or count < turn else None
+def _peak(turn: Real) -> Real:
+    """The least mode of a law with P(X = k) > P(X = k - 1) just when k < turn."""
+    return real(max(math.ceil(turn) - 1, 0))
 
 
 def poisson(rate: Number) -> Measure[int]:

@@ -67,7 +67,7 @@ class CountingFamily(Family):
 
     @abstractmethod
     def mode(self) -> Real | None:
-        """None if two counts tie."""
+        """The lesser, if two counts tie."""
 
     def shifted_mass(self, shift: int, start: int, stop: int | None) -> Real:
         """The probability that X + shift is in range(start, stop)."""

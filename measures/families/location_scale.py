@@ -17,6 +17,10 @@ from spaces.values import is_number
 from tte import BadInput, Space
 
 
+class InfiniteLikelihood(BadInput):
+    """Unlike an invalid parameter, which a search for the greatest likelihood may leave out."""
+
+
 class LocationScale(Family):
     @property
     @abstractmethod
@@ -89,7 +93,7 @@ class LocationScale(Family):
         if not lies_within(observation, *self.support):
             return Likelihood(ZERO, 1)
         if self.standard.has_pole_at(self.standardise(real(observation))):
-            raise BadInput(
+            raise InfiniteLikelihood(
                 f"the likelihood has no finite bound: the density is infinite at the observation {observation}"
             )
         return Likelihood(self.density(real(observation)), 1)

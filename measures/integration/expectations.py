@@ -19,11 +19,10 @@ from measures.integration.totals import exact_mass
 from measures.integration.weights import Dimension, Weight
 from measures.valuation import Likelihood
 from spaces import Real, real
-from spaces.exact.deciding import current_judge
+from spaces.exact.deciding import NotAValue, current_judge
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval
 from spaces.exact.number import streamed
-from tte import BadInput
 
 
 def expectation(law: Explored, function: Callable[[Any], Real], values: Interval | None = None) -> Real:
@@ -66,7 +65,7 @@ def _in_outer_variables(law: Explored, query: Continued) -> Real | None:
     if not any(map(has_free_variables, (*part, *whole, *rest))):
         return None
     if rest:
-        raise BadInput(_NO_EXPRESSION)
+        raise NotAValue(_NO_EXPRESSION)
     evidence, dimension = (real(1), 0) if law.exploration.stages[-1].is_whole else least_mass(whole)
     return _as_expression(finished_weights(query.stages, dimension)) / evidence
 
@@ -88,7 +87,7 @@ def _as_expression(weights: list[Weight]) -> Real:
         if all(guard.margin > 0 if guard.strict else guard.margin >= 0 for guard in outer):
             term = exact_mass(weight._replace(guards=tuple(guard for guard in weight.guards if guard not in outer)))
             if term is None:
-                raise BadInput(_NO_EXPRESSION)
+                raise NotAValue(_NO_EXPRESSION)
             mass += term
     return mass
 
