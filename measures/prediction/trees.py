@@ -37,7 +37,7 @@ from tte import BadInput, Space
 
 __all__ = ["polya_tree"]
 
-_FIRST_GRID_BITS, _CHEAP_POINTS = 10, 128
+_FIRST_GRID_BITS, _CHEAP_POINTS = 8, 128
 
 
 @frozen(eq=False)
