@@ -32,8 +32,8 @@ def bisect(cell: Cell) -> list[Cell]:
     for place, side in enumerate(cell.box):
         if side == (None, None) or len(cell.box) == 1:
             return cut(cell, place)
-    if cell.is_finite and cell.bounds.is_bounded and (place := _steepest_axis(cell)) is not None:
-        return cut(cell, place)
+    if cell.is_finite and cell.bounds.is_bounded and (steepest := _steepest_axis(cell)) is not None:
+        return cut(cell, steepest)
     turn = cell.depth % len(cell.box)
     if not cell.bounds.is_bounded and cell.depth % 8 == 7:  # the cause may need several cuts before any gain shows
         return cut(cell, cell.depth // 8 % len(cell.box))

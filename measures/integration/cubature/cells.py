@@ -7,10 +7,12 @@ from itertools import compress
 
 from attrs import evolve, field, frozen
 from flint import fmpq
+from more_itertools import partition
 
 from measures.integration.cubature.boundaries import Boundary
 from measures.integration.cubature.concavity import LogConcave, log_concave_part
 from measures.integration.cubature.factors import Factor, Kind, merged
+from measures.integration.cubature.formulas import LONG_TABLE
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.peaks import LogDerivatives
 from measures.integration.cubature.pieces import Piece, Side
@@ -56,6 +58,11 @@ class Region:
     def for_intervals(self) -> Integrand:
         factors = with_gamma_ratios(self.weighted.factors)
         return self.weighted if factors == self.weighted.factors else Integrand(self.piece.variables, factors)
+
+    @cached_property
+    def tables_and_rest(self) -> tuple[Integrand, Integrand]:
+        rest, tables = partition(lambda factor: factor.columns, self.for_intervals.factors)
+        return Integrand(self.piece.variables, [*tables]), Integrand(self.piece.variables, [*rest])
 
     @cached_property
     def derivatives(self) -> LogDerivatives | None:
@@ -165,5 +172,10 @@ def _bounds(cell: Cell) -> Interval:
     bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
     if bounds.is_bounded and region.weighted.cost > _COSTLY:
         return bounds
-    power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
+    power_law = WHOLE_LINE
+    if region.weighted.rows >= LONG_TABLE:
+        tables, rest = region.tables_and_rest
+        power_law = intervals.multiply(tables.range_on(sides), power_law_bounds(rest, cell.box, region.piece.box))
+    if not power_law.is_bounded:
+        power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
     return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

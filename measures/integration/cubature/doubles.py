@@ -32,7 +32,7 @@ class Doubles(NamedTuple):
 
 
 def from_balls(balls: NDArray[np.object_]) -> Doubles:
-    mid, rad = (np.frompyfunc(part, 1, 1)(balls).astype(np.float64) for part in (arb.mid, arb.rad))
+    mid, rad = (np.asarray(np.frompyfunc(part, 1, 1)(balls), np.float64) for part in (arb.mid, arb.rad))
     return _rounded(mid, rad + 2 * _U * abs(mid))
 
 

@@ -67,7 +67,7 @@ def factorise(product: Real) -> tuple[Factor, ...]:
 
 def rewritten(factors: Sequence[Factor], values: Sequence[tuple[Real, Real]]) -> tuple[Factor, ...]:
     """With some subexpressions replaced, and factorised anew."""
-    tables, rows = [], []
+    tables, rows = list[Factor](), list[Factor]()
     for factor, expression in zip(factors, substitute((f.expression for f in factors), values), strict=True):
         if factor.columns:
             tables.append(evolve(factor, expression=expression))

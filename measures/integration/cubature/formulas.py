@@ -1,13 +1,17 @@
 """Expressions evaluated at every row of a table at once."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import repeat
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
+import numpy as np
 from flint import acb, arb
 
+from measures.integration.cubature import spans
 from measures.integration.cubature.factors import is_constant
 from measures.integration.cubature.rectangles import on_rectangles
+from measures.integration.cubature.spans import NeedsArb, Patches, Spans
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order
 from spaces.exact.intervals import Interval, power_of_two
@@ -16,8 +20,10 @@ from spaces.exact.precision import at_precision, working_precision
 from spaces.exact.sources import Source
 
 Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
+Summary = TypeVar("Summary")
 
-_MAX_CANCELLED_BITS = 4096
+LONG_TABLE = 150  # rows: from here on, NumPy repays its overhead
+_MAX_CANCELLED_BITS, _MAX_BULK_BITS = 4096, 192
 
 
 class Constants:
@@ -27,9 +33,10 @@ class Constants:
         self.numbers = numbers
         self._program = Program([x for x in numbers if x.rational is None])
         self.sources = [as_real(leaf) for leaf in self._program.leaves if isinstance(leaf.operation, Source)]
-        self._cache: tuple[list[Interval], dict[tuple[Arithmetic, int], list[Any]]] = [], {}
+        self._cache: tuple[list[Interval], dict[tuple[str, int], Any]] = [], {}
 
-    def values(self, arithmetic: Arithmetic) -> list[Any]:
+    def values(self, arithmetic: Arithmetic | Literal["spans"]) -> Any:
+        """A list, or for "spans" two arrays."""
         state = [source.known for source in self._program.sources]
         if state != self._cache[0] or len(self._cache[1]) > 12:
             self._cache = state, {}
@@ -38,7 +45,9 @@ class Constants:
             cache[key] = self._evaluate(arithmetic)
         return cache[key]
 
-    def _evaluate(self, arithmetic: Arithmetic) -> list[Any]:
+    def _evaluate(self, arithmetic: Arithmetic | Literal["spans"]) -> list[Any] | Spans:
+        if arithmetic == "spans":
+            return spans.spans_of(self.values("interval"))
         if arithmetic == "box":
             return [*map(acb, self.values("ball"))]
         if arithmetic == "ball":
@@ -74,13 +83,29 @@ class Formulas:
         self._operations: dict[Arithmetic, list[Callable[..., Any]]] = {}
 
     def on(self, arithmetic: Arithmetic, inputs: Sequence[Any]) -> list[list[Any]]:
+        columns = [column.values(arithmetic) for column in self.columns]
+        return self.run(self._meanings(arithmetic), [*inputs, *columns, *self.constants.values(arithmetic)])
+
+    def summarised(
+        self, arithmetic: Literal["interval", "box"], inputs: Sequence[Any], summary: Callable[[list[Any]], Summary]
+    ) -> Summary:
+        """A summary of `on`, in which the rows of a long table come as `Spans` or `Patches` if doubles can cope."""
+        if working_precision() <= _MAX_BULK_BITS and any(len(column.numbers) >= LONG_TABLE for column in self.columns):
+            with suppress(NeedsArb), np.errstate(all="ignore"):
+                is_complex, columns = arithmetic == "box", [column.values("spans") for column in self.columns]
+                values = [*inputs, *(map(spans.on_real_axis, columns) if is_complex else columns)]
+                steps = map(spans.in_bulk, self.program.primitives, repeat(is_complex), self._meanings(arithmetic))
+                outputs = self.program.run([*steps], [*values, *self.constants.values(arithmetic)])
+                return summary([x if isinstance(x, (Spans, Patches)) else [x] for x in outputs])
+        return summary(self.on(arithmetic, inputs))
+
+    def _meanings(self, arithmetic: Arithmetic) -> list[Callable[..., Any]]:
         if arithmetic not in self._operations:
             steps = self.program.primitives
             plain = self.by_row([getattr(step, arithmetic) for step in steps])
             tight = [on_rectangles(step) if arithmetic == "box" else None for step in steps]
             self._operations[arithmetic] = [better or usual for better, usual in zip(tight, plain, strict=True)]
-        columns = [column.values(arithmetic) for column in self.columns]
-        return self.run(self._operations[arithmetic], [*inputs, *columns, *self.constants.values(arithmetic)])
+        return self._operations[arithmetic]
 
     def by_row(self, operations: list[Callable[..., Any]]) -> list[Callable[..., Any]]:
         return [*map(_by_row, operations)] if self.columns else operations

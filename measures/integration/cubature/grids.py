@@ -6,10 +6,10 @@ NumPy's broadcasting computes a subexpression of one variable once for each node
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
 from math import prod
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from measures.integration.cubature import doubles
@@ -19,9 +19,9 @@ from measures.integration.cubature.integrand import Integrand
 from spaces.exact.confining import CONFINED
 from spaces.exact.intervals import NAN, ONE, ZERO
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive, whole_power
-from spaces.exact.transcendental import EXP
+from spaces.exact.transcendental import EXP, LOG
 
-Grid: TypeAlias = NDArray[np.object_]
+Grid: TypeAlias = NDArray[Any]
 """Balls, indexed by row and then by the node on each axis. A dimension that does not matter has length one."""
 
 Rules: TypeAlias = Sequence[tuple[Sequence[arb], Sequence[arb]]]
@@ -156,7 +156,7 @@ def _sum_in_doubles(integrand: Integrand, rules: Rules) -> arb:
     scale, terms = ONE, [*map(doubles.from_balls, _weights(rules))]
     logarithms: list[Doubles] = []
     for (factor, rows, exponent), is_sharp in zip(_evaluate(integrand, rules, _mixed), integrand.sharp, strict=True):
-        if isinstance(rows, Doubles) and not is_sharp and factor.weights == (1,):
+        if isinstance(rows, Doubles) and not is_sharp and factor.weights == (fmpq(1),):
             terms.append(rows)
         elif isinstance(rows, Doubles) or exponent is not None:
             logarithm, sign = _log_of_rows(factor, _as_doubles(rows))
@@ -165,7 +165,7 @@ def _sum_in_doubles(integrand: Integrand, rules: Rules) -> arb:
         else:
             grid = _reduce_rows(factor, rows)
             if factor.kind is not Kind.EXPONENTIAL and is_sharp and all(x > 0 for x in grid.flat):
-                grid = np.frompyfunc(arb.log, 1, 1)(grid)
+                grid = _in_balls(LOG)(grid)
             elif factor.kind is not Kind.EXPONENTIAL:
                 size = max(x.abs_upper() for x in grid.flat)
                 scale *= size

@@ -125,7 +125,7 @@ def rational_above(x: arb) -> fmpq | None:
     if not x.is_finite() or (size := exponent_of(x)) > _MAX_EXPONENT_BITS:
         return None if not x < 0 else fmpq(-1 << _MAX_EXPONENT_BITS)
     shift = min(max(32 - size, 0), _MAX_EXPONENT_BITS)
-    return fmpq(up(up(x * (1 << shift)).ceil()).unique_fmpz(), 1 << shift)
+    return fmpq(up(up(x * (1 << shift)).ceil()).unique_fmpz() or 0, 1 << shift)
 
 
 def exponential(x: Growth, trades: bool = False) -> Growth:

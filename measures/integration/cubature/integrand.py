@@ -7,8 +7,10 @@ from math import prod
 from attrs import evolve
 from flint import acb, arb, fmpq
 
+from measures.integration.cubature import spans
 from measures.integration.cubature.factors import Factor, Kind, identities
 from measures.integration.cubature.formulas import Constants, Formulas
+from measures.integration.cubature.spans import NeedsArb, Patches, Spans
 from spaces.exact import intervals
 from spaces.exact.intervals import NAN, NONNEGATIVE, ONE, ZERO, Interval
 from spaces.exact.logarithms import log_of_power
@@ -38,7 +40,7 @@ class Integrand:
     def for_grids(self) -> tuple[Formulas, list[bool]]:
         """Rows that share a variable exponent are multiplied before it is applied. It follows its base as an output."""
         columns = {id(name) for name, _ in self.table}
-        outputs, is_split = [], []
+        outputs, is_split = list[Real](), list[bool]()
         for factor in self.factors:
             x = factor.expression
             is_power = factor.kind is not Kind.EXPONENTIAL and x.operation is POWER and bool(factor.columns)
@@ -59,8 +61,17 @@ class Integrand:
 
     def range_on(self, box: Sequence[Interval]) -> Interval:
         """Of the values where it is defined. Raises `DomainError` if that is nowhere."""
+        return self.formulas.summarised("interval", box, self._range)
+
+    def _range(self, evaluated: list[Spans | list[Interval]]) -> Interval:
         product, exponent = Interval(ONE, ONE), Interval(ZERO, ZERO)
-        for factor, weight, rows in zip(self.factors, self._common, self.formulas.on("interval", box), strict=True):
+        for factor, weight, rows in zip(self.factors, self._common, evaluated, strict=True):
+            if isinstance(rows, Spans):
+                if spans.is_nan(rows) or (factor.kind is not Kind.EXPONENTIAL and rows.lo.min() < 0):
+                    raise NeedsArb  # for signs and domains
+                logarithms = rows if factor.kind is Kind.EXPONENTIAL else spans.log(rows)
+                exponent = intervals.add(exponent, self._weighted_total(factor, logarithms))
+                continue
             if factor.kind is Kind.ROOTED:
                 rows = [intervals.within("a root, log or fractional power", row, NONNEGATIVE) for row in rows]
             combine = intervals.add if factor.kind is Kind.EXPONENTIAL else intervals.multiply
@@ -77,11 +88,17 @@ class Integrand:
 
         Moduli are multiplied, since a product of complex rectangles grows at each step.
         """
-        if self._for_boxes is not self:
-            return self._for_boxes.size_on(box)
+        return self._for_boxes.formulas.summarised("box", box, self._for_boxes._sizes)
+
+    def _sizes(self, evaluated: list[Patches | list[acb]]) -> tuple[arb, arb]:
         sizes = [ONE, ONE]
-        evaluated = self.formulas.on("box", box)
         for factor, weight, rows, sharp in zip(self.factors, self._common, evaluated, self.sharp, strict=True):
+            if isinstance(rows, Patches):
+                if spans.is_nan(rows) or (factor.kind is Kind.ROOTED and not rows.real.lo.min() > 0):
+                    return NAN, NAN
+                logarithms = rows.real if factor.kind is Kind.EXPONENTIAL else spans.log_modulus(rows)
+                sizes[sharp] *= self._weighted_total(factor, logarithms).hi.exp()
+                continue
             if not all(map(acb.is_finite, rows)) or (factor.kind is Kind.ROOTED and not all(z.real > 0 for z in rows)):
                 return NAN, NAN
             if factor.kind is Kind.EXPONENTIAL:
@@ -95,12 +112,21 @@ class Integrand:
             sizes[sharp] *= size
         return sizes[0].upper(), sizes[1].upper()
 
+    def _weighted_total(self, factor: Factor, rows: Spans) -> Interval:
+        if factor.common_weight is not None:
+            return intervals.multiply(spans.total(rows), Interval.around(factor.common_weight))
+        return spans.total(spans.multiply(rows, self._weights[factor]))
+
+    @cached_property
+    def _weights(self) -> dict[Factor, Spans]:
+        return {factor: spans.spans_of([*map(Interval.around, factor.weights)]) for factor in self.factors}
+
 
 def _is_sharp(factor: Factor) -> bool:
     """Whether it may vary over many orders of magnitude, and so is best bounded through its logarithm."""
     if not factor.expression.has_variables:
         return False
-    heavy = len(factor.weights) >= _SHARP_WEIGHT or abs(sum(factor.weights)) >= _SHARP_WEIGHT
+    heavy = len(factor.weights) >= _SHARP_WEIGHT or abs(sum(factor.weights, fmpq(0))) >= _SHARP_WEIGHT
     return heavy or factor.kind is Kind.EXPONENTIAL or factor.expression.operation is POWER
 
 

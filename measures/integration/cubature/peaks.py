@@ -14,14 +14,15 @@ from attrs import frozen
 from flint import acb, arb
 from more_itertools import chunked
 
+from measures.integration.cubature import spans
 from measures.integration.cubature.factors import Factor, Kind
 from measures.integration.cubature.formulas import Constants, Formulas
 from measures.integration.cubature.integrand import Integrand
+from measures.integration.cubature.spans import Patches
 from spaces.exact.derivatives import derivative
 from spaces.exact.intervals import NAN, ZERO
 from spaces.exact.logarithms import log_of_power
 from spaces.exact.number import Real, variable
-from spaces.exact.primitives import Ball
 
 
 class LogDerivatives:
@@ -48,12 +49,8 @@ class LogDerivatives:
 
         return compiled(first), compiled(second)
 
-    def _totals(self, outputs: list[list[Ball]]) -> list[Ball]:
-        """An output that is free of the data stands for as many equal rows as its factor has."""
-        sums = [
-            reduce(add, rows) * (len(factor.weights) // len(rows))
-            for factor, rows in zip(cycle(self._factors), outputs)
-        ]
+    def _totals(self, outputs: Sequence[list[arb] | list[acb] | Patches]) -> list[arb]:
+        sums = [_real_total(rows, len(factor.weights)) for factor, rows in zip(cycle(self._factors), outputs)]
         return [reduce(add, entry) for entry in chunked(sums, len(self._factors))]
 
     def gradient(self, point: Sequence[arb]) -> list[arb]:
@@ -61,7 +58,15 @@ class LogDerivatives:
 
     def hessian(self, box: Sequence[acb]) -> list[arb]:
         """The real parts, in the order of `pairs`. Finite only if no factor has a zero in the box."""
-        return [total.real if total.is_finite() else NAN for total in self._totals(self._formulas[1].on("box", box))]
+        return self._formulas[1].summarised("box", box, self._totals)
+
+
+def _real_total(rows: list[arb] | list[acb] | Patches, count: int) -> arb:
+    """An output that is free of the data stands for `count` equal rows."""
+    if isinstance(rows, Patches):
+        return NAN if spans.is_nan(rows) else spans.total(rows.real).ball()
+    total = sum(rows, acb(0)) * (count // len(rows))
+    return total.real if total.is_finite() else NAN
 
 
 @frozen

@@ -30,9 +30,7 @@ def _ends(x: arb) -> tuple[arb, ...]:
 
 def _multiply(x: _Rows, y: _Rows) -> _Rows:
     if isinstance(y, list):
-        if isinstance(x, list):
-            return [a * b for a, b in zip(x, y, strict=True)]
-        x, y = y, x
+        return [a * b for a, b in zip(x, y, strict=True)] if isinstance(x, list) else _multiply(y, x)
     if _is_narrow(y) or (not isinstance(x, list) and _is_narrow(x)):
         return [a * y for a in x] if isinstance(x, list) else x * y
     corners = [acb(a, b) for a in _ends(y.real) for b in _ends(y.imag)]

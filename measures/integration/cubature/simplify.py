@@ -73,7 +73,7 @@ def simplify(pieces: Iterable[Piece]) -> Iterator[Product]:
         piece = _settle(pending.pop())
         if piece is not None:
             rewritings = (_resolve_kinks, merge_normals, _integrate_out, expand_sums)
-            smaller = next((pieces for rewrite in rewritings if (pieces := rewrite(piece)) is not None), None)
+            smaller = next((parts for rewrite in rewritings if (parts := rewrite(piece)) is not None), None)
             pending += smaller or ()
             yield _separate(piece) if smaller is None else []
 

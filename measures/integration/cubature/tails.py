@@ -104,7 +104,7 @@ def growth_of_rows(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Gr
 def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> tuple[Growth, list[Growth]]:
     """A product, and the exponents of its other factors."""
     outputs = growth_of_rows(integrand.formulas, inputs)
-    product, exponents = growth.exactly(fmpq(1), size), []
+    product, exponents = growth.exactly(fmpq(1), size), list[Growth]()
     for factor, rows in zip(integrand.factors, outputs, strict=True):
         if factor.kind is Kind.EXPONENTIAL:
             exponents += map(growth.times, rows, factor.weights)

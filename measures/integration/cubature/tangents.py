@@ -91,7 +91,7 @@ def _summit(part: LogConcave, box: Sequence[Side]) -> list[arb]:
 def _inside(side: Side) -> Interval:
     """Just within the side, since L may be infinite at its ends."""
     low, high = side
-    margin = (abs(low or high or 1) if low is None or high is None else high - low) / fmpq(1 << 20)
+    margin = (abs(low or high or fmpq(1)) if low is None or high is None else high - low) / fmpq(1 << 20)
     return Side(None if low is None else low + margin, None if high is None else high - margin).interval()
 
 

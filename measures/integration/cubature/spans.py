@@ -1,0 +1,216 @@
+"""Intervals and complex rectangles in doubles, for all rows of a long table at once.
+
+As in `doubles`, only IEEE 754's four operations are trusted: each result is moved outward past its rounding. A pole, a
+cut or a bad domain leaves nan, which every later operation keeps.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import acb
+
+from measures.integration.cubature import doubles
+from measures.integration.cubature.doubles import Array, Doubles
+from spaces.exact.intervals import Interval, down, up
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.transcendental import EXP, LOG
+
+_ULP, _TINY, _HUGE = 2.0**-52, 2.0**-500, 2.0**300
+_BLURRED_BITS = range(32, 100)  # of accuracy: too narrow for doubles to resolve, and yet not a point
+
+
+class NeedsArb(Exception):
+    """Doubles would give bounds that no cut could tighten, or lack an operation."""
+
+
+class Spans(NamedTuple):
+    lo: Array
+    hi: Array
+
+
+class Patches(NamedTuple):
+    real: Spans
+    imag: Spans
+
+
+def _outward(lo: Array, hi: Array) -> Spans:
+    if (lo > _HUGE).any() or (hi < -_HUGE).any():
+        raise NeedsArb
+    return Spans(lo - (abs(lo) * _ULP + _TINY), hi + (abs(hi) * _ULP + _TINY))
+
+
+def _resolved(x: Spans) -> Spans:
+    """For an operation that magnifies what is near zero."""
+    if (_about_zero(x).hi < 1 / _HUGE).any():
+        raise NeedsArb
+    return x
+
+
+def spans_of(values: Sequence[Interval]) -> Spans:
+    return _outward(*np.array([(float(lo), float(hi)) for lo, hi in values]).T.copy())
+
+
+def on_real_axis(x: Spans) -> Patches:
+    return Patches(x, Spans(np.zeros(1), np.zeros(1)))
+
+
+def _unless(is_bad: Any, x: Spans) -> Spans:
+    return Spans(np.where(is_bad, np.nan, x.lo), np.where(is_bad, np.nan, x.hi))
+
+
+def _add(x: Spans, y: Spans) -> Spans:
+    return _outward(x.lo + y.lo, x.hi + y.hi)
+
+
+def _negate(x: Spans) -> Spans:
+    return Spans(-x.hi, -x.lo)
+
+
+def multiply(x: Spans, y: Spans) -> Spans:
+    corners = [a * b for a in x for b in y]
+    return _outward(reduce(np.minimum, corners), reduce(np.maximum, corners))
+
+
+def _square(x: Spans) -> Spans:
+    least, most = np.maximum(np.maximum(x.lo, -x.hi), 0), np.maximum(x.hi, -x.lo)
+    lo, hi = _outward(least * least, most * most)
+    return Spans(np.maximum(lo, 0), hi)
+
+
+def _reciprocal(x: Spans) -> Spans:
+    lo, hi = _unless(~((x.lo > 0) | (x.hi < 0)), _resolved(x))
+    return _outward(1 / hi, 1 / lo)
+
+
+def _increasing(function: Callable[[Doubles], Doubles], x: Spans) -> Spans:
+    low, high = (function(Doubles(end, np.zeros_like(end))) for end in x)
+    return _outward(low.mid - low.rad, high.mid + high.rad)
+
+
+def _exp(x: Spans) -> Spans:
+    lo, hi = _increasing(doubles.exp, Spans(*(np.clip(end, -700, 700) for end in x)))
+    return Spans(np.maximum(lo, 0), np.where(x.hi > 700, np.inf, hi))
+
+
+def log(x: Spans) -> Spans:
+    """Where it is defined."""
+    lo, hi = _increasing(doubles.log, _resolved(x))
+    return Spans(np.where(x.lo <= 0, -np.inf, lo), np.where(x.hi == np.inf, np.inf, hi))
+
+
+def total(x: Spans) -> Interval:
+    """Infinite if a row is nan."""
+    low, high = (doubles.total(Doubles(end, np.zeros_like(end))) for end in x)
+    return Interval(down(doubles.to_balls(low).item()), up(doubles.to_balls(high).item()))
+
+
+def is_nan(x: Spans | Patches) -> bool:
+    return any(map(is_nan, x)) if isinstance(x, Patches) else bool(np.isnan(x.lo).any() or np.isnan(x.hi).any())
+
+
+def _halved(x: Spans) -> Spans:
+    return _outward(x.lo / 2, x.hi / 2)
+
+
+def _norm(z: Patches) -> Spans:
+    return _add(_square(z.real), _square(z.imag))
+
+
+def log_modulus(z: Patches) -> Spans:
+    return _halved(log(_norm(z)))
+
+
+def _complex_add(z: Patches, w: Patches) -> Patches:
+    return Patches(*map(_add, z, w))
+
+
+def _complex_negate(z: Patches) -> Patches:
+    return Patches(*map(_negate, z))
+
+
+def _complex_multiply(z: Patches, w: Patches) -> Patches:
+    (a, b), (c, d) = z, w
+    return Patches(_add(multiply(a, c), _negate(multiply(b, d))), _add(multiply(a, d), multiply(b, c)))
+
+
+def _complex_square(z: Patches) -> Patches:
+    cross = multiply(*z)
+    return Patches(_add(_square(z.real), _negate(_square(z.imag))), _add(cross, cross))
+
+
+def _complex_reciprocal(z: Patches) -> Patches:
+    inverse = _reciprocal(_norm(z))
+    return Patches(multiply(z.real, inverse), multiply(_negate(z.imag), inverse))
+
+
+def _about_zero(x: Spans) -> Spans:
+    size = np.maximum(x.hi, -x.lo)
+    return Spans(-size, size)
+
+
+def _complex_exp(z: Patches) -> Patches:
+    """|sin y| ≤ |y| and 1 - y² / 2 ≤ cos y ≤ 1, which are close since every box meets the real axis."""
+    size, angle, one = _exp(z.real), _about_zero(z.imag), np.ones(1)
+    cosine = _add(Spans(one, one), _negate(_halved(_square(angle))))
+    return Patches(*(multiply(size, Spans(*(np.clip(end, -1, 1) for end in wave))) for wave in (cosine, angle)))
+
+
+def _complex_log(z: Patches) -> Patches:
+    """In the right half plane, where |arg z| ≤ |y| / x."""
+    return Patches(_unless(~(z.real.lo > 0), log_modulus(z)), _about_zero(multiply(z.imag, _reciprocal(z.real))))
+
+
+def _power(square: Callable[..., Any], times: Callable[..., Any], exponent: int, x: Any) -> Any:
+    result = x
+    for digit in bin(exponent)[3:]:
+        result = times(square(result), x) if digit == "1" else square(result)
+    return result
+
+
+_REAL: dict[Primitive, Callable[..., Any]] = {
+    ADD: _add,
+    SUBTRACT: lambda x, y: _add(x, _negate(y)),
+    NEGATE: _negate,
+    MULTIPLY: multiply,
+    DIVIDE: lambda x, y: multiply(x, _reciprocal(y)),
+    EXP: _exp,
+    LOG: log,
+}
+_COMPLEX: dict[Primitive, Callable[..., Any]] = {
+    ADD: _complex_add,
+    SUBTRACT: lambda z, w: _complex_add(z, _complex_negate(w)),
+    NEGATE: _complex_negate,
+    MULTIPLY: _complex_multiply,
+    DIVIDE: lambda z, w: _complex_multiply(z, _complex_reciprocal(w)),
+    EXP: _complex_exp,
+    LOG: _complex_log,
+}
+
+
+def _converted(x: Interval | acb | Spans | Patches) -> Spans | Patches:
+    if isinstance(x, (Spans, Patches)):
+        return x
+    if (x.real if isinstance(x, acb) else x.ball()).rel_accuracy_bits() in _BLURRED_BITS:
+        raise NeedsArb
+    if isinstance(x, Interval):
+        return spans_of([x])
+    return Patches(*(_unless(not x.is_finite(), spans_of([Interval.around(part)])) for part in (x.real, x.imag)))
+
+
+def in_bulk(primitive: Primitive, is_complex: bool, on_scalars: Callable[..., Any]) -> Callable[..., Any]:
+    """The operation on operands of which any may be a whole column."""
+    quick = (_COMPLEX if is_complex else _REAL).get(primitive)
+    if primitive.exponent:
+        square, times = (_complex_square, _complex_multiply) if is_complex else (_square, multiply)
+        quick = partial(_power, square, times, primitive.exponent)
+
+    def operate(*operands: Any) -> Any:
+        if not any(isinstance(x, (Spans, Patches)) for x in operands):
+            return on_scalars(*operands)
+        if quick is None:
+            raise NeedsArb
+        return quick(*map(_converted, operands))
+
+    return operate
