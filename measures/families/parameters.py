@@ -11,7 +11,7 @@ from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import Interval
 from spaces.exact.refining import refine
-from tte import BadInput
+from tte import DomainError
 
 ZERO, HALF, ONE = real(0), real("1/2"), real(1)
 
@@ -27,10 +27,12 @@ class Condition(NamedTuple):
     demand: str
     parameter: Real
 
-    def error(self) -> BadInput:
+    def error(self) -> DomainError:
         if self.parameter.has_variables:
-            return BadInput(f"{self.demand}, but for some values of the draws or counts that it depends on, it is not")
-        return BadInput(f"{self.demand}, not {repr(self.parameter).removeprefix('Real(').removesuffix(')')}")
+            return DomainError(
+                f"{self.demand}, but for some values of the draws or counts that it depends on, it is not"
+            )
+        return DomainError(f"{self.demand}, not {repr(self.parameter).removeprefix('Real(').removesuffix(')')}")
 
     def is_refuted(self) -> bool:
         """With little work, and without comparing variables. A tie that cannot be decided passes."""

@@ -30,7 +30,6 @@ from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
-from tte import BadInput
 
 _NOTHING = Interval(ZERO, ZERO)
 _TERMS_A_STEP, _AMPLE_BITS = 256, 1 << 14
@@ -55,15 +54,10 @@ class Recurrent(Counting, Protocol):
 def expectation(law: Recurrent, function: Callable[[Any], Numeric]) -> Real | None:
     """None if the function cannot be run on a variable, or if the answer would hold variables and is no moment."""
     count = variable()
-
-    def traced() -> Real:
-        try:
-            return real(function(count))
-        except BadInput as error:  # `branches` would drop this case, but a whole number might be accepted
-            raise ValueError from error
-
     examples = (law.extent[0] + k for k in range(_COUNTS_TO_CHECK))
-    if (cases := branches(traced)) is None or any(sees_through_variables(function, k) for k in examples):
+    if (cases := branches(lambda: real(function(count)))) is None or any(
+        sees_through_variables(function, k) for k in examples
+    ):
         return None
     if len(cases) == 1 and (by_moments := _of_polynomial(law, cases[0].value, count)) is not None:
         return by_moments

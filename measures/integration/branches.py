@@ -8,11 +8,11 @@ from measures.integration.linear import affine_form
 from measures.integration.signs import range_of
 from measures.valuation import Likelihood
 from spaces import Real, real
-from spaces.exact.deciding import NotAValue, judged_by, rough_bounds
+from spaces.exact.deciding import judged_by, rough_bounds
 from spaces.exact.graph import Node, shape_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval
 from spaces.exact.number import as_real, substitute, variable
-from tte import BadInput
+from tte import DomainError
 
 Value = TypeVar("Value")
 
@@ -62,7 +62,7 @@ class _Forking:
                     Interval(cut.lo, INFINITY) if sign.lo > 0 else Interval(MINUS_INFINITY, cut.hi)
                 )
                 if self.box[key].lo > self.box[key].hi:
-                    raise BadInput("no argument takes this branch")
+                    raise DomainError("no argument takes this branch")
         return verdict
 
     def notice(self, error: Exception) -> None:
@@ -108,7 +108,7 @@ def sees_through_variables(function: Callable[[Any], Any], example: Any) -> bool
 
 
 def branches(function: Callable[[], Value], limit: int = 64) -> list[Branch[Value]] | None:
-    """Every branch of a function that closes over variables, but those that refuse their argument with `BadInput`.
+    """Every branch of a function that closes over variables, but those on which it is undefined (`DomainError`).
 
     None if there are more than `limit`, or if the function does not work on variables.
     """
@@ -119,9 +119,10 @@ def branches(function: Callable[[], Value], limit: int = 64) -> list[Branch[Valu
         try:
             value = judged_by(judge, function)
             found.append(Branch(tuple(judge.guards), value, judge.box))
-        except (_Abandoned, Exception) as error:
-            if isinstance(error, NotAValue) or not isinstance(error, BadInput):
-                return None
+        except DomainError:
+            pass
+        except (_Abandoned, Exception):  # which may be due to the variables, and not befall any number
+            return None
         if judge.is_abandoned:
             return None
         taken = [guard.strict for guard in judge.guards]

@@ -16,13 +16,9 @@ from measures.valuation import HasMoments
 from spaces import Real, real
 from spaces.exact.number import variable
 from spaces.exact.polynomials import as_rational_functions
-from tte import BadInput
+from tte import BadInput, DomainError
 
 _MAX_POWER = 32
-
-
-class _OutsideSupport(BadInput):
-    pass
 
 
 class _EveryTape(Tape):
@@ -47,7 +43,7 @@ class _EveryTape(Tape):
     def _draw(self, law: object, low: Real | None, high: Real | None) -> Real:
         x = variable()
         if (low is not None and x < low) or (high is not None and x > high):
-            raise _OutsideSupport
+            raise DomainError("no draw lies outside the support")
         self.draws.append((x, law))
         return x
 
@@ -64,12 +60,7 @@ class _EveryTape(Tape):
 def mean_square_bound(sampler: Callable[[Tape], Any], function: Callable[[Any], Real]) -> Real | None:
     def run() -> tuple[Real, list[tuple[Real, object]]]:
         tape = _EveryTape()
-        try:
-            return function(sampler(tape)), tape.draws
-        except _OutsideSupport:
-            raise
-        except BadInput as error:  # `branches` would drop this case, though a whole number might be accepted
-            raise ValueError from error
+        return function(sampler(tape)), tape.draws
 
     bounds = [_averaged(branch.value[0] ** 2, branch.value[1]) for branch in branches(run) or ()]
     known = [bound for bound in bounds if bound is not None]
