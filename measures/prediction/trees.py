@@ -37,7 +37,7 @@ from tte import BadInput, Space
 
 __all__ = ["polya_tree"]
 
-_FIRST_GRID_BITS, _CHEAP_POINTS = 8, 128
+_FIRST_GRID_BITS, _CHEAP_POINTS, _MOST_POINTS = 8, 128, 4096
 
 
 @frozen(eq=False)
@@ -106,8 +106,9 @@ class _MassLaw(UnitLaw):
         while ceilings := (yield from self._source.ceilings(bits)):
             before, known = known, Interval(1 - ceilings[1].beyond(1 - chance), ceilings[0].beyond(chance))
             yield known
-            is_cheap = len(ceilings[0].points) < _CHEAP_POINTS
-            if not is_cheap and known.width > min(8 * aim.width, 0.8 * before.width):
+            points = len(ceilings[0].points)
+            is_in_reach = known.width * points < aim.width * _MOST_POINTS and known.width < 0.8 * before.width
+            if points > _CHEAP_POINTS and not is_in_reach:
                 break  # the aim is too fine for a grid, or the level too far out in a tail
             bits += 1
         bulk = Real(known.lo.fmpq()), Real(known.width.fmpq())
