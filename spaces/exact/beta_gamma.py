@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from attrs import frozen
-from flint import arb
+from flint import acb, arb
 
 from spaces.exact.intervals import NAN, ONE, ZERO, exponent_of, power_of_two
 from spaces.exact.log_concave import LogConcave, size_in_bits
@@ -96,6 +96,9 @@ class LogitBeta(LogConcave):
         if not _suits_arb((self.a + self.b) / 2):
             return NAN
         x = _logistic(t)
+        if self.b.is_integer():  # a finite sum of positive terms, which `beta_lower` can take 100 times as long over
+            terms = acb(-t.exp()).hypgeom([1 - self.b, 1], [self.a + 1], n=int(self.b.fmpq()) + 1)
+            return self.log_density(t).exp() * (1 + t.exp()) * terms.real / self.a
         return x.beta_lower(self.a, self.b, regularized=1) if 0 < x < 1 else NAN
 
     def tail_by_series(self, t: arb) -> arb | None:
