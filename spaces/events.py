@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 @frozen(eq=False, repr=False)
 class Region:
-    """A finite union of intervals and points. Combine them with `|`, `&` and `~`.
+    """A finite union of intervals and points. Combine them, and sets of numbers, with `|`, `&` and `~`.
 
     The increasing `cuts` divide the line into pieces: gap, cut, gap, …, gap. `pieces` says which belong.
 
@@ -42,11 +42,15 @@ class Region:
 
     @staticmethod
     def of_points(points: Set[Any]) -> "Region":
-        cuts = tuple(sorted(map(real, points)))
+        if not all(map(is_number, points)):
+            raise BadInput(f"a region holds numbers only, so it cannot be combined with {points!r}")
+        cuts = tuple(sorted(set(map(real, points))))
         return Region(cuts, (False, True) * len(cuts) + (False,))
 
     def __call__(self, value: Any) -> bool:
         if not is_number(value):
+            if self.cuts and len(set(self.pieces[::2])) == 1:  # a finite set or its complement, so labels may be mixed
+                return self.pieces[0]
             raise BadInput(f"{self} is a set of numbers, but the value is {value!r}")
         x = real(value)
         first, last = 0, len(self.cuts)  # the gaps that x may still be in, or on the edge of
@@ -65,7 +69,8 @@ class Region:
     def __invert__(self) -> "Region":
         return Region(self.cuts, tuple(not piece for piece in self.pieces))
 
-    def __or__(self, other: "Region") -> "Region":
+    def __or__(self, other: "Region | Set[Any]") -> "Region":
+        other = Region.of_points(other) if isinstance(other, Set) else other
         if not isinstance(other, Region):
             return NotImplemented
         cuts: list[Real] = []
@@ -83,8 +88,11 @@ class Region:
                 pieces += (at, after)
         return Region(tuple(cuts), tuple(pieces))
 
-    def __and__(self, other: "Region") -> "Region":
+    def __and__(self, other: "Region | Set[Any]") -> "Region":
+        other = Region.of_points(other) if isinstance(other, Set) else other
         return ~(~self | ~other) if isinstance(other, Region) else NotImplemented
+
+    __ror__, __rand__ = __or__, __and__
 
     def spans(self) -> Iterator[Span]:
         """The connected parts, from left to right."""

@@ -19,7 +19,7 @@ from tte.budget import attempt
 from tte.codes import decode_list, encode_list, pair, unpair
 from tte.dovetailing import nth_of_each_forever
 from tte.errors import BadInput, DomainError, InvalidName
-from tte.names import Facts
+from tte.names import Facts, NoSuchPoint
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
 
@@ -110,7 +110,7 @@ class Functions(Space[Callable[[Input], Output], MapsInto], Generic[Input, Outpu
             raise BadInput(f"a point of a function space is a function, not {function!r}")
         try:
             return attempt(effort, lambda: ask(function(self.source.rebuild(Facts.partial(domain)))))
-        except DomainError:
+        except (DomainError, NoSuchPoint):
             return None
         except InvalidName:
             if len(domain) > 1:  # its parts may have no point in common

@@ -13,7 +13,7 @@ from spaces.splitting import split
 from spaces.values import canonical
 from tte.budget import attempt
 from tte.codes import decode_list, encode_list
-from tte.errors import BadInput, InvalidName
+from tte.errors import BadInput
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space, dense_point, require_space
@@ -148,7 +148,7 @@ class _Cylinders(Space[Point, Cylinder]):
         def check(cylinder: Cylinder) -> None:
             for i, side in cylinder.constraints():
                 if self.factor(i).disjoint(latest.get(i, side), side):
-                    raise InvalidName(f"the name contradicts itself: nothing fits every fact about coordinate {i}")
+                    raise facts.contradiction(f"nothing fits every fact about coordinate {i}")
                 latest[i] = side
 
         checked = facts.checked_by(check)

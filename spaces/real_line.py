@@ -17,7 +17,6 @@ from spaces.exact.sources import Aim, Bounds
 from spaces.opens import Open, as_region
 from tte.budget import seconds_left
 from tte.codes import decode_rational, encode_rational, pair, unpair
-from tte.errors import InvalidName
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space
@@ -105,7 +104,7 @@ class RealLine(Space[Real, OpenInterval]):
                 for fact in news:
                     low, high = max(low, fact.low), min(high, fact.high)
                 if low >= high:
-                    raise InvalidName(f"the name contradicts itself: by code {position}, no number fits every fact")
+                    raise facts.contradiction(f"by code {position}, no number fits every fact")
                 if (low, high) != before:
                     yield _closure(low, high)
                 elif position % 64 == 0 or seconds_left() <= 0:

@@ -1,7 +1,8 @@
 """A closed interval that is guaranteed to hold a number."""
 
 import math
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+import re
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 from fractions import Fraction
 from numbers import Integral, Number
 from typing import Any
@@ -57,6 +58,18 @@ class Enclosure:
             digits = min(max(shared_bits * 3 // 10 + 3, 3), _MOST_DIGITS)
         return f"[{_rounded(self.lo, digits, ROUND_FLOOR)}, {_rounded(self.hi, digits, ROUND_CEILING)}]"
 
+    def __format__(self, spec: str) -> str:
+        """Each end in the format of a float, such as `.3f`, but rounded outward."""
+        if not spec:
+            return repr(self)
+        digits = _MOST_DIGITS + max(map(int, re.findall(r"\d+", spec)), default=0)
+
+        def end(number: Fraction | float, rounding: str) -> str:
+            with localcontext(rounding=rounding):
+                return format(number if isinstance(number, float) else _decimal(number, digits, rounding), spec)
+
+        return f"[{end(self.lo, ROUND_FLOOR)}, {end(self.hi, ROUND_CEILING)}]"
+
 
 def _log2(number: Fraction) -> int:
     return number.numerator.bit_length() - number.denominator.bit_length()
@@ -65,10 +78,14 @@ def _log2(number: Fraction) -> int:
 def _rounded(number: Fraction | float, digits: int, rounding: str) -> str:
     if isinstance(number, float) or not number:
         return str(number)
+    decimal = _decimal(number, digits, rounding)
+    return f"{decimal:f}" if -5 <= decimal.adjusted() < 16 else f"{decimal:e}"
+
+
+def _decimal(number: Fraction, digits: int, rounding: str) -> Decimal:
     # Scale in flint's integers first: Python's, and their conversion to Decimal, take quadratic time.
     shift = digits + 3 - math.floor(_log2(number) * math.log10(2))
     top, bottom = number.numerator * fmpz(10) ** max(shift, 0), number.denominator * fmpz(10) ** max(-shift, 0)
     scaled = top // bottom if rounding == ROUND_FLOOR else -(-top // bottom)
     context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
-    decimal = Decimal(int(scaled)).scaleb(-shift, context).normalize(context)
-    return f"{decimal:f}" if -5 <= decimal.adjusted() < 16 else f"{decimal:e}"
+    return Decimal(int(scaled)).scaleb(-shift, context).normalize(context)

@@ -23,6 +23,10 @@ Name: TypeAlias = Iterator[int]
 NO_NEWS = 0
 
 
+class NoSuchPoint(InvalidName):
+    """Partial facts contradict each other: the open set that they describe is empty."""
+
+
 @frozen(eq=False)
 class Facts(Generic[Element]):
     """Subbasis elements that hold one point, in the order in which they were told. Any number may read them.
@@ -78,6 +82,10 @@ class Facts(Generic[Element]):
             return self.at(position)
 
         return Facts(at, self.is_partial)
+
+    def contradiction(self, detail: str) -> InvalidName:
+        """The error for facts that no point satisfies."""
+        return (NoSuchPoint if self.is_partial else InvalidName)(f"the name contradicts itself: {detail}")
 
     def first(self) -> Element:
         """Wait for the first fact, for as long as a comparison may take."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
 from numbers import Integral
 
 from flint import arb, fmpq, fmpz
@@ -15,9 +14,9 @@ from spaces.exact.graph import HAS_SOURCE, Node
 from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, exponent_of, power_of_two
 from spaces.exact.literals import Scalar, read_rational, to_fraction
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
-from spaces.exact.refining import Goal, likely_cause, refine
+from spaces.exact.refining import Goal, likely_cause, refine, refine_until
 from spaces.exact.sources import Source
-from tte.budget import DEFAULT_SECONDS, Budget, steps_for
+from tte.budget import DEFAULT_SECONDS, Budget
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, LimitExceeded, TTEError
 from tte.progress import Progress
@@ -107,11 +106,9 @@ class Refinable(Node):
 
     def at(self, effort: int) -> Enclosure:
         """Bounds after a bounded amount of work, which tend to the number as effort grows: about `effort` bits."""
-        known, wanted = self._glance(effort), power_of_two(-min(effort, MAX_PRECISION))
-        if self.rational is None and not known.width <= wanted:
-            for known in islice(refine(self, lambda _: wanted), steps_for(effort)):
-                if known.width <= wanted:
-                    break
+        known = self._glance(effort)
+        if self.rational is None and not known.width <= power_of_two(-min(effort, MAX_PRECISION)):
+            known = refine_until(self, effort, known, lambda _: False)
         return self._enclosure(known)
 
     def digits(

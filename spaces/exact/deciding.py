@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from itertools import islice
 from typing import Protocol, TypeVar
 
 from spaces.exact.evaluators import SHALLOW, leaf_interval
 from spaces.exact.graph import Node, in_order
-from spaces.exact.intervals import ZERO, Interval, power_of_two
+from spaces.exact.intervals import ZERO, Interval
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine, refine_until
 from spaces.exact.sources import Source
-from tte.budget import budget_was_chosen, decision_budget, steps_for, undecided
+from tte.budget import budget_was_chosen, decision_budget, undecided
 from tte.errors import BadInput
 
 Result = TypeVar("Result")
@@ -91,10 +90,7 @@ def shows_positive(margin: Node, effort: int) -> bool:
     if margin.rational is not None:
         return margin.rational > 0
     if not _shows_sign(known := rough_bounds(margin)):
-        wanted = power_of_two(-min(effort, MAX_PRECISION))
-        for known in islice(refine(margin, lambda _: wanted), steps_for(effort)):
-            if _shows_sign(known) or known.width <= wanted:
-                break
+        known = refine_until(margin, effort, known, _shows_sign)
     return known.lo > 0
 
 

@@ -1,7 +1,8 @@
 """The expression graph. A leaf is a rational, a `Source` of bounds, or a variable. Nothing here recurses."""
 
 from collections.abc import Callable, Hashable, Iterable
-from weakref import WeakValueDictionary
+from functools import partial
+from weakref import ref
 
 from flint import fmpq
 
@@ -76,7 +77,8 @@ def variables_of(roots: Iterable[Node]) -> list[Node]:
     return [node for node in in_order(roots, lambda node: not node.traits & HAS_VARIABLE) if node.is_variable]
 
 
-_shapes: WeakValueDictionary[Hashable, Shape] = WeakValueDictionary()
+# Not a WeakValueDictionary, whose entries are removed by Python code, in which an interrupt would be lost.
+_shapes: dict[Hashable, ref[Shape]] = {}
 
 
 def shape_of(root: Node) -> Shape:
@@ -96,7 +98,9 @@ def _intern(node: Node) -> Shape:
         parts = (int(node.rational.p), int(node.rational.q))
     else:
         parts = (node.operation, *(operand._shape for operand in node.operands))
-    shape = _shapes.get(parts)
+    held = _shapes.get(parts)
+    shape = held() if held else None
     if shape is None:
-        shape = _shapes[parts] = Shape(parts)
+        shape = Shape(parts)
+        _shapes[parts] = ref(shape, partial(_shapes.pop, parts))
     return shape

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 from flint import fmpq
@@ -163,7 +163,14 @@ class Real(Refinable):
 
     __trunc__ = __int__
 
-    def __round__(self) -> int:
+    @overload
+    def __round__(self, places: None = None) -> int: ...
+    @overload
+    def __round__(self, places: int) -> "Real": ...
+    def __round__(self, places: int | None = None) -> "int | Real":
+        if places is not None:
+            scale = real(10) ** places
+            return round(self * scale) / scale
         nearest = math.floor(shifted := self + 0.5)
         return nearest - 1 if nearest % 2 and shifted <= nearest else nearest  # a tie goes to the even side
 
@@ -178,6 +185,14 @@ class Real(Refinable):
 
     def __rmod__(self, other: "Numeric") -> "Real":
         return real(other) % self
+
+    def __format__(self, spec: str) -> str:
+        if spec:
+            raise TypeError(
+                f"a Real has no format {spec!r}: use x.digits(places), format x.enclose(width=...), "
+                "or x.approx() for a float"
+            )
+        return repr(self)
 
     def __copy__(self) -> "Real":
         return self

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import count
+from contextlib import suppress
+from itertools import count, islice
 from typing import TypeAlias
 
 from flint import arb
@@ -13,7 +14,8 @@ from spaces.exact.graph import Node
 from spaces.exact.intervals import ONE, Interval, exponent_of, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.sources import Source
-from tte.budget import seconds_left
+from tte.budget import seconds_left, steps_for
+from tte.errors import Undecided
 
 Goal: TypeAlias = Callable[[Interval], arb | None]
 """The width to aim for, given the bounds so far; None for "just narrower"."""
@@ -54,6 +56,16 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
                 break
         pace = min(2 * pace, max_precision) if steps == 1 else 2
     yield from _raise_precision(node, program, known, goal, max_precision)
+
+
+def refine_until(node: Node, effort: int, known: Interval, is_enough: Callable[[Interval], bool]) -> Interval:
+    """Improve on `known` with a bounded amount of work, about `effort` bits."""
+    wanted, bounds = power_of_two(-min(effort, MAX_PRECISION)), known
+    with suppress(Undecided):  # a source needs more than is known of a partial point, but what it has told stands
+        for bounds in islice(refine(node, lambda _: wanted), steps_for(effort)):
+            if is_enough(bounds) or bounds.width <= wanted:
+                break
+    return bounds
 
 
 def _keeping_up_with(sources: list[Source], precision: int) -> int:

@@ -72,3 +72,14 @@ def test_sets_read_numbers_as_everything_else_does():
 def test_bad_events_are_refused(bad):
     with pytest.raises(BadInput):
         bad()
+
+
+def test_regions_combine_with_sets_of_numbers():
+    assert repr(above(1) | {0, 1}) == repr({0.0, 1} | above(1)) == "[0, 0] | [1, inf)"
+    assert repr(above(1) & {0, 0.1, Fraction(1, 10), 2}) == "[2, 2]"
+    with pytest.raises(BadInput, match="numbers only"):
+        above(1) | {"2"}
+
+
+def test_a_set_of_numbers_can_be_asked_about_a_label():
+    assert not as_predicate({1})("na") and (~as_predicate({1}))("na")

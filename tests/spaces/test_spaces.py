@@ -240,3 +240,16 @@ def test_a_limit_whose_terms_stall_does_not_race_ahead():
     with pytest.raises(BudgetExhausted):
         x.enclose(0.1, steps=200)
     assert 10 < max(asked) < 1000
+
+
+def test_a_functional_has_a_name_though_some_sets_of_functions_are_empty():
+    space = functions(functions(REALS, REALS), REALS)
+    assert 0 in space.point(space.name(lambda f: f(real(0))))(sin).bounds(steps=10)
+
+
+def test_a_limit_on_a_partial_point_keeps_what_it_has_learnt():
+    def binary(bits):
+        return limit(lambda k: sum(Fraction(bits[i], 2 << i) for i in range(k)))
+
+    space = functions(CANTOR, REALS)
+    assert "1/3" in space.point(space.name(binary))(LazySequence(lambda n: n % 2)).enclose(0.3, steps=2000)

@@ -36,3 +36,14 @@ def test_membership_reads_numbers_as_real_does():
     assert all(x in Enclosure(Fraction(3), math.inf) for x in (pi, pi.digits(5000))) and e not in pi.enclose(0.1)
     with pytest.raises(OverflowError, match="limit"):
         assert "1e999999999" in pi.enclose(1)
+
+
+@given(numbers, st.sampled_from([".3f", ".0f", ".50f", ".2e", "+.4g", "9.1f"]))
+def test_formats_round_outward(number, spec):
+    low, high = map(Fraction, format(Enclosure(number, number), spec)[1:-1].split(", "))
+    assert low <= number <= high and high - low <= 1 + abs(number) / 50
+
+
+def test_formats_of_plain_and_infinite_ends():
+    assert f"{Enclosure(Fraction(2, 3), math.inf):.3f}" == "[0.666, inf]"
+    assert f"{Enclosure(Fraction(0), Fraction(1, 3)):.1%}" == "[0.0%, 33.4%]"

@@ -228,3 +228,10 @@ def test_a_tower_is_known_to_be_large():
 def test_refinements_that_cannot_be_written_down_are_refused():
     with pytest.raises(LimitExceeded):
         list(islice(exp(-(10**12)).refinements(), 3))
+
+
+def test_rounding_to_places_and_formatting():
+    assert (round(pi, 2), round(pi * 100, -1), round(real(0.125), 2)) == (3.14, 310, 0.12)
+    assert f"{real(0.5)}" == "Real(1/2)"
+    with pytest.raises(TypeError, match="digits"):
+        f"{pi:.3f}"
