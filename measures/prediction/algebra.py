@@ -106,9 +106,9 @@ class Prover:
         if not all(map(self.sign, terms.values())):
             return UNKNOWN
         floors = dict.fromkeys(map(id, self.counts), constant)
-        for ((first, _), *rest), coefficient in terms.items():
+        for ((first, _), *rest), factor in terms.items():
             if not rest and first in floors:
-                floors[first] += coefficient
+                floors[first] += factor
         return min(map(self.sign, floors.values()))
 
     def is_defined(self, numbers: Sequence[Real]) -> bool:

@@ -6,6 +6,7 @@ rational functions. The rule's own divisors and parameter conditions are proved 
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import attrs
@@ -58,8 +59,12 @@ def _guess(pair: ConjugatePair, rule: Rule[Any], first: Measure[Any]) -> SolvedR
 
 def _predict_alike(rule: Rule[Any], solved: SolvedRule, first: Measure[Any]) -> bool:
     """On every history within the support of the first prediction, which an exchangeable rule never leaves."""
+
+    def both(history: History[Any]) -> tuple[Measure[Any], Measure[Any]]:
+        return predict(rule, history), solved(history)
+
     for history, prover in _all_histories(first):
-        measures = prover.trace(lambda history=history: (predict(rule, history), solved(history)))
+        measures = prover.trace(partial(both, history))
         if measures and _is_valid(measures[0].valuation, prover) and _are_alike(*measures, prover):
             return _are_alike(first, solved(History()), prover)
     return False
@@ -73,7 +78,8 @@ def _all_histories(first: Measure[Any]) -> Iterator[tuple[History[Any], Prover]]
         yield History.of_groups(nothing, known), Prover([group.size for group in known.values()])
         return
     has_sign = (hull := range_of(first)) is not None and hull.lo >= 0
-    for groups in ([Unknown(variable())], [Unknown(variable(), is_new) for is_new in (True, False)]):
+    for novelties in ([None], [True, False]):
+        groups = [Unknown(variable(), is_new, are_numbers=hull is not None) for is_new in novelties]
 
         def others(groups: Sequence[Unknown] = groups) -> Iterator[Real]:
             for group in groups:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cache
 from numbers import Integral
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from attrs import frozen
 
@@ -17,8 +17,8 @@ from measures.summaries import sampled
 from measures.tape import Tape
 from measures.valuation import HasIntegrals, Samples, Valuation
 from measures.weighing import Stepwise, weigh
-from spaces import Number, Numeric, Open, Real, above, real
-from spaces.events import Predicate
+from spaces import Number, Numeric, Open, Real, Region, above, real
+from spaces.events import Among, Predicate
 from tte import BadInput, Space
 
 __all__ = ["BandPoint", "Posterior"]
@@ -95,6 +95,23 @@ class _Directing(Stepwise):
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         return self._routes.mass_law(event)
+
+    def mass(self, event: Predicate[Any]) -> None:
+        if isinstance(event, (Region, Among)):
+            raise _not_numbers()
+
+    def moment(self, power: int) -> NoReturn:
+        raise _not_numbers()
+
+    def quantile(self, level: Real) -> NoReturn:
+        raise _not_numbers()
+
+
+def _not_numbers() -> BadInput:
+    return BadInput(
+        "a posterior is the law of a whole measure ν, not of a number or an observation: choose an event first, as in "
+        "post.mass_of({1}).mean() or post.mass_of(below(0)).cdf(0.5)"
+    )
 
 
 class _Drawn(_Directing):

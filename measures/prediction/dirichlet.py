@@ -87,9 +87,9 @@ class DirichletProcess:
     def sample(self, tape: Tape) -> Measure[Any]:
         """Independent gamma weights, normalised: one for each atom, and one for a draw from the prior."""
         base, concentration = self.urn.base, self.urn.concentration
-        if isinstance(base.valuation, Bernoulli):
+        if isinstance(base.valuation, Bernoulli) and len(base.valuation.atoms()) == 2:
             return bernoulli(tape.draw(beta(self.urn.weight_of({1}, self.seen), self.urn.weight_of({0}, self.seen))))
-        if isinstance(base.valuation, Categorical):
+        if isinstance(base.valuation, (Bernoulli, Categorical)):
             shapes = {value: self.urn.weight_of({value}, self.seen) for value, _ in base.valuation.atoms()}
             return categorical({value: tape.draw(gamma(shape, 1)) for value, shape in shapes.items()}, space=base.space)
         fresh: Measure[Any] = Measure(BrokenStick(lambda _: beta(1, concentration), base, tape.split()))

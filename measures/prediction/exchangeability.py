@@ -15,6 +15,7 @@ from more_itertools import unique_everseen
 from measures.prediction.diamonds import Spot, differ
 from measures.prediction.groups import Observed, whole
 from measures.prediction.history import History
+from measures.prediction.landmarks import landmarks
 from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import EFFORT, finite_support, require_near_support, require_possible
@@ -53,6 +54,7 @@ class Examination:
         for start in unique_everseen((origin, self._start), key=id):
             if start is not origin:
                 yield from self._test_near(start, 0)
+            yield from self._test_landmarks(start)
             self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
                 ray.leap(_NEAR_SECONDS)
@@ -128,6 +130,20 @@ class Examination:
                     for value in tested:
                         here.test_reinforcement(value)
                     yield
+
+    def _test_landmarks(self, spot: Spot) -> Iterator[None]:
+        """Each against a typical value, and an atom once more after it is seen."""
+        deadline = time.process_time() + _NEAR_SECONDS
+        for typical in [value for value in self._candidates(spot) if _can_test(spot, value)][:1]:
+            for value in landmarks(self._rule, spot, self._seen, typical):
+                if time.process_time() > deadline:
+                    return
+                if key_of(value) != key_of(typical) and _can_test(spot, value):
+                    here = spot.alone()
+                    here.test_order(value, typical)
+                    if here.is_atom(value):
+                        here.after(value).test_order(value, typical)
+                yield
 
     def _test_data(self) -> Iterator[None]:
         """At most two calls for each distinct value: what can occur twice can, under exchangeability, go on."""

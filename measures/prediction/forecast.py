@@ -5,7 +5,7 @@ inside a count (`len`, iteration, a comparison that could go either way), it is 
 """
 
 from collections.abc import Hashable, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from flint import arb
@@ -15,12 +15,12 @@ from measures.families.atomic import total
 from measures.measure import Measure
 from measures.moments.sources import Work
 from measures.prediction.algebra import Prover, vanishes
-from measures.prediction.groups import Group, Repeated, whole
+from measures.prediction.groups import Group, Repeated
 from measures.prediction.history import Empirical, History
-from measures.prediction.locating import Locator
+from measures.prediction.locating import stand_ins
 from measures.prediction.normal_form import has_density, parts_of
 from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL
-from measures.prediction.partial import Cell, Doubt, Listed, NeedsMore, Within
+from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
 from measures.prediction.rules import Rule, predict
 from measures.prediction.states import Counts, strides
 from spaces import Real, real
@@ -62,7 +62,7 @@ class Forecast:
         if traced is not None and may_lump and self._is_lumpable([row[0] for row in traced], counts):
             self.members, self.is_truncated = [members[:1] for members in self.members], False
             traced = [row[:1] for row in traced]
-        self._programs = traced and [Program(row, counts, share=True) for row in traced]
+        self._programs = [Program(row, counts, share=True) for row in traced or ()]
         self.strides = strides([x for row in traced for x in row] if traced else counts, counts)
         """What one more observation in each cell adds to a state. Equal states have equal futures."""
 
@@ -85,7 +85,7 @@ class Forecast:
         bits = working_precision()
         if self._programs and any(counts):
             guard = 16 + 2 * sum(counts).bit_length()
-            balls = at_precision(bits + guard, self._programs[kind].on_balls, *map(arb, counts))
+            balls: list[arb] = at_precision(bits + guard, self._programs[kind].on_balls, *map(arb, counts))
             if all(0 < ball < 1 and ball.rel_accuracy_bits() >= bits - 8 for ball in balls):
                 return balls
         (chances,) = self._chances(list(map(real, counts)), [kind])  # exact at 0 and 1, and raises the right error
@@ -113,24 +113,12 @@ class Forecast:
         return self._chances_if_listed(history, kinds)
 
     def _chances_if_listed(self, history: History[Any], kinds: Sequence[int]) -> list[list[Real]]:
-        """The rule gets variables to iterate over. Its answer must depend on neither their values nor their place."""
-        unknown = {
-            group.cell: [variable() for _ in range(whole(group.size))]
-            for group in history.further.values()
-            if isinstance(group, Within)
-        }
-        locator = Locator({id(value): cell for cell, values in unknown.items() for value in values})
-
-        def placed(comes_first: bool) -> list[list[Real]]:
-            listed = {cell: Listed(cell, values, comes_first) for cell, values in unknown.items()}
-            further: dict[Hashable, Group] = {**history.further, **listed}
-            return locator.run(lambda: self._chances_after(History.of_groups(history.observed, further), kinds))
-
-        first, last = placed(True), placed(False)
-        for x, y in zip(chain(*first), chain(*last), strict=True):
-            if x.traits or y.traits or not vanishes(x - y):
-                locator.give_up()
-        return first
+        """The rule gets variables to iterate over, and its answer must not depend on their values."""
+        listing, locator = stand_ins(history)
+        rows = locator.run(lambda: self._chances_after(history.listed_as(listing), kinds))
+        if any(chance.traits for row in rows for chance in row):
+            locator.give_up()
+        return rows
 
     def _chances_after(self, history: History[Any], kinds: Sequence[int]) -> list[list[Real]]:
         try:

@@ -11,7 +11,6 @@ from measures.data import Data, tally
 from measures.measure import Measure
 from measures.prediction.groups import Group, Observed, Repeated, Statistic, Tally, whole
 from measures.prediction.observations import in_canonical_order, is_plain, one_of, shown
-from measures.prediction.partial import Listed
 from measures.prediction.questions import identity
 from measures.summaries import Explicit
 from measures.tape import Tape
@@ -38,6 +37,9 @@ class History(Generic[Value_co]):
     (Real(3), Real(2/3), Real(19), [1, 3])
     """
 
+    _listing: Sequence[Any] | None = None
+    _are_repeats = False
+
     def __init__(self, data: Data = ()) -> None:
         self.observed = Observed.of(data.tally() if isinstance(data, History) else tally(data))
         self.further: dict[Hashable, Group] = {}
@@ -49,8 +51,16 @@ class History(Generic[Value_co]):
         history.observed, history.further = observed, further
         return history
 
+    def listed_as(self, values: Sequence[Any]) -> "History[Value_co]":
+        """For the engines: the same history, but iteration gives these stand-ins for its observations."""
+        history = History.of_groups(self.observed, self.further)
+        history._listing = values
+        return history
+
     def including(self, value: object, times: Numeric = 1) -> "History[Value_co]":
         """This history and one more observation, or several equal ones."""
+        if (exact := real(times).rational) is not None and (exact < 0 or exact.q != 1):
+            raise BadInput(f"a count must be a whole number that is not negative, not {times!r}")
         value = canonical(value)
         key = key_of(value)
         size = self.further[key].size + times if key in self.further else real(times)
@@ -90,11 +100,6 @@ class History(Generic[Value_co]):
 
     def tally(self) -> Tally:
         """The distinct values in canonical order, with their counts. Linear in their number."""
-        listed = [group for group in self.further.values() if isinstance(group, Listed)]
-        if listed:
-            known = {key: group for key, group in self.further.items() if not isinstance(group, Listed)}
-            parts = [History.of_groups(self.observed, known).tally(), *(group.tally() for group in listed)]
-            return list(chain.from_iterable(reversed(parts) if listed[0].comes_first else parts))
         entries = [entry for group in self.further.values() for entry in group.tally()]
         if not entries:
             return self.observed.tally()
@@ -131,6 +136,8 @@ class History(Generic[Value_co]):
         return self.count(one_of([canonical(value)])) > 0
 
     def __iter__(self) -> Iterator[Value_co]:
+        if self._listing is not None:
+            return iter(self._listing)
         if len(self) > MOST_ITERATED:
             raise LimitExceeded(f"a history of over {MOST_ITERATED} observations cannot be listed; use count or sum")
         return chain.from_iterable(starmap(repeat, self.tally()))
@@ -156,11 +163,15 @@ class History(Generic[Value_co]):
 
     @cached_property
     def _sightings(self) -> "tuple[History[Value_co], History[Value_co]]":
+        if self._are_repeats:
+            for group in self.further.values():
+                group.tally()  # to be a repeat does not tell a second sighting from a third, so ask for the values
         pairs = {key: group.sightings(self.observed) for key, group in self.further.items()}
         firsts, repeats = (
             History.of_groups(observed, {key: pair[side] for key, pair in pairs.items()})
             for side, observed in enumerate(self.observed.sightings(self.observed))
         )
+        repeats._are_repeats = True
         return firsts, repeats
 
 

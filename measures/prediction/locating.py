@@ -6,9 +6,11 @@ from typing import Any, NoReturn, TypeVar
 from attrs import frozen
 
 from measures.integration.linear import affine_form
-from measures.prediction.partial import Cell, Doubt, NeedsMore
-from spaces import Region, above, below
-from spaces.events import EVERYWHERE, NOWHERE, Predicate
+from measures.prediction.groups import whole
+from measures.prediction.history import History
+from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
+from spaces import Numeric, Real, Region, above, below, real
+from spaces.events import EVERYWHERE, NOWHERE, Predicate, Span
 from spaces.exact.deciding import judged_by
 from spaces.exact.graph import Node
 from spaces.exact.number import as_real, variable
@@ -49,19 +51,61 @@ class Locator:
         next(iter(self.cells.values())).ask(Doubt())
 
 
+def value_on(cell: Cell, function: Callable[[Any], Numeric]) -> Real:
+    """The one value that a function takes on a cell of reals, as an indicator does. Else the cell gets a doubt."""
+    locator = Locator({id(x := variable()): cell})
+    value = locator.run(lambda: real(function(x)))
+    return locator.give_up() if value.traits else value
+
+
+def stand_ins(history: History[Any]) -> tuple[list[Any], Locator]:
+    """A list that stands for the history's own, in order, whatever its partly known observations are.
+
+    These may fall anywhere among the known values of their cell, or tie with them. So each place in the list that
+    belongs to the cell gets a variable, the places of known values included.
+    """
+    unknown = [group for group in history.further.values() if isinstance(group, Within)]
+    others = {key: group for key, group in history.further.items() if not isinstance(group, Within)}
+    known, covered, places = History.of_groups(history.observed, others), NOWHERE, []
+    for group in unknown:
+        region = group.cell.event
+        if not isinstance(region, Region) or _meet(covered, region):
+            group.cell.ask(Doubt())
+        first, *later = region.spans()
+        if later:
+            group.cell.ask(Doubt(_left_of(later[0])))
+        covered |= region
+        places.append((group, region, _left_of(first)))
+    listing, cells = list(known), {}
+    places = sorted(places, key=lambda place: sum(_meet(place[2], region) for _, region, _ in places))
+    for group, region, left in reversed(places):  # from the right, so that the places still to come stay put
+        start, inside = whole(known.count(left)), whole(known.count(region))
+        listing[start : start + inside] = values = [variable() for _ in range(inside + whole(group.size))]
+        cells.update(dict.fromkeys(map(id, values), group.cell))
+    return listing, Locator(cells)
+
+
+def _left_of(span: Span) -> Region:
+    return NOWHERE if span.low is None else below(span.low) if span.has_low else ~above(span.low)
+
+
+def _meet(first: Region, second: Region) -> bool:
+    return any((first & second).pieces)
+
+
 def as_region(predicate: Predicate[Any]) -> Region | None:
     """The set of reals on which a predicate holds, if all it does is compare them with a few constants.
 
     >>> as_region(lambda x: 1 <= 2 * x < 3 or x == 7)
     [1/2, 3/2) | [7, 7]
     """
-    x, found, pieces = variable(), NOWHERE, [EVERYWHERE]
+    found, pieces = NOWHERE, [EVERYWHERE]
     for _ in range(2 * _MOST_PIECES):
         if not pieces:
             return found
         cell = Cell(0, piece := pieces.pop())
         try:
-            found |= piece if Locator({id(x): cell}).run(lambda: bool(predicate(x))) else NOWHERE
+            found |= piece if value_on(cell, lambda x: int(bool(predicate(x)))) else NOWHERE
         except NeedsMore:
             if cell.doubt is None or not isinstance(side := cell.doubt.event, Region):
                 return None

@@ -6,6 +6,7 @@ event, into new and repeated values, or into single values. A rule that needs re
 """
 
 import math
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import add
@@ -19,13 +20,14 @@ from measures.moments.sources import Work
 from measures.prediction.forecast import Forecast
 from measures.prediction.history import History
 from measures.prediction.integrated import Integrated
+from measures.prediction.locating import value_on
 from measures.prediction.observations import one_of
 from measures.prediction.pacing import Pace
 from measures.prediction.partial import Cell, NeedsMore
 from measures.prediction.rules import Rule, predict
 from measures.prediction.states import Counts
 from measures.prediction.support import finite_support
-from spaces import NATURALS, Region
+from spaces import NATURALS, REALS, Region
 from spaces.discrete import Discrete
 from spaces.events import Predicate
 from spaces.exact.intervals import power_of_two
@@ -71,12 +73,12 @@ class Lookahead:
                 self._split(forecast.cells)
                 continue
             if forecast.is_rough:
-                self._patience += self._patience // 2
+                self._be_more_patient()
             if forecast.is_truncated:
                 self._reach_further(probabilities, len(kinds))
             return probabilities
         self._integrated = self._integrated or Integrated(self._rule, self._seen, self._events)
-        self._patience += self._patience // 2
+        self._be_more_patient()
         return (yield from self._integrated.run(kinds, self._patience))
 
     def new_among(self, draws: int) -> Work[arb | None]:
@@ -143,6 +145,9 @@ class Lookahead:
                 break
         return probabilities, new
 
+    def _be_more_patient(self) -> None:
+        self._patience = min(self._patience + self._patience // 2, sys.maxsize)
+
     def _reach_further(self, probabilities: Sequence[arb], length: int) -> None:
         """If too much was lost for so long a run, or if the same run is being asked for again, more finely."""
         is_repeat, self._longest = length <= self._longest, max(length, self._longest)
@@ -166,7 +171,7 @@ class Lookahead:
             given = [
                 (other, index == kind) for index, other in enumerate(self._events) if self._disjoint or index == kind
             ]
-            yield Cell(kind, event, values, given=given)
+            yield Cell(kind, event, values, given=given, evaluate=value_on if self._next.space == REALS else None)
 
     def _split(self, cells: Sequence[Cell]) -> None:
         """Answer the doubt that the rule left on one of the cells."""

@@ -16,6 +16,7 @@ from measures.integration.expectations import expectation
 from measures.integration.sampled import Sampled
 from measures.measure import Measure
 from measures.prediction.history import History
+from measures.prediction.integrated import to_width
 from measures.prediction.lookahead import Lookahead
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import finite_support
@@ -43,7 +44,7 @@ def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callab
         for value in space.points():
             found, left = found + term(value), left - predictive.probability({value})
             tail = Interval.between(Fraction(0), draws * left.at(min(aim.bits, 1 << 12) + 64).hi)
-            for known in refine(found, partial(_no_wider_than, max(tail.hi, aim.width / 2))):
+            for known in refine(found, partial(to_width, max(tail.hi, aim.width / 2))):
                 yield at_precision(64 + abs(exponent_of(tail.hi)), add, known, tail)
                 if known.width <= max(tail.hi, aim.width / 2):
                     break
@@ -67,7 +68,3 @@ def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callab
         return total(map(term, support))
     space = predictive.space
     return streamed(partial(value_by_value, space) if isinstance(space, Discrete) else draw_by_draw, possible)
-
-
-def _no_wider_than(width: arb, known: Interval) -> arb:
-    return width

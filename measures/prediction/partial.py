@@ -4,7 +4,7 @@
 cell to be split otherwise. `Unknown` is "so many observations": it answers every question with a variable.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
 
 from attrs import define, field, frozen
@@ -41,6 +41,7 @@ class Cell:
     values: tuple[Any, ...] | None = None  # all of those that can occur, if they are finitely many
     is_new: bool | None = None  # whether it holds only first sightings, or only repeats
     given: Sequence[tuple[Predicate[Any], bool]] = ()  # events that are known to hold all of it, or none
+    evaluate: "Callable[[Cell, Statistic], Real] | None" = None  # finds a function's one value on the cell, or asks
     settled: dict[Hashable, bool] = field(factory=dict, init=False)  # and those found to
     doubt: Doubt | None = None  # kept here too, in case the rule swallows the signal
 
@@ -54,6 +55,8 @@ class Cell:
                 answers = {bool(event(value)) for value in self.values}
             elif isinstance(event, Region) and isinstance(self.event, Region):
                 answers = {side is event for side in (event, ~event) if any((self.event & side).pieces)}
+            elif self.evaluate:
+                answers = {bool(self.evaluate(self, lambda x: int(bool(event(x)))))}
             else:
                 answers = set()
             if len(answers) != 1:
@@ -75,7 +78,11 @@ class Within:
         return self.size if self.size.rational != 0 and self.cell.lies_in(event) else real(0)
 
     def sum(self, statistic: Statistic) -> Real:
-        return self.size if self.size.rational == 0 else self.cell.ask(Doubt())
+        if self.size.rational == 0:
+            return self.size
+        if self.cell.values is not None or self.cell.evaluate is None:
+            self.cell.ask(Doubt())
+        return self.size * self.cell.evaluate(self.cell, statistic)
 
     def tally(self) -> Tally:
         return () if self.size.rational == 0 else self.cell.ask(Doubt(listing=True))
@@ -87,36 +94,11 @@ class Within:
         return (self, empty) if self.cell.is_new else (empty, self)
 
 
-@frozen(eq=False)
-class Listed:
-    """Variables, each known only to lie in the cell. Where they come in the canonical order is not known either."""
-
-    cell: Cell
-    values: Sequence[Real]
-    comes_first: bool
-
-    @property
-    def size(self) -> Real:
-        return real(len(self.values))
-
-    def count(self, event: Predicate[Any]) -> Real:
-        return Within(self.cell, self.size).count(event)
-
-    def sum(self, statistic: Statistic) -> Real:
-        return sum(map(real, map(statistic, self.values)), real(0))
-
-    def tally(self) -> Tally:
-        return [(value, 1) for value in self.values]
-
-    def sightings(self, earlier: Observed) -> tuple[Group, Group]:
-        self.cell.ask(Doubt())
-
-
 class Unknown:
     """Any observations at all. Equal questions get the same variable."""
 
-    def __init__(self, size: Real, is_new: bool | None = None) -> None:
-        self.size, self.is_new = size, is_new
+    def __init__(self, size: Real, is_new: bool | None = None, *, are_numbers: bool) -> None:
+        self.size, self.is_new, self._are_numbers = size, is_new, are_numbers
         self.counts: dict[Hashable, Real] = {}
         self.power_sums: dict[int, Real] = {}
 
@@ -125,6 +107,8 @@ class Unknown:
 
     def sum(self, statistic: Statistic) -> Real:
         """A polynomial goes through the sums of powers, so that it does not matter how it was spelled."""
+        if not self._are_numbers:
+            _give_up()  # a variable would quietly differ from every label
         x = variable()
         algebra = as_rational_functions([real(statistic(x))], first=[x])
         if algebra is None or algebra.divisors or any(other.has_variables for other in algebra.generators[1:]):

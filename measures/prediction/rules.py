@@ -7,6 +7,7 @@ from measures.measure import Measure
 from measures.prediction.history import History
 from measures.valuation import Valuation
 from spaces import Real
+from spaces.exact.deciding import NotAValue
 from tte import BadInput
 
 __all__ = ["Rule", "SolvedRule"]
@@ -60,6 +61,8 @@ def predict(rule: Rule[Value], seen: History[Value]) -> Measure[Value]:
         predictive = rule(seen)
     except Exception as error:
         error.add_note(f"The rule was called on {seen}.")
+        if isinstance(error, NotAValue):
+            error.add_note("To find ties, use seen.distinct(), seen.repeats() or seen.tally(), not a set or a Counter.")
         raise
     if not isinstance(predictive, Measure):
         raise BadInput(f"a rule must return a measure, such as bernoulli(p), but after {seen} it gave {predictive!r}")

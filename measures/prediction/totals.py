@@ -80,7 +80,9 @@ class Totals:
         for row, known in zip(rows, self.sums, strict=True):
             if any(all(is_surely_positive(sign * (known - self.size * x)) for x in row) for sign in (1, -1)):
                 return True
-        exact = [[x.rational for x in (*row, known)] for row, known in zip(rows, self.sums, strict=True)]
+        exact: list[list[Any]] = [
+            [x.rational for x in (*row, known)] for row, known in zip(rows, self.sums, strict=True)
+        ]
         if any(x is None for row in exact for x in row):
             return False
         # The counts solve linear equations, so their whole solutions show in the Hermite form of the lattice.

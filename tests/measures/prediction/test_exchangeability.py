@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 from measures import Impure, NotExchangeable, bernoulli, blackwell_macqueen, categorical, mixture, normal, uniform
-from spaces import above, below
+from spaces import above, below, minimum, sqrt
 from tests.measures.prediction.known_rules import BASE, POINTS, TEN, gaussian, kicks, laplace, urn
 from theorems import distribution_of, posterior
 from tte import BadInput, DomainError, LimitExceeded, budget
@@ -82,6 +82,30 @@ def copula_update(seen):
 def test_real_valued_rules_that_depend_on_order(rule):
     with pytest.raises(NotExchangeable):
         ask(rule, [1, 2], above(1.5), 0.9)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda seen: categorical({x: 1 + seen.count(x) * (2 if x == "d" else 1) for x in "abcdefgh"}),
+        lambda seen: mixture([(1 + seen.count(above(9.9)), BASE), (seen.size, seen.empirical())]),
+        lambda seen: mixture([(1 + seen.count(lambda x: x < 0.01), BASE), (seen.size, seen.empirical())]),
+        lambda seen: mixture([(1 + seen.repeats().distinct().size, BASE), (seen.size, seen.empirical())]),
+        lambda seen: kicks(seen.including(1, seen.count(9))),
+        lambda seen: normal(seen.sum(lambda x: minimum(x, 8)) / (seen.size + 1), sqrt(1 + 1 / (seen.size + 1))),
+    ],
+)
+def test_rules_that_depend_on_order_only_for_some_values(rule):
+    with pytest.raises(NotExchangeable):
+        posterior(rule)
+
+
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_a_posterior_is_not_a_law_of_numbers(shortcuts):
+    post = posterior(laplace, TEN, shortcuts=shortcuts)
+    for question in (post.mean, post.variance, lambda: post.cdf(0.3), lambda: post.quantile(0.5)):
+        with pytest.raises(BadInput, match="mass_of"):
+            question()
 
 
 def test_a_density_that_jumps_at_the_data_is_not_mistaken_for_a_witness():

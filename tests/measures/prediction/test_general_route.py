@@ -1,5 +1,6 @@
 """With no closed form, bounds hold the truth, nest and shrink."""
 
+from bisect import bisect_left
 from fractions import Fraction
 from itertools import pairwise
 
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from measures import bernoulli, categorical, dirac, mixture, pitman_yor, poisson
+from measures import History, bernoulli, categorical, dirac, mixture, pitman_yor, poisson
 from spaces import above, below, between
 from tests.measures.moments.mixtures import mixtures
 from tests.measures.prediction.known_rules import (
@@ -118,6 +119,44 @@ def test_equation_5_from_an_urn_that_lists_its_history():
         return mixture([(2, BASE), *((1, dirac(x)) for x in seen)])
 
     assert Fraction(3, 10) in general(listing, []).mass_of(below(5)).cdf(0.3).enclose(0.15)
+
+
+def test_a_tally_sees_the_ties_among_future_observations():
+    """Pitman–Yor. In the event or not, the next two draws tie with a chance that changes the third."""
+
+    def by_tally(seen):
+        entries = seen.tally()
+        return mixture([(1 + len(entries) / 2, BASE), *((times - 0.5, dirac(x)) for x, times in entries)])
+
+    exact, mine = (posterior(rule, [1, 1, 7]).mass_of(below(3)) for rule in (pitman_yor(0.5, 1, BASE), by_tally))
+    assert exact.expectation(lambda t: t**3).enclose(1e-20) in mine.expectation(lambda t: t**3).enclose(1e-3)
+
+
+@pytest.mark.parametrize("data", [[], [1, 5, 9]])
+def test_a_rule_may_rely_on_its_list_being_in_order(data):
+    """A histogram of two bins, whose rule finds its counts by bisection."""
+
+    def by_count(seen, left=None):
+        left = seen.count(below(5)) if left is None else left
+        return mixture([(1 + left, BASE.given(below(5))), (1 + seen.size - left, BASE.given(above(5)))])
+
+    def by_bisection(seen):
+        return by_count(seen, bisect_left(list(seen), 5))
+
+    for event in (above(2.5), ~between(2, 7)):
+        exact, mine = (
+            general(rule, data).mass_of(event).expectation(lambda t: t**4) for rule in (by_count, by_bisection)
+        )
+        assert exact.enclose(1e-20) in mine.enclose(1e-6)
+
+
+@pytest.mark.parametrize("ask", [History.count, History.sum])
+def test_a_predicate_or_an_indicator_is_as_good_as_a_region(ask):
+    def rule(seen):
+        left = ask(seen, lambda x: x < 5)
+        return mixture([(1 + left, BASE.given(below(5))), (1 + seen.size - left, BASE.given(above(5)))])
+
+    assert Fraction(3, 10) in general(rule, []).mass_of(below(5)).cdf(0.3).enclose(1e-3)
 
 
 def test_a_rule_that_counts_in_regions_has_its_cells_split():
