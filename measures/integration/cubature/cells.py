@@ -7,12 +7,10 @@ from itertools import compress
 
 from attrs import evolve, field, frozen
 from flint import fmpq
-from more_itertools import partition
 
 from measures.integration.cubature.boundaries import Boundary
 from measures.integration.cubature.concavity import LogConcave, log_concave_part
 from measures.integration.cubature.factors import Factor, Kind, merged
-from measures.integration.cubature.formulas import LONG_TABLE
 from measures.integration.cubature.integrand import Integrand
 from measures.integration.cubature.peaks import LogDerivatives
 from measures.integration.cubature.pieces import Piece, Side
@@ -21,7 +19,7 @@ from measures.integration.cubature.regrouping import regrouped
 from measures.integration.cubature.simplify import kinks_of
 from measures.integration.cubature.stirling import with_gamma_ratios
 from measures.integration.cubature.substitutions import BranchPoint, branch_points
-from measures.integration.cubature.tails import power_law_bounds, probability
+from measures.integration.cubature.tails import coarsened, power_law_bounds, probability
 from spaces.exact import intervals
 from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, power_of_two
 from spaces.exact.number import Real
@@ -30,6 +28,7 @@ from tte.errors import DomainError
 
 NOTHING = Interval(ZERO, ZERO)
 _SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
+_GROUPS, _COARSE_DEPTH = 16, 32  # a power law is sought from groups of rows, until so many cuts have not found one
 _COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails
 
 
@@ -60,9 +59,9 @@ class Region:
         return self.weighted if factors == self.weighted.factors else Integrand(self.piece.variables, factors)
 
     @cached_property
-    def tables_and_rest(self) -> tuple[Integrand, Integrand]:
-        rest, tables = partition(lambda factor: factor.columns, self.for_intervals.factors)
-        return Integrand(self.piece.variables, [*tables]), Integrand(self.piece.variables, [*rest])
+    def coarse(self) -> Integrand:
+        """Fit for bounding the absolute value only."""
+        return Integrand(self.piece.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
 
     @cached_property
     def derivatives(self) -> LogDerivatives | None:
@@ -172,10 +171,8 @@ def _bounds(cell: Cell) -> Interval:
     bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
     if bounds.is_bounded and region.weighted.cost > _COSTLY:
         return bounds
-    power_law = WHOLE_LINE
-    if region.weighted.rows >= LONG_TABLE:
-        tables, rest = region.tables_and_rest
-        power_law = intervals.multiply(tables.range_on(sides), power_law_bounds(rest, cell.box, region.piece.box))
-    if not power_law.is_bounded:
-        power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
+    if region.weighted.rows > 2 * _GROUPS and cell.depth < _COARSE_DEPTH:
+        size = power_law_bounds(region.coarse, cell.box, region.piece.box).magnitude
+        return bounds.meet(Interval(size.neg(exact=True), size))
+    power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
     return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

@@ -30,8 +30,7 @@ from tte.errors import DomainError
 class LogConcave(NamedTuple):
     """An integrand as a product of two."""
 
-    concave: Integrand
-    derivatives: LogDerivatives
+    derivatives: LogDerivatives  # of the log-concave one
     rest: Integrand
 
 
@@ -111,11 +110,10 @@ def log_concave_part(integrand: Integrand, box: Sequence[Side]) -> LogConcave | 
         concave, rest = _sorted_out(_Prover(integrand, box), integrand.factors)
     except DomainError:
         return None
-    part = Integrand(integrand.variables, concave)
-    if not any(part.sharp):
+    if not any((part := Integrand(integrand.variables, concave)).sharp):
         return None
     others = Integrand(integrand.variables, with_gamma_ratios(merged(rest)))
-    return LogConcave(part, LogDerivatives(part, concave), others)
+    return LogConcave(LogDerivatives(part, concave), others)
 
 
 def _sorted_out(prover: _Prover, factors: Sequence[Factor]) -> tuple[list[Factor], list[Factor]]:

@@ -22,7 +22,7 @@ from spaces.exact.sources import Source
 Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
 Summary = TypeVar("Summary")
 
-LONG_TABLE = 150  # rows: from here on, NumPy repays its overhead
+_LONG_TABLE = 100  # rows: from here on, NumPy repays its overhead
 _MAX_CANCELLED_BITS, _MAX_BULK_BITS = 4096, 192
 
 
@@ -90,7 +90,7 @@ class Formulas:
         self, arithmetic: Literal["interval", "box"], inputs: Sequence[Any], summary: Callable[[list[Any]], Summary]
     ) -> Summary:
         """A summary of `on`, in which the rows of a long table come as `Spans` or `Patches` if doubles can cope."""
-        if working_precision() <= _MAX_BULK_BITS and any(len(column.numbers) >= LONG_TABLE for column in self.columns):
+        if working_precision() <= _MAX_BULK_BITS and any(len(column.numbers) >= _LONG_TABLE for column in self.columns):
             with suppress(NeedsArb), np.errstate(all="ignore"):
                 is_complex, columns = arithmetic == "box", [column.values("spans") for column in self.columns]
                 values = [*inputs, *(map(spans.on_real_axis, columns) if is_complex else columns)]

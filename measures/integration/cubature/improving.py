@@ -80,7 +80,7 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
     if (parts := _unbranched(cell)) is not None:
         return parts
     if not (cell.is_finite and cell.bounds.is_bounded):
-        if not cell.is_expanded and cell.depth >= _TANGENT_DEPTH and (lower := _under_tangent(cell)):
+        if not cell.is_expanded and (lower := _under_tangent(cell)):
             return [lower]
         return bisect(cell) if cell.box else _sharpen(cell)
     if not cell.bounds.width > 0:
@@ -93,7 +93,7 @@ def _improve(cell: Cell, demand: Demand) -> Sequence[Outcome]:
     expansion = Expansion(derivatives, centre, sharp) if derivatives and sharp.is_finite() else None
     if expansion and not cell.is_expanded and not cell.bounds.magnitude < _LOOSE * guess:
         width, cell = cell.bounds.width, _expanded(cell, expansion)
-        if cell.depth >= _TANGENT_DEPTH and cell.bounds.width > _LOOSE * max(demand.mass, guess):
+        if cell.bounds.width > _LOOSE * max(demand.mass, guess):
             cell = _under_tangent(cell) or cell
         if cell.bounds.width < width / 1024:  # others may be heavier now
             return [cell]
@@ -132,7 +132,7 @@ def _expanded(cell: Cell, expansion: Expansion) -> Cell:
 
 def _under_tangent(cell: Cell) -> Cell | None:
     """With better bounds, if log-concavity gives much better ones."""
-    if not cell.box or (part := cell.region.log_concave) is None:
+    if not cell.box or cell.depth < _TANGENT_DEPTH or (part := cell.region.log_concave) is None:
         return None
     bounds = cell.bounds.meet(tangent_bounds(part, cell.box, cell.region.piece.box))
     return evolve(cell, bounds=bounds, is_expanded=True) if bounds.width < cell.bounds.width / 1024 else None

@@ -34,7 +34,7 @@ class LogDerivatives:
         self.pairs = [*combinations_with_replacement(range(len(self._variables)), 2)]
 
     @cached_property
-    def _formulas(self) -> tuple[Formulas, Formulas]:
+    def _formulas(self) -> tuple[Formulas, Formulas, Formulas]:
         table, weights, logarithms = list(self._table), [], []
         for factor in self._factors:
             weights.append(Real(factor.weights[0]) if factor.common_weight is not None else variable())
@@ -47,21 +47,25 @@ class LogDerivatives:
         def compiled(entries: list[list[Real]]) -> Formulas:
             return Formulas([x for entry in entries for x in map(mul, weights, entry)], self._variables, table)
 
-        return compiled(first), compiled(second)
+        return compiled([logarithms]), compiled(first), compiled(second)
 
-    def _totals(self, outputs: Sequence[list[arb] | list[acb] | Patches]) -> list[arb]:
+    def _totals(self, outputs: Sequence[list[acb] | Patches]) -> list[arb]:
         sums = [_real_total(rows, len(factor.weights)) for factor, rows in zip(cycle(self._factors), outputs)]
         return [reduce(add, entry) for entry in chunked(sums, len(self._factors))]
 
+    def value(self, point: Sequence[arb]) -> arb:
+        """Of the logarithm itself. Finite only if every factor is positive."""
+        return self._formulas[0].summarised("box", [*map(acb, point)], self._totals)[0]
+
     def gradient(self, point: Sequence[arb]) -> list[arb]:
-        return self._totals(self._formulas[0].on("ball", point))
+        return self._formulas[1].summarised("box", [*map(acb, point)], self._totals)
 
     def hessian(self, box: Sequence[acb]) -> list[arb]:
         """The real parts, in the order of `pairs`. Finite only if no factor has a zero in the box."""
-        return self._formulas[1].summarised("box", box, self._totals)
+        return self._formulas[2].summarised("box", box, self._totals)
 
 
-def _real_total(rows: list[arb] | list[acb] | Patches, count: int) -> arb:
+def _real_total(rows: list[acb] | Patches, count: int) -> arb:
     """An output that is free of the data stands for `count` equal rows."""
     if isinstance(rows, Patches):
         return NAN if spans.is_nan(rows) else spans.total(rows.real).ball()

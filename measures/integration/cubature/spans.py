@@ -35,6 +35,9 @@ class Patches(NamedTuple):
     imag: Spans
 
 
+_ZERO = Spans(np.zeros(1), np.zeros(1))  # the imaginary part of a real number, which costs no arithmetic
+
+
 def _outward(lo: Array, hi: Array) -> Spans:
     if (lo > _HUGE).any() or (hi < -_HUGE).any():
         raise NeedsArb
@@ -53,7 +56,7 @@ def spans_of(values: Sequence[Interval]) -> Spans:
 
 
 def on_real_axis(x: Spans) -> Patches:
-    return Patches(x, Spans(np.zeros(1), np.zeros(1)))
+    return Patches(x, _ZERO)
 
 
 def _unless(is_bad: Any, x: Spans) -> Spans:
@@ -61,19 +64,23 @@ def _unless(is_bad: Any, x: Spans) -> Spans:
 
 
 def _add(x: Spans, y: Spans) -> Spans:
-    return _outward(x.lo + y.lo, x.hi + y.hi)
+    return x if y is _ZERO else y if x is _ZERO else _outward(x.lo + y.lo, x.hi + y.hi)
 
 
 def _negate(x: Spans) -> Spans:
-    return Spans(-x.hi, -x.lo)
+    return x if x is _ZERO else Spans(-x.hi, -x.lo)
 
 
 def multiply(x: Spans, y: Spans) -> Spans:
+    if x is _ZERO or y is _ZERO:
+        return _ZERO
     corners = [a * b for a in x for b in y]
     return _outward(reduce(np.minimum, corners), reduce(np.maximum, corners))
 
 
 def _square(x: Spans) -> Spans:
+    if x is _ZERO:
+        return x
     least, most = np.maximum(np.maximum(x.lo, -x.hi), 0), np.maximum(x.hi, -x.lo)
     lo, hi = _outward(least * least, most * most)
     return Spans(np.maximum(lo, 0), hi)
@@ -152,6 +159,8 @@ def _about_zero(x: Spans) -> Spans:
 
 def _complex_exp(z: Patches) -> Patches:
     """|sin y| ≤ |y| and 1 - y² / 2 ≤ cos y ≤ 1, which are close since every box meets the real axis."""
+    if z.imag is _ZERO:
+        return on_real_axis(_exp(z.real))
     size, angle, one = _exp(z.real), _about_zero(z.imag), np.ones(1)
     cosine = _add(Spans(one, one), _negate(_halved(_square(angle))))
     return Patches(*(multiply(size, Spans(*(np.clip(end, -1, 1) for end in wave))) for wave in (cosine, angle)))
@@ -196,7 +205,8 @@ def _converted(x: Interval | acb | Spans | Patches) -> Spans | Patches:
         raise NeedsArb
     if isinstance(x, Interval):
         return spans_of([x])
-    return Patches(*(_unless(not x.is_finite(), spans_of([Interval.around(part)])) for part in (x.real, x.imag)))
+    real = _unless(not x.is_finite(), spans_of([Interval.around(x.real)]))
+    return Patches(real, _ZERO if x.imag.is_zero() else spans_of([Interval.around(x.imag)]))
 
 
 def in_bulk(primitive: Primitive, is_complex: bool, on_scalars: Callable[..., Any]) -> Callable[..., Any]:

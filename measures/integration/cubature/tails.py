@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from functools import reduce
 
 from flint import arb, fmpq
+from more_itertools import divide
 
 from measures.integration.cubature import growth
-from measures.integration.cubature.factors import Kind
+from measures.integration.cubature.factors import Column, Factor, Kind
 from measures.integration.cubature.formulas import Constants, Formulas
 from measures.integration.cubature.growth import NOUGHT, Growth
 from measures.integration.cubature.integrand import Integrand
@@ -18,7 +19,7 @@ from measures.integration.cubature.pieces import Axis, Piece, Side
 from measures.integration.cubature.simplify import mass_between
 from spaces.exact import intervals
 from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval
-from spaces.exact.number import Real
+from spaces.exact.number import Real, somewhere_in
 
 
 def probability(piece: Piece, box: Sequence[Side]) -> Interval:
@@ -68,6 +69,20 @@ def power_law_bounds(
 
     plain = bounds(trades=False)
     return plain if plain.is_bounded or len(edges) < 2 else plain.meet(bounds(trades=True))
+
+
+def coarsened(table: Factor, count: int) -> Factor:
+    """With neighbouring rows as one, whose data are intervals. Bounds on its absolute value hold for the table's."""
+    if len(table.weights) <= count:
+        return table
+    columns = [Constants(column.values).values("interval") for column in table.columns]
+    groups = [
+        [*group] for group in divide(count, sorted(range(len(table.weights)), key=lambda row: columns[0][row].lo))
+    ]
+    hulls = (tuple(somewhere_in(reduce(Interval.hull, (x[row] for row in rows))) for rows in groups) for x in columns)
+    weights = tuple(sum((table.weights[row] for row in rows), NOUGHT) for rows in groups)
+    names = (column.variable for column in table.columns)
+    return Factor(table.kind, table.expression, weights, tuple(map(Column, names, hulls)))
 
 
 def _is_at_edge(side: Side, whole: Side) -> bool:

@@ -14,13 +14,12 @@ from measures.integration.cubature.pieces import Side
 from measures.integration.cubature.quadrature import volume
 from measures.integration.cubature.tails import power_law_bounds
 from spaces.exact import intervals
-from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval, up
+from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval
 from spaces.exact.transcendental import EXP
 from tte.errors import DomainError
 
 _DECAY = 8  # asked of an infinite side, over a length equal to its distance from 0: it must beat the other factors
 _NEWTON_STEPS, _LINE_STEPS = 24, 16
-_LEAST_GAIN = 1e-4
 
 
 def tangent_bounds(part: LogConcave, box: Sequence[Side], domain: Sequence[Side]) -> Interval:
@@ -29,7 +28,7 @@ def tangent_bounds(part: LogConcave, box: Sequence[Side], domain: Sequence[Side]
         return WHOLE_LINE
     point = _summit(part, box)
     slopes, sides = part.derivatives.gradient(point), [side.interval() for side in box]
-    top, decay = Interval.around(_height(part, point)), list[fmpq]()
+    top, decay = Interval.around(part.derivatives.value(point)), list[fmpq]()
     for side, values, x, slope in zip(box, sides, point, slopes, strict=True):
         outward = rational_above(_outward(side) * slope)
         if outward is None or (not side.is_bounded and outward >= 0):
@@ -55,20 +54,15 @@ def _is_tail(side: Side) -> bool:
     return any(end is not None and _outward(side) * end > 0 for end in side)
 
 
-def _height(part: LogConcave, point: Sequence[arb]) -> arb:
-    """At least L, and finite only if L is smooth at the point."""
-    mild, sharp = part.concave.size_on([*map(acb, point)])
-    return up(mild * sharp).log()
-
-
 def _summit(part: LogConcave, box: Sequence[Side]) -> list[arb]:
     """Exact coordinates in the box, near where L is greatest once it is tilted up towards the infinite ends."""
     ends = [[arb(end).mid() for end in side if end is not None] for side in box]
     tilts = [ZERO if side.is_bounded else _DECAY / near[0] for side, near in zip(box, ends, strict=True)]
     limits = [*map(_inside, box)]
+    least_gain = 0.1 if all(side.is_bounded for side in box) else 1e-4  # an infinite side needs the sign of its slope
 
     def height(point: Sequence[arb]) -> arb:
-        return (_height(part, point) + sum(tilt * x for tilt, x in zip(tilts, point, strict=True))).mid()
+        return (part.derivatives.value(point) + sum(tilt * x for tilt, x in zip(tilts, point, strict=True))).mid()
 
     def moved(length: arb) -> list[arb]:
         return [min(max((x + length * dx).mid(), lo), hi) for x, dx, (lo, hi) in zip(point, step, limits, strict=True)]
@@ -79,7 +73,7 @@ def _summit(part: LogConcave, box: Sequence[Side]) -> list[arb]:
         slopes = [(slope + tilt).mid() for slope, tilt in zip(part.derivatives.gradient(point), tilts, strict=True)]
         free = [k for k, x in enumerate(point) if x != (limits[k].hi if slopes[k] > 0 else limits[k].lo)]
         step = _newton_step(part, point, slopes, free)
-        if not sum(slope * dx for slope, dx in zip(slopes, step, strict=True)) > _LEAST_GAIN:
+        if not sum(slope * dx for slope, dx in zip(slopes, step, strict=True)) > least_gain:
             break
         length, best = _line_search(lambda length: height(moved(length)), best)
         if length.is_zero():

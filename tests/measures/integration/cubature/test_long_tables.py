@@ -6,12 +6,14 @@ from fractions import Fraction as F
 
 import mpmath as mp
 import pytest
-from flint import acb, arb
+from flint import acb, arb, fmpq
 
 from measures import bayes, cauchy, uniform
 from measures.integration.cubature import formulas
 from measures.integration.cubature.factors import factorise
 from measures.integration.cubature.integrand import Integrand
+from measures.integration.cubature.pieces import Side
+from measures.integration.cubature.tails import coarsened, power_law_bounds
 from spaces import exp, log, real
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import Interval
@@ -33,7 +35,7 @@ ROWS = [
 
 @pytest.mark.parametrize("row", ROWS)
 def test_bounds_in_doubles_hold_and_close_in(row, monkeypatch):
-    monkeypatch.setattr(formulas, "LONG_TABLE", 2)
+    monkeypatch.setattr(formulas, "_LONG_TABLE", 2)
     x, draws = variable(), random.Random(1)
     product = math.prod(row(x, real(F(k, 7))) ** draws.choice([1, 2]) for k in range(1, 12))
     integrand, exact = Integrand([x], factorise(product)), Program([product], [x])
@@ -53,6 +55,19 @@ def test_bounds_in_doubles_hold_and_close_in(row, monkeypatch):
     for radius in (0, 1e-15, 1e-8, 0.01, 0.3):
         for _ in range(4):
             at_precision(128, verify, draws.uniform(0.4, 2), radius)
+
+
+@pytest.mark.parametrize("row", [lambda x, c: 1 / (1 + (x - c) ** 2), lambda x, c: (c - 9) / x**2])
+def test_groups_of_rows_bound_a_tail(row):
+    x, data = variable(), [F(k, 4) for k in range(1, 36, 2)] + [F(19, 2)]
+    factors = [coarsened(factor, 4) for factor in factorise(math.prod(row(x, real(c)) for c in data))]
+    size = power_law_bounds(Integrand([x], factors), [Side(fmpq(64), None)], [Side(None, None)]).magnitude
+
+    def likelihood(t):
+        return mp.fprod(row(t, mp.mpf(float(c))) for c in data)
+
+    truth = float(abs(likelihood(64) * mp.quad(lambda t: likelihood(t) / likelihood(64), [64, 80, 200])))
+    assert truth < size < 1e5 * truth
 
 
 @pytest.mark.parametrize("shift", [0, 10**17])
