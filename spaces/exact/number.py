@@ -143,8 +143,11 @@ class Real(Refinable):
     def __floor__(self) -> int:
         if self.rational is not None:
             return int(self.rational.floor())
-        low = 0 if self.has_variables else _near_floor(self)
-        reach = 1
+        low, reach = 0, 1
+        if not self.has_variables:
+            low, high = _floors_around(self)
+            if low == high:
+                return low
         while self < low:
             low, reach = low - reach, 2 * reach
         while self >= low + reach:
@@ -225,13 +228,14 @@ Numeric: TypeAlias = Real | Scalar
 Number: TypeAlias = Real | Scalar | str
 
 
-def _near_floor(x: Real) -> int:
+def _floors_around(x: Real) -> tuple[int, int]:
     """A floor is a decision, so it has a decision's budget, and ends as one does."""
     budget = decision_budget.get()
     try:
-        return math.floor(x.enclose(1, seconds=budget.seconds, steps=budget.steps).lo)
+        near = x.enclose(1, seconds=budget.seconds, steps=budget.steps)
     except BudgetExhausted as error:
         raise undecided(f"cannot round a number to a whole one: {error}") from None
+    return math.floor(near.lo), math.floor(near.hi)
 
 
 def _comparand(value: Any) -> Real | float:

@@ -235,3 +235,7 @@ def test_rounding_to_places_and_formatting():
     assert f"{real(0.5)}" == "Real(1/2)"
     with pytest.raises(TypeError, match="digits"):
         f"{pi:.3f}"
+
+
+def test_the_floor_of_a_number_longer_than_a_comparison_would_look():
+    assert math.floor(sqrt(2) * 2**100_000) == math.isqrt(2**200_001)
