@@ -97,16 +97,44 @@ SCATTERED = [-23, 26, 38, 3, 39, 20, 25, 11, -77, 82]
 PUBLISHED = [
     ("coinBias", lambda: bayes(beta(2, 5), bernoulli, [1, 1, 0, 1, 0]), edges(0, "0.05", 20), 1e-12, 1, 3.2e-2),
     ("max", sampled(larger), edges(-1, "0.1", 30), 1e-12, 1, 3.2e-3),
-    ("smallLikelihood", lambda: bayes(uniform(-50, 50), lambda m: normal(m, 3), SCATTERED), edges(-50, 5, 20), 1e-12, 1, 0.48),
+    (
+        "smallLikelihood",
+        lambda: bayes(uniform(-50, 50), lambda m: normal(m, 3), SCATTERED),
+        edges(-50, 5, 20),
+        1e-12,
+        1,
+        0.48,
+    ),
     ("die_paradox", loop(even_roll, 0, lambda face: face == 6), edges("-0.1", 1, 51), 1e-14, 1, 9.7e-14),
     ("nealsFunnel", sampled(funnel), edges(-5, "0.25", 40), 1e-10, 3, 2.9e-2),
     ("binaryGmm", two_clusters, edges(-4, "0.25", 32), 1e-10, 3, 5.2e-2),
     ("cav-example-5", sampled(gambler), edges("-0.1", 1, 8), 1e-12, 3, 0.21),
-    ("asym_rw", loop(lambda t, x: x - 1 + 2 * t.draw(bernoulli(0.25)), 1, lambda x: x == 0), edges("-0.1", 1, 101), 1e-12, 3, "-"),
-    ("coupon-collector", loop(lambda t, s: s | {t.draw(COUPON)}, frozenset(), lambda s: len(s) == 5), edges("-0.1", 1, 101), 1e-12, 3, "-"),
-    ("growing-walk", lambda: bayes(distribution_of(growing_walk), lambda t: normal(t, 1), [3]), edges(0, "0.1", 50), 1e-9, 5, 1.9e-3),
+    (
+        "asym_rw",
+        loop(lambda t, x: x - 1 + 2 * t.draw(bernoulli(0.25)), 1, lambda x: x == 0),
+        edges("-0.1", 1, 101),
+        1e-12,
+        3,
+        "-",
+    ),
+    (
+        "coupon-collector",
+        loop(lambda t, s: s | {t.draw(COUPON)}, frozenset(), lambda s: len(s) == 5),
+        edges("-0.1", 1, 101),
+        1e-12,
+        3,
+        "-",
+    ),
+    (
+        "growing-walk",
+        lambda: bayes(distribution_of(growing_walk), lambda t: normal(t, 1), [3]),
+        edges(0, "0.1", 50),
+        1e-9,
+        5,
+        1.9e-3,
+    ),
     ("add-uniform", sampled(until_two_are_low), edges(0, "0.05", 60), 1e-9, 5, 6.4e-3),
-]  # fmt: skip
+]
 
 
 def change_point():

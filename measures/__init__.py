@@ -1,7 +1,6 @@
 """Computable probability measures, samplers and predictive rules."""
 
 from measures.auditing import Audit, Finding, assert_consistent, audit
-from measures.cells import Cell, HasCells
 from measures.conditioning import BayesPosterior, bayes
 from measures.densities.reading import NoDensity
 from measures.divergences.distances import kolmogorov_distance, total_variation
@@ -13,8 +12,10 @@ from measures.families.counting import binomial, geometric, negative_binomial, p
 from measures.families.independent import iid, product
 from measures.families.mixtures import mixture
 from measures.families.multivariate import MultivariateNormal, multivariate_normal
-from measures.mass_facts import MassAbove
 from measures.measure import Measure, probability_measures
+from measures.names.cells import Cell, HasCells
+from measures.names.mass_facts import MassAbove
+from measures.names.variable_space import Sampler, Yields, random_variables
 from measures.optimisation.errors import (
     IrregularMode,
     ModeOnBoundary,
@@ -47,7 +48,6 @@ from measures.valuation import (
     Samples,
     Valuation,
 )
-from measures.variable_space import Sampler, Yields, random_variables
 from measures.witness import NotExchangeable, Witness
 
 __all__ = [

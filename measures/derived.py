@@ -7,7 +7,7 @@ from typing import Any
 from attrs import frozen
 
 import measures.summaries as summaries
-from measures.mass_law import MassLaw
+from measures.names.mass_law import MassLaw
 from measures.tape import Tape
 from measures.valuation import HasConditionals, HasMassLaws, Samples, Valuation
 from spaces import REALS, Numeric, Real, Region, maximum, minimum, real

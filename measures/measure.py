@@ -6,13 +6,13 @@ from typing import Any, Generic, TypeVar, overload
 
 from attrs import frozen
 
-import measures.by_name as by_name
 import measures.densities.modes as modes
 import measures.derived as derived
+import measures.names.by_name as by_name
 import measures.summaries as summaries
+from measures.names.weak_topology import weak_topology
 from measures.tape import Tape
 from measures.valuation import Valuation
-from measures.weak_topology import weak_topology
 from spaces import Event, LowerReal, Number, Numeric, Open, Real, Region, above, below, real
 from spaces.events import as_predicate
 from tte import BadInput, Space

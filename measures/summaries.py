@@ -4,8 +4,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, cast
 
-import measures.by_name as by_name
-import measures.inversion as inversion
+import measures.names.by_name as by_name
+import measures.names.inversion as inversion
 from measures.integration.sampled import Sampled
 from measures.quantiles import invert_cdf
 from measures.tape import Tape

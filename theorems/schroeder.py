@@ -3,11 +3,11 @@
 from typing import Any, TypeVar
 
 from measures.integration.sampled import Sampled
-from measures.inversion import can_invert, coupled_sampler
 from measures.measure import Measure, probability_measures
-from measures.tabulation import Tabulated
+from measures.names.inversion import can_invert, coupled_sampler
+from measures.names.tabulation import Tabulated
+from measures.names.variable_space import NamedVariable, Sampler, random_variables
 from measures.valuation import Samples
-from measures.variable_space import NamedVariable, Sampler, random_variables
 from theorems.theorem import theorem
 from tte.errors import BadInput
 from tte.space import Space

@@ -15,9 +15,9 @@ from typing import Any
 
 from measures.exchangeable.classes import Class, classes_of
 from measures.exchangeable.words import Words
-from measures.joint_masses import Conditions, event_key, interior
-from measures.mass_facts import intervals
 from measures.moments.sources import Work
+from measures.names.joint_masses import Conditions, event_key, interior
+from measures.names.mass_facts import intervals
 from spaces.events import Predicate
 from spaces.opens import Open
 from spaces.real_line import REALS, OpenInterval

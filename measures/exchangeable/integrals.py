@@ -6,11 +6,11 @@ from typing import Any
 
 from measures.exchangeable.words import Word, Words
 from measures.integration.branches import branches
-from measures.joint_masses import StandIn, event_key
 from measures.measure import Measure
+from measures.names.joint_masses import StandIn, event_key
+from measures.names.weighing import MOST_EFFORT
 from measures.summaries import expectation
 from measures.valuation import Valuation
-from measures.weighing import MOST_EFFORT
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
 from spaces.exact.number import Numeric, Real, real, streamed, variable

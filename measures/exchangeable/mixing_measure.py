@@ -20,16 +20,16 @@ from measures.exchangeable.frequencies import by_frequencies
 from measures.exchangeable.integrals import by_masses
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.words import WordMoments, Words
-from measures.joint_masses import Conditions, Exceeds, event_key, interior, plain
-from measures.mass_facts import intervals
-from measures.mass_law import MassLaw
 from measures.measure import probability_measures
 from measures.moments.chebyshev import bits_lost
 from measures.moments.sources import Work
 from measures.moments.unit_law import UnitLaw
+from measures.names.joint_masses import Conditions, Exceeds, event_key, interior, plain
+from measures.names.mass_facts import intervals
+from measures.names.mass_law import MassLaw
+from measures.names.weighing import Stepwise, efforts_for, narrow
 from measures.summaries import expectation, moment, probability
 from measures.valuation import Valuation
-from measures.weighing import Stepwise, efforts_for, narrow
 from spaces.discrete import Discrete
 from spaces.events import Among, Predicate, Region, between, complement
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval

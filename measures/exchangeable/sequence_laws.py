@@ -9,17 +9,17 @@ from typing import Any
 
 from flint import arb
 
-import measures.by_name as by_name
+import measures.names.by_name as by_name
 from measures.exchangeable.classes import ANYTHING, classes_of
 from measures.exchangeable.words import Word, lower_end, spelt
 from measures.integration.sampled import Sampled
-from measures.joint_masses import event_key, plain
 from measures.measure import Measure
 from measures.moments.sources import Work
+from measures.names.joint_masses import event_key, plain
+from measures.names.weak_topology import WeakTopology
+from measures.names.weighing import Stepwise, narrow
 from measures.tape import Tape
 from measures.valuation import Samples
-from measures.weak_topology import WeakTopology
-from measures.weighing import Stepwise, narrow
 from spaces.events import Among, Predicate, Region
 from spaces.exact.intervals import UNIT
 from spaces.exact.number import Numeric, Real, real

@@ -13,11 +13,11 @@ from flint import arb
 from more_itertools import distinct_permutations
 
 import measures.summaries as summaries
-from measures.cells import Clause
-from measures.joint_masses import event_key, interior
 from measures.moments.sources import Work
+from measures.names.cells import Clause
+from measures.names.joint_masses import event_key, interior
+from measures.names.weighing import narrow, told_terms, weigh
 from measures.valuation import HasMasses, Samples, Valuation
-from measures.weighing import narrow, told_terms, weigh
 from measures.witness import NotExchangeable
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import UNIT, Interval

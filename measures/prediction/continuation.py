@@ -10,9 +10,10 @@ from flint import arb
 from measures.exchangeable.sequence_laws import WordLaw, base_of
 from measures.exchangeable.words import Word, letters, word_key
 from measures.integration.sampled import Sampled
-from measures.joint_masses import event_key
 from measures.measure import Measure
 from measures.moments.sources import Work
+from measures.names.joint_masses import event_key
+from measures.names.weighing import CODES_PER_EFFORT, Stepwise, narrow
 from measures.prediction.history import History
 from measures.prediction.lookahead import Lookahead
 from measures.prediction.routes import Routes
@@ -20,7 +21,6 @@ from measures.prediction.rule_space import NamedFunction
 from measures.prediction.rules import Rule, predict
 from measures.tape import Tape
 from measures.valuation import HasAtoms, Valuation
-from measures.weighing import CODES_PER_EFFORT, Stepwise, narrow
 from spaces.events import Predicate
 from spaces.exact.number import Real
 from spaces.exact.precision import steps_at, working_precision

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from attrs import frozen
 
-from measures.joint_masses import Conditions, weigh_conditions
 from measures.measure import Measure, probability_measures
 from measures.moments.sources import Work
+from measures.names.joint_masses import Conditions, weigh_conditions
+from measures.names.weighing import Stepwise, weigh
 from measures.prediction.routes import Routes
 from measures.prediction.rules import HasParameter
 from measures.summaries import sampled
 from measures.tape import Tape
 from measures.valuation import HasIntegrals, Samples, Valuation
-from measures.weighing import Stepwise, weigh
 from spaces import Number, Numeric, Open, Real, Region, above, real
 from spaces.events import Among, Predicate
 from tte import BadInput, Space

@@ -11,11 +11,11 @@ from more_itertools import interleave
 from measures.families.location_scale import LocationScale
 from measures.families.truncated import Truncated
 from measures.measure import Measure
+from measures.names.weighing import Stepwise
 from measures.prediction.history import History
 from measures.prediction.normal_form import has_density, parts_of
 from measures.prediction.observations import shown
 from measures.valuation import Dominated, HasAtoms, Likelihood, Valuation
-from measures.weighing import Stepwise
 from spaces import INTEGERS, NATURALS, REALS, Real, between, real
 from spaces.discrete import Discrete, Finite
 from spaces.exact.deciding import rough_bounds

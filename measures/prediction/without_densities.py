@@ -7,10 +7,10 @@ import time
 from typing import Any
 
 from measures.moments.sources import Work
+from measures.names.weighing import Stepwise
 from measures.prediction.diamonds import Spot, refutation
 from measures.prediction.integrated import in_turn
 from measures.prediction.rules import Rule
-from measures.weighing import Stepwise
 from measures.witness import Witness
 from spaces import above, below
 from spaces.exact.intervals import power_of_two

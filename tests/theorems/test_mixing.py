@@ -23,7 +23,7 @@ from measures import (
     uniform,
 )
 from spaces import BITS, CANTOR, REALS, Cylinder, LazySequence, Open, above, below, finite, real
-from tests.measures.names import bare, check
+from tests.measures.names.support import bare, check
 from theorems import (
     de_finetti,
     distribution_of,

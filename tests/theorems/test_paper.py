@@ -10,7 +10,7 @@ import theorems
 import tte
 from measures import Tape, bernoulli, iid, mixture, uniform
 from spaces import below, limit, pi, sqrt
-from tests.measures.names import bare, check
+from tests.measures.names.support import bare, check
 from theorems import distribution_of, posteriors_of
 
 ROOT = Path(__file__).parents[2]

@@ -44,7 +44,7 @@ from spaces import (
     product,
     real,
 )
-from tests.measures.names import bare, check, told
+from tests.measures.names.support import bare, check, told
 from tests.tte.interrupts import after_each_interrupt
 from theorems import distribution_of, sampler_of, sequence_law
 from tte import BadInput, InvalidName, Semidecision

@@ -12,8 +12,8 @@ from measures.exchangeable.frequencies import by_frequencies
 from measures.exchangeable.mixed_moments import Side, by_mixed_moments
 from measures.exchangeable.mixing_measure import DeFinetti
 from measures.exchangeable.words import Words
-from measures.joint_masses import Exceeds
-from measures.weighing import finish
+from measures.names.joint_masses import Exceeds
+from measures.names.weighing import finish
 from spaces import REALS, above, between, finite, sequences
 from spaces.events import as_predicate
 

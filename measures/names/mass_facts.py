@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import frozen
 
-from measures.cells import Clause
+from measures.names.cells import Clause
 from spaces.discrete import Finite
 from spaces.opens import HasEvents, Open
 from spaces.products import Product, Sequences

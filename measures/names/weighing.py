@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from more_itertools import unique_everseen
 
-from measures.cells import Cell, parts_of, whole
 from measures.moments.sources import Work
+from measures.names.cells import Cell, parts_of, whole
 from measures.valuation import Valuation
 from spaces.discrete import Discrete, Finite
 from spaces.exact.intervals import WHOLE_LINE, Interval, power_of_two

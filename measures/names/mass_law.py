@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from measures.joint_masses import Conditions, mass_between, weigh_conditions
-from measures.mass_facts import intervals
 from measures.moments.sources import Work
+from measures.names.joint_masses import Conditions, mass_between, weigh_conditions
+from measures.names.mass_facts import intervals
+from measures.names.weighing import Stepwise, efforts_for, share_of
 from measures.valuation import Valuation
-from measures.weighing import Stepwise, efforts_for, share_of
 from spaces.events import Predicate
 from spaces.exact.intervals import Interval
 from spaces.exact.number import Numeric, Real, real, somewhere_in, streamed

@@ -6,9 +6,9 @@ from fractions import Fraction as F
 import pytest
 
 from measures import Measure, bernoulli, categorical, dirac, geometric, mixture, uniform
-from measures.cells import SHIFT
+from measures.names.cells import SHIFT
 from spaces import REALS, LowerReal, maximum, minimum, real
-from tests.measures.names import bare, check
+from tests.measures.names.support import bare, check
 from theorems import distribution_of
 from tte import BudgetExhausted
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from measures import MassAbove, probability_measures
-from measures.ledgers import ledger_for
+from measures.names.ledgers import ledger_for
 from spaces import BITS, CANTOR, NATURALS, REALS, Cylinder, Open, OpenInterval, product
 
 EIGHTHS = st.integers(0, 8).map(lambda n: F(n, 8))

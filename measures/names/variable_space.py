@@ -13,8 +13,8 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from measures.cells import Clause
-from measures.finite_tape import Address, FiniteTape, Reader
+from measures.names.cells import Clause
+from measures.names.finite_tape import Address, FiniteTape, Reader
 from measures.tape import Rejected, Tape
 from spaces.exact.number import Real
 from tte.budget import attempt

@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 
 from more_itertools import partition
 
-from measures.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, sequence_cells, whole
-from measures.joint_masses import Verdicts, weigh_conditions
 from measures.moments.sources import Work
+from measures.names.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, sequence_cells, whole
+from measures.names.joint_masses import Verdicts, weigh_conditions
+from measures.names.weak_topology import WeakTopology
+from measures.names.weighing import efforts_for, finish, likely_points, share_of, term_cells, tree_for, weigh
 from measures.valuation import Valuation
-from measures.weak_topology import WeakTopology
-from measures.weighing import efforts_for, finish, likely_points, share_of, term_cells, tree_for, weigh
 from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval

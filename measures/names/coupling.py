@@ -18,10 +18,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from more_itertools import powerset
 
-from measures.cells import Clause
-from measures.mass_facts import within
 from measures.moments.sources import Work
-from measures.weighing import MOST_EFFORT
+from measures.names.cells import Clause
+from measures.names.mass_facts import within
+from measures.names.weighing import MOST_EFFORT
 from spaces.opens import Open
 from tte.space import Space
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from attrs import frozen
 
-from measures.cells import Clause
-from measures.finite_tape import Address
-from measures.mass_facts import apart, carried, covers, is_nothing
 from measures.moments.sources import Work
-from measures.variable_space import Bits, NamedVariable, Yields
-from measures.weighing import CODES_PER_EFFORT, Stepwise
+from measures.names.cells import Clause
+from measures.names.finite_tape import Address
+from measures.names.mass_facts import apart, carried, covers, is_nothing
+from measures.names.variable_space import Bits, NamedVariable, Yields
+from measures.names.weighing import CODES_PER_EFFORT, Stepwise
 from spaces.opens import Open
 from spaces.products import Sequences
 from tte.errors import InvalidName

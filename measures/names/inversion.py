@@ -12,13 +12,13 @@ from functools import partial
 from itertools import count, islice
 from typing import Any
 
-from measures.cells import MARGIN, SHIFT, Cell, Clause, has_cells, parts_of, whole
-from measures.coupling import Coupling
-from measures.finite_tape import OutOfBits
 from measures.moments.sources import Work
+from measures.names.cells import MARGIN, SHIFT, Cell, Clause, has_cells, parts_of, whole
+from measures.names.coupling import Coupling
+from measures.names.finite_tape import OutOfBits
+from measures.names.weighing import Stepwise, efforts_for, tree_for, weigh
 from measures.tape import Tape
 from measures.valuation import Valuation
-from measures.weighing import Stepwise, efforts_for, tree_for, weigh
 from spaces.discrete import Discrete
 from spaces.exact.number import real
 from spaces.one_sided import OneSidedLine

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from more_itertools import consume
 
-from measures.coupling import Coupling
+from measures.names.coupling import Coupling
 from spaces import SIERPINSKI, product
 
 POINTS = list(all_tuples((False, True), repeat=3))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from measures.ledgers import ledger_for
-from measures.mass_facts import MassAbove, carried, is_everything
 from measures.moments.sources import Work
-from measures.weighing import CODES_PER_EFFORT, Stepwise
+from measures.names.ledgers import ledger_for
+from measures.names.mass_facts import MassAbove, carried, is_everything
+from measures.names.weighing import CODES_PER_EFFORT, Stepwise
 from spaces.opens import Open
 from tte.budget import TURN
 from tte.errors import InvalidName

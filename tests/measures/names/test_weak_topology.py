@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from measures import MassAbove, bernoulli, categorical, dirac, geometric, mixture, probability_measures, uniform
 from spaces import BITS, CANTOR, INTEGERS, REALS, Cylinder, Open, OpenInterval, above, below, between, finite, pi, real
-from tests.measures.names import bare, check, told
+from tests.measures.names.support import bare, check, told
 from theorems import distribution_of
 from tte import BadInput, InvalidName
 from tte.laws import check_space, disguises, open_sets

@@ -10,10 +10,10 @@ from typing import Any
 
 from attrs import field, frozen
 
-from measures.cells import Cell, Clause, interleaved, parts_of, whole
-from measures.descriptions import Description
-from measures.mass_facts import MassAbove, apart, covers
-from measures.named import Named
+from measures.names.cells import Cell, Clause, interleaved, parts_of, whole
+from measures.names.descriptions import Description
+from measures.names.mass_facts import MassAbove, apart, covers
+from measures.names.named import Named
 from measures.valuation import Valuation
 from spaces.exact.deciding import current_judge
 from spaces.exact.elementary import less

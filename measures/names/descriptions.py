@@ -7,12 +7,12 @@ from fractions import Fraction
 from itertools import islice, product
 from typing import Any
 
-from measures.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, sequence_cells, whole
-from measures.coupling import Coupling
-from measures.mass_facts import MassAbove
 from measures.moments.sources import Work
+from measures.names.cells import MARGIN, SHIFT, Cell, Clause, Visit, has_cells, heaviest_first, sequence_cells, whole
+from measures.names.coupling import Coupling
+from measures.names.mass_facts import MassAbove
+from measures.names.weighing import Stepwise, share_of, term_cells, weigh
 from measures.valuation import HasAtoms, Valuation
-from measures.weighing import Stepwise, share_of, term_cells, weigh
 from spaces.discrete import Discrete, Finite
 from spaces.opens import Open
 from spaces.products import Cylinder, Sequences

@@ -13,8 +13,8 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from measures.cells import Cell, Clause, has_cells, parts_of, whole
-from measures.mass_facts import MassAbove, apart, covers, intervals, within
+from measures.names.cells import Cell, Clause, has_cells, parts_of, whole
+from measures.names.mass_facts import MassAbove, apart, covers, intervals, within
 from spaces.discrete import Discrete
 from spaces.opens import Open
 from spaces.products import Sequences

@@ -8,11 +8,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
-from measures.mass_facts import MassAbove
 from measures.moments.sources import Work
+from measures.names.mass_facts import MassAbove
+from measures.names.weak_topology import WeakTopology
+from measures.names.weighing import Stepwise, weigh
 from measures.valuation import Valuation
-from measures.weak_topology import WeakTopology
-from measures.weighing import Stepwise, weigh
 from spaces.discrete import Finite
 from spaces.events import Among, Predicate, Region, as_predicate, complement
 from spaces.exact.intervals import Interval
