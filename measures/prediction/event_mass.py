@@ -8,8 +8,9 @@ import time
 from functools import cached_property
 from typing import Any
 
-from flint import arb, arb_poly
+from flint import arb
 
+from measures.moments.jacobi import centred
 from measures.moments.sources import Work
 from measures.prediction.exchangeability import Examination
 from measures.prediction.history import History
@@ -74,9 +75,5 @@ class EventMass:
 
 
 def _reflected(run: Work[list[arb]]) -> Work[list[arb]]:
-    """The moments of 1 − θ, which cancel one bit each: Σ E(1 − θ)^k x^k/k! = e^x Σ E θ^k (−x)^k/k!."""
-    moments = yield from run
-    factorials = [arb.fac_ui(k) for k in range(len(moments))]
-    series = arb_poly([(-1) ** k * moment / factorials[k] for k, moment in enumerate(moments)])
-    product = series * arb_poly([1 / factorial for factorial in factorials])
-    return [product[k] * factorial for k, factorial in enumerate(factorials)]
+    """The moments of 1 − θ, which cancel one bit each."""
+    return [(-1) ** power * moment for power, moment in enumerate(centred((yield from run), arb(1)))]

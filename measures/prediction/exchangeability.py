@@ -58,6 +58,8 @@ class Examination:
             self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
                 ray.leap(_NEAR_SECONDS)
+                for value in filter(start.is_atom, ray.values):  # runs reach the extremes, where a rule may be clipped
+                    self._ray_along(start, [value]).leap(_NEAR_SECONDS)
                 reach = (
                     (_SHORT_PATH, _NEAR_SECONDS) if start is self._start else (whole(self._seen.size), _PATH_SECONDS)
                 )
@@ -98,9 +100,10 @@ class Examination:
         return [value for value in spot.probes(_PROBES) if spot.allows(value)]
 
     def _ray(self, start: Spot, values: Sequence[Any]) -> Ray | None:
+        return self._ray_along(start, values) if values else None
+
+    def _ray_along(self, start: Spot, values: Sequence[Any]) -> Ray:
         """Along those of the values that can occur together."""
-        if not values:
-            return None
         key = id(start), *map(key_of, values)
         if key not in self._rays:
             first, *rest = values

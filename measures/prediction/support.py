@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import islice, takewhile
 from typing import Any
 
 from more_itertools import interleave
 
-from measures.families.location_scale import LocationScale
+from measures.families.location_scale import InfiniteLikelihood, LocationScale
 from measures.families.truncated import Truncated
 from measures.measure import Measure
 from measures.names.weighing import Stepwise
@@ -50,8 +51,9 @@ def is_surely_zero(number: Real) -> bool:
 def likelihood(measure: Measure[Any], value: object) -> Likelihood | None:
     """The mass or the density at a value, if the measure can tell."""
     valuation = measure.valuation
-    if isinstance(valuation, Dominated) and (known := attempt(EFFORT, lambda: valuation.likelihood(value))):
-        return known
+    with suppress(InfiniteLikelihood):  # a pole of the density is no fault here
+        if isinstance(valuation, Dominated) and (known := attempt(EFFORT, lambda: valuation.likelihood(value))):
+            return known
     return Likelihood(measure.probability({value}), 0) if isinstance(measure.space, Discrete) else None
 
 

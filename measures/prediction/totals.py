@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
+from itertools import permutations
 from typing import Any
 
 from attrs import evolve, frozen
 from flint import fmpq_mat, fmpz_mat
 
 from measures.measure import Measure
-from measures.prediction.algebra import Prover
+from measures.prediction.algebra import Prover, vanishes
 from measures.prediction.history import History
 from measures.prediction.observations import shown
 from measures.prediction.support import finite_support, is_surely_positive, range_of
@@ -71,9 +72,18 @@ class Totals:
             is_impossible = self._is_outside([[part(value) for value in support] for part in self._coordinates])
         else:
             is_impossible = any(map(partial(self._is_out_of_range, predictive), self._coordinates, self.sums))
-        if is_impossible:
+        if is_impossible or self._has_negative_variance():
             sums = ", ".join(map(shown, self.sums))
             raise DomainError(f"no {self.size} observations that the rule allows have the total {sums}")
+
+    def _has_negative_variance(self) -> bool:
+        """If one coordinate is the square of another, as when a centred sum of squares is given by mistake."""
+        x = variable()
+        formulas = Prover([variable()]).trace(lambda: [coordinate(x) for coordinate in self._coordinates])
+        return any(
+            plain.has_variables and vanishes(square - plain**2) and is_surely_positive(first**2 - self.size * second)
+            for (plain, first), (square, second) in permutations(zip(formulas or (), self.sums, strict=False), 2)
+        )
 
     def _is_outside(self, rows: Sequence[Sequence[Real]]) -> bool:
         """Each row holds one coordinate of the statistic, at each value of a finite support."""

@@ -7,10 +7,20 @@ from fractions import Fraction
 
 import pytest
 
-from measures import Impure, NotExchangeable, bernoulli, blackwell_macqueen, categorical, mixture, normal, uniform
+from measures import (
+    Impure,
+    NotExchangeable,
+    bernoulli,
+    blackwell_macqueen,
+    categorical,
+    gamma,
+    mixture,
+    normal,
+    uniform,
+)
 from spaces import above, below, minimum, sqrt
 from tests.measures.prediction.known_rules import BASE, POINTS, TEN, gaussian, kicks, laplace, urn
-from theorems import distribution_of, posterior
+from theorems import distribution_of, posterior, posterior_from_statistic
 from tte import BadInput, DomainError, LimitExceeded, budget
 
 
@@ -91,6 +101,8 @@ def test_real_valued_rules_that_depend_on_order(rule):
         lambda seen: mixture([(1 + seen.count(above(9.9)), BASE), (seen.size, seen.empirical())]),
         lambda seen: mixture([(1 + seen.count(lambda x: x < 0.01), BASE), (seen.size, seen.empirical())]),
         lambda seen: mixture([(1 + seen.repeats().distinct().size, BASE), (seen.size, seen.empirical())]),
+        lambda seen: bernoulli(minimum((1 + seen.count(1)) / (2 + seen.size), 0.999)),
+        lambda seen: bernoulli(max((1 + seen.count(1)) / (2 + seen.size), 1e-6)),
         lambda seen: kicks(seen.including(1, seen.count(9))),
         lambda seen: normal(seen.sum(lambda x: minimum(x, 8)) / (seen.size + 1), sqrt(1 + 1 / (seen.size + 1))),
     ],
@@ -106,6 +118,16 @@ def test_a_posterior_is_not_a_law_of_numbers(shortcuts):
     for question in (post.mean, post.variance, lambda: post.cdf(0.3), lambda: post.quantile(0.5)):
         with pytest.raises(BadInput, match="mass_of"):
             question()
+
+
+def test_an_observation_at_a_pole_of_the_density_is_possible():
+    post = posterior(blackwell_macqueen(1, gamma(0.5, 1)), [0, 1])
+    assert Fraction(1, 3) in post.mass_of({0}).mean().enclose(1e-9)
+
+
+def test_a_centred_sum_of_squares_is_refused():
+    with pytest.raises(DomainError, match="no 3 observations"):
+        posterior_from_statistic(lambda *_: normal(0, 1), lambda x: (x, x * x), size=3, total=(6, 2))
 
 
 def test_a_density_that_jumps_at_the_data_is_not_mistaken_for_a_witness():
