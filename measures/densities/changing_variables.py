@@ -5,19 +5,25 @@ density gains the factor |du/dx|. The other variables may appear in e, as long a
 them. That covers tuples of draws, invertible linear maps of normals, and hierarchies such as (σ, σ·z).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
+from attrs import evolve
+
 from measures.densities.pieces import Piece
+from measures.integration.integral import Draw, Integral
+from measures.integration.linear import affine_form
 from measures.integration.signs import sure_sign
-from measures.optimisation.charts import Ends, extent_of
-from spaces import Real, exp, log, real
+from measures.optimisation.charts import Ends, extent_of, region_of
+from spaces import Real, above, below, exp, log, real
+from spaces.events import EVERYWHERE
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.derivatives import derivative
-from spaces.exact.graph import Node, variables_of
+from spaces.exact.graph import Node, in_order, variables_of
 from spaces.exact.intervals import Interval
 from spaces.exact.number import as_real, substitute, variable
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG
 
 _ZERO = real(0)
@@ -53,6 +59,26 @@ def change_variables(
         formula, *rest = substitute([formula, *pending.values()], [(u, inverse.argument(x)), (result, x)])
         formula, pending = formula * inverse.stretch(x), dict(zip(pending, rest, strict=True))
     return None if unsolved else Piece(tuple(ranges[id(x)] for x in variables), formula)
+
+
+def cut_at_folds(results: Sequence[Real], run: Integral) -> Iterator[Integral]:
+    """|a u + b| and its powers are monotone on either side of the root, so each side becomes a run of its own."""
+    forms = [affine_form(as_real(x.operands[0])) for x in in_order(results) if _is_even(x.operation)]
+
+    def parts(draw: Draw) -> list[Draw]:
+        key, cuts = id(draw.variable), EVERYWHERE
+        for form in forms:
+            if form and form.coefficients.keys() == {key} and _sign(form.coefficients[key], {}):
+                root = -form.constant / form.coefficients[key]
+                cuts &= below(root) | above(root)
+        spans = (region_of((draw.low, draw.high)) & cuts).spans()
+        return [draw] if cuts is EVERYWHERE else [evolve(draw, low=span.low, high=span.high) for span in spans]
+
+    return (evolve(run, draws=draws) for draws in product(*map(parts, run.draws)))
+
+
+def _is_even(operation: object) -> bool:
+    return operation is ABS or (getattr(operation, "exponent", None) or 1) % 2 == 0
 
 
 def _holds(expression: Node, u: Real) -> bool:
@@ -99,8 +125,13 @@ def _invert_operation(node: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) 
         return _linear(node, u, ends, ranges)
     if operation is EXP:
         return _Inverse(log, lambda x: 1 / x, (_ZERO if low is None else exp(low), None if high is None else exp(high)))
+    if _is_even(operation) and high is not None and rough_bounds(high).hi <= 0:
+        mirror = _invert_operation(node, u, (-high, None if low is None else -low), ranges)
+        return mirror and mirror._replace(argument=lambda x: -mirror.argument(x))
     if low is None or not rough_bounds(low).lo >= 0:
         return None
+    if operation is ABS:
+        return _Inverse(lambda x: x, lambda x: real(1), ends)
     is_from_zero = low.rational == 0
     if operation is LOG:
         return _Inverse(exp, exp, (None if is_from_zero else log(low), None if high is None else log(high)))

@@ -1,13 +1,15 @@
 """The mode of a measure: its heaviest atom, or else the point where its density is greatest."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import reduce
+from typing import Any, NoReturn, TypeAlias
 
 from measures.densities.log_densities import chart_for, log_formula
 from measures.densities.pieces import Density
 from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
 from measures.integration.explored import Explored
 from measures.integration.totals import total
+from measures.optimisation.diagnosis import TIE_BITS
 from measures.optimisation.errors import SeveralModes
 from measures.optimisation.landscapes import GraphLandscape
 from measures.optimisation.summit import Summit
@@ -17,6 +19,8 @@ from spaces.exact.deciding import rough_bounds
 from spaces.values import is_number
 from tte import Undecided
 from tte.budget import attempt
+
+_Atom: TypeAlias = tuple[Any, Real]
 
 _EFFORT_TO_RANK = 256
 
@@ -47,7 +51,7 @@ def summit_of(density: Density, subject: str = "the density") -> Summit:
     return Summit(landscapes, subject)
 
 
-def _heaviest_atom(law: Explored) -> tuple[Any, Real] | None:
+def _heaviest_atom(law: Explored) -> _Atom | None:
     """None while there is no atom, or the unfinished runs could change the answer."""
     atoms, rest = atom_weights(law), law.exploration.stages[-1].rest
     if not atoms:
@@ -56,18 +60,30 @@ def _heaviest_atom(law: Explored) -> tuple[Any, Real] | None:
         atoms.sort(key=lambda atom: rough_bounds(real(atom[0])).lo)
     if not rest:
         return _heaviest(atoms)
-    best, unfinished = max(atoms, key=lambda atom: atom[1].at(16).lo), total(rest)
-    rivals = [real(0), *(mass for value, mass in atoms if value is not best[0])]
-    return best if attempt(_EFFORT_TO_RANK, lambda: all(best[1] > mass + unfinished for mass in rivals)) else None
+    greatest, unfinished = max((mass for _, mass in atoms), key=lambda mass: mass.at(16).lo), total(rest)
+    if not _exceeds(greatest, unfinished):
+        return None
+    leaders = [atom for atom in atoms if not _exceeds(greatest, atom[1] + unfinished)]
+    if len(leaders) > 1 and _exceeds(greatest, unfinished * 2**TIE_BITS):
+        _refuse_tie(*leaders[:2])
+    return leaders[0] if len(leaders) == 1 else None
 
 
-def _heaviest(atoms: Sequence[tuple[Any, Real]]) -> tuple[Any, Real]:
-    best, tied = atoms[0], None
-    for atom in atoms[1:]:
-        is_heavier = attempt(_EFFORT_TO_RANK, lambda: atom[1] > best[1])  # noqa: B023
-        best, tied = (atom, None) if is_heavier else (best, atom if is_heavier is None else tied)
-    if tied:
-        raise SeveralModes(
-            f"there are several modes, too near in probability to tell apart: {best[0]!r} and {tied[0]!r}"
-        )
+def _heaviest(atoms: Sequence[_Atom]) -> _Atom:
+    best = reduce(lambda best, atom: atom if _exceeds(atom[1], best[1]) else best, atoms)
+    for atom in atoms:
+        if atom is not best and _exceeds(atom[1], best[1]) is not False:
+            _refuse_tie(best, atom)
+    if not _exceeds(best[1], real(0)):
+        raise Undecided(f"the value {best[0]!r} would be the mode, but its probability may be zero")
     return best
+
+
+def _exceeds(mass: Real, other: Real) -> bool | None:
+    return attempt(_EFFORT_TO_RANK, lambda: mass > other)
+
+
+def _refuse_tie(first: _Atom, second: _Atom) -> NoReturn:
+    raise SeveralModes(
+        f"there are several modes, too near in probability to tell apart: {first[0]!r} and {second[0]!r}"
+    )

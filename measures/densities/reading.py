@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 import measures.summaries as summaries
-from measures.densities.changing_variables import change_variables
+from measures.densities.changing_variables import change_variables, cut_at_folds
 from measures.densities.log_densities import domain_margins
 from measures.densities.pieces import Density, Piece, overlay
 from measures.integration.explored import Explored
@@ -115,11 +115,11 @@ def density_of(law: Explored, *, beside_atoms: bool = False) -> Density:
         raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
     first = outcomes[0].value
     variables = [variable() for _ in (first if isinstance(first, tuple) else (first,))]
-    pieces = [
-        _piece(_results(outcome, len(variables)), integral, variables)
-        for outcome in outcomes
-        for integral in without_splines(outcome.weight)
-    ]
+    pieces: list[Piece] = []
+    for outcome in outcomes:
+        results = _results(outcome, len(variables))
+        runs = (part for run in without_splines(outcome.weight) for part in cut_at_folds(results, run))
+        pieces += (_piece(results, run, variables) for run in runs)
     summed = [Piece(box, sum((p.formula for p in covering), real(0))) for box, covering in overlay(pieces)]
     return Density(variables, summed, normaliser(law), not isinstance(first, tuple))
 
@@ -169,8 +169,8 @@ def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) ->
     piece = change_variables(results, formula * total([Weight(idle, (), real(1))]), ranges, variables)
     if piece is None:
         raise NoDensity(
-            "no density could be read from the sampler: its result must determine its draws, by linear maps, exp, log "
-            "and powers, and must range over a box. For a marginal, use the joint law"
+            "no density could be read from the sampler: its result must determine its draws, by linear maps, abs, "
+            "exp, log and powers, and must range over a box. For a marginal, use the joint law"
         )
     sides = {id(x): extent_of(ends) for x, ends in zip(variables, piece.box, strict=True)}
     for margin in domain_margins(piece.formula):

@@ -42,6 +42,10 @@ class Part(NamedTuple):
     weight: tuple[Weight, Real] | None
     """With its normaliser, if the draws have densities."""
 
+    def times(self, share: Real) -> "Part":
+        weight = self.weight and (self.weight[0], self.weight[1] / share)
+        return self._replace(average=lambda term: share * self.average(term), weight=weight)
+
 
 class _Term:
     def __init__(self, part: Part, expression: Real, coordinates: Sequence[Real]) -> None:

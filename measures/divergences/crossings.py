@@ -19,9 +19,8 @@ import measures.summaries as summaries
 from measures.densities.log_densities import log_formula
 from measures.densities.pieces import Density, side_by_side
 from measures.divergences.stages import sharpen_constants
-from measures.estimation.models import region_of
 from measures.optimisation.boxes import cut_of, halves, narrowness, spans_scales
-from measures.optimisation.charts import Chart, Ends
+from measures.optimisation.charts import Chart, Ends, region_of
 from measures.valuation import Valuation
 from spaces import Real, Region
 from spaces.events import NOWHERE

@@ -13,15 +13,25 @@ from measures.densities.log_densities import logarithm_terms
 from measures.densities.pieces import Piece, overlay
 from measures.densities.reading import NoDensity, explore, explored, finished_runs, normaliser, without_splines
 from measures.divergences.averaging import Averaged, Part
-from measures.estimation.models import Model, Parameters, Range, formula_on_boxes, likelihood_of, region_of
+from measures.estimation.models import (
+    Model,
+    Parameters,
+    Range,
+    counting_family,
+    in_least_dimension,
+    likelihood_of,
+    likelihood_on_boxes,
+)
+from measures.families.counts import CountingFamily
+from measures.families.mixtures import Mixture
 from measures.integration.signs import range_of
 from measures.integration.totals import total
 from measures.integration.weights import Weight, extent
-from measures.optimisation.charts import Chart
+from measures.optimisation.charts import Chart, point_of, region_of
 from measures.optimisation.landscapes import GraphLandscape, Landscape
 from measures.optimisation.summit import Summit
-from measures.valuation import Valuation
-from spaces import NATURALS, Real, real
+from measures.valuation import Likelihood, Valuation
+from spaces import NATURALS, Real, log, real
 from spaces.exact.derivatives import LOG_ABS
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.logarithms import log_terms, weighted_sum
@@ -39,11 +49,14 @@ _ONE, _MAX_PRODUCTS, _MAX_EXPONENT = real(1), 256, 4
 def nearest_parameter(truth: Valuation, model: Model, within: Range) -> Any:
     parameters = Parameters.like(within)
     parts, size = list(_parts(truth)), len(parameters.variables)
+    if any(point_of(span[:2]) is not None for _, region in parameters.ranges(within) for span in region.spans()):
+        raise BadInput(f"`within` must be made of intervals, but it has an isolated point: {within!r}")
     formulas: list[tuple[Part, Piece]] = []
     for part in parts:
         ranges = [*parameters.ranges(within), *((x, region_of(ends)) for x, ends in part.draws)]
-        likelihood = partial(likelihood_of, model, parameters.shaped(parameters.variables), part.value)
-        for box, formula in formula_on_boxes(likelihood, ranges):
+        found = likelihood_on_boxes(partial(_likelihood, model, parameters.shaped(parameters.variables), part), ranges)
+        with_volume = [(piece, k) for piece, k in found if all(point_of(side) is None for side in piece.box)]
+        for box, formula in in_least_dimension(with_volume):
             if not all(map(_is_same, _flat(box[size:]), _flat([ends for _, ends in part.draws]))):
                 raise BadInput(
                     "the model's density is zero, or changes its formula, somewhere on the support of the truth; "
@@ -64,6 +77,15 @@ def nearest_parameter(truth: Valuation, model: Model, within: Range) -> Any:
     return parameters.shaped(Summit(landscapes, "the expected log-likelihood").point)
 
 
+def _likelihood(model: Model, parameter: Any, part: Part) -> Likelihood:
+    law = model(parameter)
+    if family := counting_family(law, part.value):
+        start, stop = family.extent
+        if part.weight is not None or part.value < start or (stop is not None and part.value > stop - 1):
+            return Likelihood(real(0), 0)  # a draw with a density is almost never a count
+    return likelihood_of(law, part.value)
+
+
 def _flat(box: Sequence[Sequence[Real | None]]) -> list[Real | None]:
     return [end for ends in box for end in ends]
 
@@ -74,13 +96,19 @@ def _is_same(first: Real | None, second: Real | None) -> bool:
 
 def _parts(truth: Valuation) -> Iterator[Part]:
     """The runs of its sampler; or, for a law of counts with endless runs, one that stands for all."""
+    if isinstance(truth, Mixture):
+        for share, measure in zip(truth.probabilities, truth.parts, strict=True):
+            yield from (part.times(share) for part in _parts(measure.valuation))
+        return
     law = explored(truth)
     explore(law, lambda: law.exploration.runs > 256 and truth.space == NATURALS)
     if law.exploration.stages[-1].rest:
         if truth.space != NATURALS:
             raise NoDensity("the truth must be a law of counts, or have a sampler with finitely many runs")
-        k = variable()
-        yield Part(k, [(k, (real(0), None))], partial(_over_counts, truth, k), None)
+        k, (start, stop) = variable(), truth.extent if isinstance(truth, CountingFamily) else (0, None)
+        yield Part(
+            k, [(k, (real(start), None if stop is None else real(stop - 1)))], partial(_over_counts, truth, k), None
+        )
         return
     for outcome in finished_runs(law):
         if outcome.recording:
@@ -93,12 +121,16 @@ def _parts(truth: Valuation) -> Iterator[Part]:
 
 def _over_run(weight: Weight, normaliser: Real, term: Real) -> Real:
     """The integrator can bound the tails of log x, so log |x| is written that way wherever x has one sign."""
+
+    def size(x: Real) -> Real:
+        lo, hi = range_of(x, lambda u: extent(weight.draws[id(u)]))
+        return x if lo >= 0 else -x if hi <= 0 else abs(x)
+
     replacements = []
     for node in in_order([term]):
         if node.operation in (LOG, LOG_ABS) and node.has_variables:
-            base = as_real(node.operands[0])
-            lo, hi = range_of(base, lambda x: extent(weight.draws[id(x)]))
-            plain = weighted_sum(log_terms(base if lo >= 0 else -base if hi <= 0 else abs(base)))
+            terms = log_terms(as_real(node.operands[0]))
+            plain = weighted_sum((log(size(as_real(x.operands[0]))) if x.operation is LOG else x, w) for x, w in terms)
             replacements.append((as_real(node), plain))
     return total([weight.times(substitute([term], replacements)[0])]) / normaliser
 

@@ -1,13 +1,22 @@
 """The maximum-likelihood estimate, and the curvature of a log-likelihood: observed, and expected (Fisher's)."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias, overload
 
 from measures.conditioning import joint_likelihood
 from measures.data import Data, tally
 from measures.densities.modes import summit_of
 from measures.densities.pieces import Density
-from measures.estimation.models import Model, Parameters, Range, formula_near, formula_on_boxes, likelihood_of
+from measures.estimation.models import (
+    Model,
+    Parameters,
+    Range,
+    formula_near,
+    in_least_dimension,
+    likelihood_of,
+    likelihood_on_boxes,
+)
 from measures.optimisation.landscapes import Derivatives
 from spaces import Number, Real, Region, real
 from spaces.events import EVERYWHERE
@@ -30,8 +39,10 @@ def maximum_likelihood(model: Model, data: Data, *, within: Range = EVERYWHERE) 
     For several parameters, `within` is a tuple with a region for each, and the model takes a tuple.
     """
     parameters, observations = Parameters.like(within), tally(data)
-    theta = parameters.shaped(parameters.variables)
-    pieces = formula_on_boxes(lambda: joint_likelihood(model, observations, theta).value, parameters.ranges(within))
+    if not observations:
+        raise BadInput("with no data, every parameter has the same likelihood")
+    at_variables = partial(joint_likelihood, model, observations, parameters.shaped(parameters.variables))
+    pieces = in_least_dimension(likelihood_on_boxes(at_variables, parameters.ranges(within)))
     if not pieces:
         raise BadInput("the data have probability zero at every parameter in the range")
     likelihood = Density(parameters.variables, pieces, real(1), parameters.is_scalar)
@@ -60,7 +71,7 @@ def fisher_information(model: Model, at: object) -> Any:
 
     def entry(i: int, j: int) -> Real:
         def product_of_scores(y: Any) -> Real:
-            graphs, evaluate = _near(lambda theta: likelihood_of(model, theta, y), parameters, at)
+            graphs, evaluate = _near(lambda theta: likelihood_of(model(theta), y).value, parameters, at)
             scores = evaluate(graphs.gradient)
             return scores[i] ** 2 if i == j else scores[i] * scores[j]
 

@@ -1,7 +1,7 @@
 """A user's model, run on variables: its likelihood as a formula on boxes of parameters, or near one parameter."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -9,11 +9,16 @@ from measures.conditioning import joint_likelihood
 from measures.densities.log_densities import domain_margins
 from measures.densities.pieces import Piece
 from measures.densities.reading import NoDensity
+from measures.families.counts import CountingFamily
+from measures.families.location_scale import InfiniteLikelihood
 from measures.integration.branches import Branch, branches
 from measures.integration.linear import affine_form
 from measures.integration.signs import sure_sign
+from measures.integration.weights import Dimension
 from measures.measure import Measure
-from measures.optimisation.charts import Ends, extent_of
+from measures.optimisation.charts import extent_of, point_of
+from measures.optimisation.errors import UnboundedDensity
+from measures.valuation import Likelihood
 from spaces import Number, Real, Region, above, below, real
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import Judge, current_judge, is_positive, judged_by
@@ -28,11 +33,6 @@ Range: TypeAlias = Region | Sequence[Region]
 """A region for one parameter, or a tuple with one for each."""
 
 _MAX_BRANCHES = 1024
-
-
-@runtime_checkable
-class _Counted(Protocol):
-    def probability_formula(self, count: Real, /) -> Real: ...
 
 
 @frozen(eq=False)
@@ -62,54 +62,61 @@ class Parameters:
         return list(zip(self.variables, regions, strict=True))
 
 
-def likelihood_of(model: Model, parameter: Any, observation: Any) -> Real:
-    """Of one observation, which may hold variables. If the model counts, it is taken to be a possible count."""
-    law = model(parameter)
-    if (
-        getattr(observation, "has_variables", False)
-        and isinstance(law, Measure)
-        and isinstance(law.valuation, _Counted)
-    ):
-        joint_likelihood(lambda _: law, [(0, 1)], parameter)  # which checks the law's parameters
-        return law.valuation.probability_formula(observation)
-    return joint_likelihood(lambda _: law, [(observation, 1)], parameter).value
+def counting_family(law: object, observation: Any) -> CountingFamily | None:
+    """The law's, if it is one and the observation holds variables, of which it cannot ask whether they are whole."""
+    family = law.valuation if isinstance(law, Measure) and getattr(observation, "has_variables", False) else None
+    return family if isinstance(family, CountingFamily) else None
 
 
-def region_of(ends: Ends) -> Region:
-    low, high = ends
-    return (EVERYWHERE if low is None else above(low)) & (EVERYWHERE if high is None else below(high))
+def likelihood_of(law: Measure[object], observation: Any) -> Likelihood:
+    """Of one observation, which may hold variables. If the law counts, it is taken to be a possible count."""
+    if family := counting_family(law, observation):
+        family.check_variables()
+        return Likelihood(family.probability_formula(observation), 0)
+    return joint_likelihood(lambda _: law, [(observation, 1)], None)
 
 
-def formula_on_boxes(function: Callable[[], Real], ranges: Sequence[tuple[Real, Region]]) -> list[Piece]:
-    """A function of some variables, on the boxes in their ranges where it is defined and is not plainly zero."""
+def likelihood_on_boxes(
+    likelihood: Callable[[], Likelihood], ranges: Sequence[tuple[Real, Region]]
+) -> list[tuple[Piece, Dimension]]:
+    """On the boxes in the ranges where it is defined and is not plainly zero. A side of a box may be a single point."""
     failures: list[Exception] = []
-    values: list[Real] = []
+    values: list[Likelihood] = []
 
-    def inside() -> Real:
+    def inside() -> Likelihood:
         if not all(region(x) for x, region in ranges):
-            return real(0)
+            return Likelihood(real(0), 0)
         try:
-            formula = function()
-            if any(margin < 0 for margin in domain_margins(formula)):
+            found = likelihood()
+            if any(margin < 0 for margin in domain_margins(found.value)):
                 raise DomainError("the model takes a root or a logarithm of a negative number")
-            values.append(formula)
+            values.append(found)
         except Exception as failure:
             failures.append(failure)
             raise
         return values[-1]
 
     found = branches(inside, _MAX_BRANCHES)
-    variables = [x for x, _ in ranges]
-    pieces = [piece for branch in found or () if branch.value.rational != 0 and (piece := _as_piece(branch, variables))]
+    if pole := next((failure for failure in failures if isinstance(failure, InfiniteLikelihood)), None):
+        raise UnboundedDensity(str(pole))
     if failures and (found is None or not values):
         raise failures[-1]
     if found is None:
         raise NoDensity(f"the model makes more than {_MAX_BRANCHES} comparisons, or needs the value of its parameter")
-    return pieces
+    variables = [x for x, _ in ranges]
+    return [(piece, branch.value.dimension) for branch in found if (piece := _as_piece(branch, variables))]
 
 
-def _as_piece(branch: Branch[Real], variables: Sequence[Real]) -> Piece | None:
-    """None if the branch has no volume."""
+def in_least_dimension(pieces: Sequence[tuple[Piece, Dimension]]) -> list[Piece]:
+    """Beside a mass, a density counts for nothing."""
+    least = min((dimension for _, dimension in pieces), default=0)
+    return [piece for piece, dimension in pieces if dimension == least]
+
+
+def _as_piece(branch: Branch[Likelihood], variables: Sequence[Real]) -> Piece | None:
+    """None if the branch is empty, or its likelihood is plainly zero."""
+    if branch.value.value.rational == 0:
+        return None
     regions, others = {id(x): EVERYWHERE for x in variables}, []
     for guard in branch.guards:
         form = affine_form(guard.margin)
@@ -117,12 +124,18 @@ def _as_piece(branch: Branch[Real], variables: Sequence[Real]) -> Piece | None:
             others.append(guard)
             continue
         ((key, slope),) = form.coefficients.items()
-        regions[key] &= (above if slope > 0 else below)(-form.constant / slope)
+        root, (side, other_side) = -form.constant / slope, (above, below) if slope > 0 else (below, above)
+        regions[key] &= side(root) if guard.strict else ~other_side(root)
     spans = {key: next(region.spans(), None) for key, region in regions.items()}
     box = {key: (span.low, span.high) for key, span in spans.items() if span}
     if len(box) < len(spans):
         return None
-    for margin, is_strict in ((guard.margin, guard.strict) for guard in others):
+    points = [(x, point) for x in variables if (point := point_of(box[id(x)])) is not None]
+    try:
+        formula, *margins = substitute([branch.value.value, *(guard.margin for guard in others)], points)
+    except DomainError:
+        return None
+    for margin, is_strict in zip(margins, (guard.strict for guard in others), strict=True):
         verdict = sure_sign(margin if is_strict else -margin, lambda node: extent_of(box[id(node)]))
         if verdict is None:
             raise NoDensity(
@@ -131,7 +144,7 @@ def _as_piece(branch: Branch[Real], variables: Sequence[Real]) -> Piece | None:
             )
         if verdict != is_strict:
             return None
-    return Piece(tuple(box.values()), branch.value)
+    return None if formula.rational == 0 else Piece(tuple(box.values()), formula)
 
 
 @frozen(eq=False)

@@ -1,4 +1,4 @@
-"""Coordinates in which a box with real ends is a product of [0, 1], [0, ∞) and the line.
+"""Coordinates in which a box with real ends is a product of [0, 1], [0, ∞), the line and {0}.
 
 A density's poles lie on the ends of its support. With exact ends, and each linear factor written as c (u - root), the
 evaluators see such a factor vanish exactly on the edge, where rounding would otherwise blur it across.
@@ -11,10 +11,11 @@ from typing import NamedTuple, TypeAlias
 from attrs import frozen
 from flint import fmpq
 
-from spaces import Real, exp
+from spaces import Real, Region, above, below, exp
+from spaces.events import EVERYWHERE
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import Node, in_order, shape_of
-from spaces.exact.intervals import INFINITY, MINUS_INFINITY, NONNEGATIVE, UNIT, WHOLE_LINE, Interval
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, NONNEGATIVE, UNIT, WHOLE_LINE, ZERO, Interval
 from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP
@@ -31,6 +32,16 @@ def extent_of(ends: Ends) -> Interval:
     return Interval(
         MINUS_INFINITY if low is None else rough_bounds(low).lo, INFINITY if high is None else rough_bounds(high).hi
     )
+
+
+def region_of(ends: Ends) -> Region:
+    low, high = ends
+    return (EVERYWHERE if low is None else above(low)) & (EVERYWHERE if high is None else below(high))
+
+
+def point_of(ends: Ends) -> Real | None:
+    """The one point between them, if that is all."""
+    return ends[0] if ends[0] is ends[1] else None
 
 
 @frozen(eq=False)
@@ -52,6 +63,8 @@ class Chart:
 
 
 def _place(u: Real, low: Real | None, high: Real | None) -> tuple[Interval, Real]:
+    if (point := point_of((low, high))) is not None:
+        return Interval(ZERO, ZERO), point
     if low is None:
         return (WHOLE_LINE, u) if high is None else (NONNEGATIVE, high - u)
     return (NONNEGATIVE, low + u) if high is None else (UNIT, low + (high - low) * u)

@@ -14,6 +14,7 @@ from measures import (
     binomial,
     categorical,
     cauchy,
+    dirac,
     exponential,
     gamma,
     geometric,
@@ -27,7 +28,7 @@ from measures import (
     total_variation,
     uniform,
 )
-from spaces import between, exp, pi
+from spaces import above, below, between, exp, pi
 from tests.measures.references import DIGITS, agrees
 from theorems import credible_interval, kl_projection, normal_approximation, posterior_path
 from tte import BadInput, Undecided
@@ -204,6 +205,9 @@ def test_a_wrong_exponential_family_matches_the_mean(truth, model, nearest):
 def test_other_projections():
     assert agrees(kl_projection(gamma(2, 1), exponential, within=between(1, 10)), 1)
     assert agrees(kl_projection(normal(0, 1).map(exp), lambda a: gamma(a, 1)), mpmath.findroot(mpmath.digamma, 1.5))
+    assert agrees(kl_projection(binomial(1000, 0.3), lambda p: binomial(1000, p)), F(3, 10))
+    assert agrees(kl_projection(mixture([(1, dirac(0)), (3, poisson(4))]), poisson), 3)
+    assert all(map(agrees, kl_projection(uniform(0, 1), lambda p: beta(*p), within=[between(0.5, 3)] * 2), (1, 1)))
     centre, sd = kl_projection(gamma(3, 2), lambda p: normal(*p), within=(between(-9, 9), between(0.1, 9)))
     assert agrees(centre, F(3, 2)) and agrees(sd**2, F(3, 4))
 
@@ -222,6 +226,12 @@ def test_refusals():
         kl_projection(normal(0, 1), exponential)
     with pytest.raises(BadInput, match="infinite"):
         kl_projection(binomial(3, 0.5), bernoulli)
+    with pytest.raises(BadInput, match="infinite"):
+        kl_projection(gamma(2, 1), poisson)
+    with pytest.raises(BadInput, match="infinite"):
+        kl_projection(poisson(3), lambda rate: poisson(rate).given(above(0)), within=between(1, 9))
+    with pytest.raises(BadInput, match="isolated"):
+        kl_projection(poisson(3), poisson, within=between(1, 2) | ~(below(3) | above(3)))
     with pytest.raises(Undecided, match="no finite bounds"):
         kl_projection(cauchy(0, 1), lambda m: normal(m, 1)).enclose(1e-3)
     with pytest.raises(BadInput, match="in order"):

@@ -8,6 +8,7 @@ import pytest
 from measures import (
     NoDensity,
     SeveralModes,
+    UnboundedDensity,
     bayes,
     bernoulli,
     beta,
@@ -22,6 +23,7 @@ from measures import (
     normal,
     poisson,
     product,
+    total_variation,
     uniform,
 )
 from spaces import above, exp, log, maximum, sqrt
@@ -48,6 +50,8 @@ def normal_and_its_scale(tape):
         (gamma(3, 2).map(lambda x: 5 - 2 * x), 3),
         (product(uniform(0, 1), uniform(0, 1)).map(sum), 1),
         (product(normal(1, 1), exponential(1)).map(lambda pair: pair[0]), 1),
+        (uniform(-3, -1).map(lambda x: x**2), 1),
+        (bayes(uniform(-9, 3).map(abs), lambda sd: normal(0, sd), [1, -1]), 1),
         (mixture([(1, uniform(0, 1)), (1, beta(3, 4))]), F(2, 5)),
         (mixture([(1, dirac(7)), (99, normal(0, 1))]), 7),
         (mixture([(1, gamma(4.7, 1)), (2, gamma(4.7, 1))]), F(37, 10)),
@@ -61,6 +65,10 @@ def test_the_mode_of_a_law_of_numbers(measure, mode):
 
 def test_the_jacobian_moves_the_mode():
     assert agrees(normal(0, 1).map(exp).mode(), mpmath.exp(-1), slack=1e-15)
+
+
+def test_the_two_sides_of_a_fold_are_added():
+    assert agrees(total_variation(uniform(-3, 1).map(lambda x: abs(2 * x + 1)), uniform(0, 5)), F(3, 20))
 
 
 def test_the_mode_of_a_law_of_tuples():
@@ -98,6 +106,10 @@ def test_refusals():
     with pytest.raises(NoDensity, match="joint law"):
         product(normal(0, 1), gamma(2, 1)).map(sum).mode()
     with pytest.raises(NoDensity, match="determine its draws"):
-        normal(1, 1).map(lambda x: x**2).mode()
+        normal(1, 1).map(lambda x: x**3 - x).mode()
+    with pytest.raises(SeveralModes, match="13 and 14"):
+        bayes(poisson(10), lambda n: binomial(n, 0.5), [7, 9]).mode()
+    with pytest.raises(UnboundedDensity):
+        gamma(0.5, 1).mode().enclose(1e-3)
     with pytest.raises(NoDensity, match="comparison"):
         product(normal(0, 1), normal(0, 1)).given(lambda x: x[0] < x[1]).mode()

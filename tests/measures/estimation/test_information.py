@@ -21,7 +21,7 @@ from measures import (
     product,
     uniform,
 )
-from spaces import above, between, sqrt
+from spaces import above, below, between, sqrt
 from tests.measures.references import agrees
 from tte import BadInput
 
@@ -38,6 +38,9 @@ LINE = above(float("-inf"))
         (lambda variance: normal(0, sqrt(variance)), [1, 2], F(5, 2)),
         (lambda p: bernoulli(sqrt(p) / (1 + sqrt(p))), [0, 0], 0),
         (lambda top: uniform(0, top), [1, 3, 2], 3),
+        (lambda low: uniform(low, low + 1), [0, 1], 0),
+        (lambda p: bernoulli(0.75 if p == 0.5 else p / 2), {1: 3, 0: 1}, F(1, 2)),
+        (lambda t: bernoulli(1 / (2 + (t + 1) ** 2)) if t < 0 else normal(t, 0.01), [1], -1),  # a mass beats a density
     ],
 )
 def test_the_estimate_is_sought_wherever_the_model_is_defined(model, data, estimate):
@@ -46,6 +49,7 @@ def test_the_estimate_is_sought_wherever_the_model_is_defined(model, data, estim
 
 def test_a_range_may_have_several_parts():
     assert agrees(maximum_likelihood(poisson, [4], within=between(1, 2) | between(5, 6)), 5)
+    assert agrees(maximum_likelihood(poisson, [4], within=between(1, 2) | ~(below(3) | above(3))), 3)
 
 
 def test_least_squares_is_the_estimate_of_a_regression():
@@ -94,5 +98,11 @@ def test_refusals():
         maximum_likelihood(lambda theta: theta, [1])
     with pytest.raises(BadInput, match="within"):
         maximum_likelihood(bernoulli, [1], within=(0, 1))
+    with pytest.raises(BadInput, match="no data"):
+        maximum_likelihood(poisson, [])
+    with pytest.raises(BadInput, match="closed form"):
+        maximum_likelihood(lambda t: normal(t, 1).map(lambda x: x > 0) if t > 0 else bernoulli(0.1), [1])
+    with pytest.raises(UnboundedDensity, match="observation 0"):
+        maximum_likelihood(lambda shape: gamma(shape, 1), [0, 1])
     with pytest.raises(UnboundedDensity):
         maximum_likelihood(lambda p: normal(*p), [1.3], within=(LINE, above(0)))[0].enclose(1e-3)
