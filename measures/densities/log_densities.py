@@ -58,7 +58,19 @@ def _multiplied_out(term: Real) -> list[Weighted]:
 def log_formula(chart: Chart, formula: Real, *, constants: bool = True) -> Real:
     """The logarithm in the chart's coordinates, in the form that is easiest to bound."""
     terms = complete_squares(logarithm_terms(chart.express(formula)), chart.coordinates)
-    return weighted_sum((term, weight) for term, weight in terms if weight and (constants or term.has_variables))
+    return weighted_sum(_collected((x, weight) for x, weight in terms if weight and (constants or x.has_variables)))
+
+
+def _collected(terms: Iterable[Weighted]) -> Iterator[Weighted]:
+    """Σ a log xᵢ as a Σ log xᵢ: one product, however many the data."""
+    multiples: dict[Hashable, tuple[Real, list[Weighted]]] = {}
+    for term, weight in terms:
+        if term.operation is MULTIPLY and sum(x.has_variables for x in term.operands) == 1:
+            constant, x = sorted(map(as_real, term.operands), key=lambda x: x.has_variables)
+            multiples.setdefault(shape_of(x), (x, []))[1].append((constant, weight))
+        else:
+            yield term, weight
+    yield from ((weighted_sum(constants) * x, fmpq(1)) for x, constants in multiples.values())
 
 
 def _merged(terms: Iterable[Weighted]) -> list[Weighted]:

@@ -5,7 +5,8 @@ from functools import reduce
 from typing import Any, NoReturn, TypeAlias
 
 from measures.densities.log_densities import chart_for, log_formula
-from measures.densities.pieces import Density
+from measures.densities.majorants import majorant
+from measures.densities.pieces import Density, Piece
 from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
 from measures.integration.explored import Explored
 from measures.integration.totals import total
@@ -46,8 +47,10 @@ def summit_of(density: Density, subject: str = "the density") -> Summit:
     landscapes = []
     for box, formula in density.pieces:
         chart = chart_for(density.variables, box, formula)
-        # Constant terms matter only between pieces, and one may cost an integral.
-        landscapes.append(GraphLandscape(chart, log_formula(chart, formula, constants=len(density.pieces) > 1)))
+        ceiling = majorant(density.variables, Piece(box, formula)) if len(box) > 1 else None
+        # Constant terms matter only beside another formula, and one may cost an integral.
+        logarithm = log_formula(chart, formula, constants=len(density.pieces) > 1 or ceiling is not None)
+        landscapes.append(GraphLandscape(chart, logarithm, None if ceiling is None else log_formula(chart, ceiling)))
     return Summit(landscapes, subject)
 
 

@@ -1,18 +1,20 @@
 """What the search needs to know of a function: bounds on it and on two derivatives, over a box and at a point."""
 
 from collections.abc import Generator, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple, Protocol
 
 from flint import arb, arb_poly
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 
 from measures.optimisation.boxes import Box, Point, cut_of, narrowness, spans_scales
 from measures.optimisation.charts import Chart
 from spaces import Real
 from spaces.exact.derivatives import derivative
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import ONE, Interval, power_of_two
+from spaces.exact.graph import variables_of
+from spaces.exact.intervals import ONE, Interval, add, power_of_two
+from spaces.exact.logarithms import summands, weighted_sum
 from spaces.exact.magnitudes import on_magnitudes
 from spaces.exact.sources import Source
 from tte import DomainError, Undecided
@@ -85,15 +87,25 @@ class Derivatives:
 
 
 class GraphLandscape:
-    """An expression in the chart's coordinates."""
+    """An expression in the chart's coordinates, perhaps with one that is never below it and is easier to bound."""
 
-    def __init__(self, chart: Chart, expression: Real) -> None:
+    def __init__(self, chart: Chart, expression: Real, majorant: Real | None = None) -> None:
         self.chart, self.graphs = chart, Derivatives(expression, chart.coordinates)
+        # Its terms are summed for each set of variables apart, so that each sum has one dominant order of magnitude.
+        terms = () if majorant is None else summands(majorant)
+        groups = map_reduce(terms, lambda term: frozenset(map(id, variables_of([term[0]]))))
+        self._above = [GraphLandscape(chart, weighted_sum(group)) for group in groups.values()]
 
     def sharpen(self, bits: int) -> Iterator[str]:
         return sharpen(self.graphs.value.sources, bits)
 
     def height(self, box: Box) -> Interval:
+        own = self._height(box)
+        if not self._above:
+            return own
+        return Interval(own.lo, min(own.hi, reduce(add, (part.height(box) for part in self._above)).hi))
+
+    def _height(self, box: Box) -> Interval:
         if balls := on_balls(self.graphs.value, box):
             return Interval.around(balls[0])
         (plain,) = self.graphs.value.on_intervals(*box)

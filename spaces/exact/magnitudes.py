@@ -7,11 +7,13 @@ As with plain intervals, a result holds wherever the expression is defined.
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from flint import arb
 
 from spaces.exact import intervals
+from spaces.exact.derivatives import LOG_ABS
 from spaces.exact.evaluators import Program, leaf_interval
 from spaces.exact.intervals import NONNEGATIVE, ONE, ZERO, Interval, down, up
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, whole_power
@@ -95,7 +97,8 @@ class _Run:
             MULTIPLY: lambda x, y: _Scaled(_combine(x.powers, y.powers, 1), intervals.multiply(x.rest, y.rest)),
             DIVIDE: self.divide,
             EXP: self.exp,
-            LOG: self.log,
+            LOG: partial(self.log, LOG),
+            LOG_ABS: partial(self.log, LOG_ABS),
         }
         if (exponent := primitive.exponent) is not None:
             return lambda x: _Scaled(_combine({}, x.powers, exponent), primitive.interval(x.rest))
@@ -130,9 +133,9 @@ class _Run:
             return self.plainly(primitive, x)
         return _Scaled(_combine({}, x.powers, power), primitive.interval(x.rest))
 
-    def log(self, x: _Scaled) -> _Scaled:
+    def log(self, primitive: Primitive, x: _Scaled) -> _Scaled:
         """A power beats a logarithm: t |log t| ≤ √t₀ + t₀² for t ≤ t₀, where t is a gauge or its reciprocal."""
-        result = self.plainly(LOG, x)
+        result = self.plainly(primitive, x)
         if len(x.powers) == 1 and result.powers and x.rest.lo > 0:
             ((gauge, power),) = x.powers.items()
             direction = 1 if self.gauges[gauge].is_bounded else -1

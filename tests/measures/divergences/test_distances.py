@@ -82,7 +82,7 @@ def test_laws_of_tuples_and_of_labels():
 
 
 def test_the_kolmogorov_distance_needs_no_density():
-    folded = uniform(-1, 1).map(lambda x: x * x)
+    folded = uniform(0, 1).map(lambda x: 4 * x * (1 - x))
     assert agrees(kolmogorov_distance(folded, uniform(0, 1)), F(1, 4), 0.02)
     with pytest.raises(NoDensity):
         total_variation(folded, uniform(0, 1))

@@ -8,6 +8,7 @@ import pytest
 from measures import (
     UnboundedDensity,
     bernoulli,
+    beta,
     binomial,
     cauchy,
     exponential,
@@ -39,7 +40,7 @@ LINE = above(float("-inf"))
         (lambda p: bernoulli(sqrt(p) / (1 + sqrt(p))), [0, 0], 0),
         (lambda top: uniform(0, top), [1, 3, 2], 3),
         (lambda low: uniform(low, low + 1), [0, 1], 0),
-        (lambda p: bernoulli(0.75 if p == 0.5 else p / 2), {1: 3, 0: 1}, F(1, 2)),
+        (lambda p: bernoulli(0.75 if p == 0.5 else 1 / (4 + p**2)), {1: 3, 0: 1}, F(1, 2)),
         (lambda t: bernoulli(1 / (2 + (t + 1) ** 2)) if t < 0 else normal(t, 0.01), [1], -1),  # a mass beats a density
     ],
 )
@@ -50,6 +51,16 @@ def test_the_estimate_is_sought_wherever_the_model_is_defined(model, data, estim
 def test_a_range_may_have_several_parts():
     assert agrees(maximum_likelihood(poisson, [4], within=between(1, 2) | between(5, 6)), 5)
     assert agrees(maximum_likelihood(poisson, [4], within=between(1, 2) | ~(below(3) | above(3))), 3)
+
+
+def test_both_parameters_of_a_gamma_or_a_beta_are_sought_on_the_whole_quadrant():
+    data, quadrant, psi = [F(1, 4), F(1, 2), F(3, 4)], (above(0), above(0)), mpmath.digamma
+    with mpmath.workdps(25):
+        mean_log = mpmath.log(mpmath.mpf(3) / 32) / 3
+        shape = mpmath.findroot(lambda a: mpmath.log(2 * a) - psi(a) + mean_log, 5)
+        assert all(map(agrees, maximum_likelihood(lambda p: gamma(*p), data, within=quadrant), (shape, 2 * shape)))
+        shape = mpmath.findroot(lambda a: psi(2 * a) - psi(a) + mean_log, 3)
+        assert all(agrees(x, shape) for x in maximum_likelihood(lambda p: beta(*p), data, within=quadrant))
 
 
 def test_least_squares_is_the_estimate_of_a_regression():
