@@ -157,6 +157,11 @@ def _middle_half(side: Side) -> Interval:
     return Side(centre - radius / 2, centre + radius / 2).interval()
 
 
+def _up_to_zero(side: Side, whole: Side) -> Side:
+    """Poles are looked for at the ends of the domain, and log(x²) has one at 0 inside it."""
+    return Side(side.low if side.low == 0 else whole.low, side.high if side.high == 0 else whole.high)
+
+
 def _bounds(cell: Cell) -> Interval:
     region, sides = cell.region, [side.interval() for side in cell.box]
     if cell.is_finite:
@@ -175,4 +180,9 @@ def _bounds(cell: Cell) -> Interval:
         size = power_law_bounds(region.coarse, cell.box, region.piece.box).magnitude
         return bounds.meet(Interval(size.neg(exact=True), size))
     power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
+    if (
+        not power_law.is_bounded
+        and (orthant := tuple(map(_up_to_zero, cell.box, region.piece.box))) != region.piece.box
+    ):
+        power_law = power_law.meet(power_law_bounds(region.for_intervals, cell.box, orthant))
     return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

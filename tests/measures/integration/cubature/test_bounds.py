@@ -159,6 +159,26 @@ def test_doubles_hold_the_truth(quick, exact, spread):
     assert np.isfinite(result.rad).all() and (spread or np.median(result.rad / abs(result.mid)) < 1e-14)
 
 
+@pytest.mark.parametrize(
+    ("quick", "exact"),
+    [
+        (doubles.exp, arb.exp),
+        (doubles.log_size, lambda x: abs(x).log()),
+        (doubles.reciprocal, lambda x: 1 / x),
+        (lambda x: doubles.power(x, 3), lambda x: x**3),
+    ],
+)
+def test_doubles_past_their_range_hold_the_truth_or_are_not_finite(quick, exact):
+    sizes = [arb(x) for x in ("1e-400", 5e-324, 1e-308, 1e-150, 399.9, 400.1, 709.7, 709.9, 801, 1.7e308, "1e400")]
+    points = [sign * size.mid() for size in sizes for sign in (1, -1)]
+    with np.errstate(all="ignore"):
+        result = quick(doubles.from_balls(np.array(points, dtype=object)))
+    finite = np.isfinite(result.mid) & np.isfinite(result.rad)
+    assert finite.sum() >= 8
+    for point, mid, rad in compress(zip(points, *result, strict=True), finite):
+        assert arb(mid, rad).contains(at_precision(200, exact, point))
+
+
 def test_a_long_product_of_doubles_does_not_underflow():
     rows = np.random.default_rng(4).uniform(-0.01, 0.01, (2000, 1))
     ball = doubles.to_balls(doubles.log_size_of_product(doubles.Doubles(rows, 0 * rows))).item()

@@ -17,7 +17,7 @@ from measures.integration.cubature.pieces import Side
 from measures.integration.cubature.simplify import as_piece
 from measures.integration.cubature.tangents import tangent_bounds
 from measures.integration.integral import Draw, Guard, Integral
-from spaces import above, atan, exp, log_gamma, sqrt
+from spaces import above, atan, exp, log, log_gamma, sqrt
 from spaces.exact.number import variable
 from tests.measures.integration.cubature.building import UNIFORM, check
 
@@ -47,6 +47,10 @@ def test_a_cell_whose_centre_is_outside_the_guard_keeps_its_mass():
 
 def test_one_undefined_point_is_no_error():
     check(uniform(-1, 1).expectation(lambda u: 1 + atan(1 / u) / 10**12), 1, width=1e-15)
+
+
+def test_a_pole_at_the_centre_of_a_law():
+    check(normal(0, 1).expectation(lambda z: log(z**2)), lambda: -mp.euler - mp.log(2))
 
 
 INVERSE_BETA = exp(log_gamma(x + y) - log_gamma(x) - log_gamma(y))
