@@ -82,7 +82,7 @@ def targets():
         ("Pólya tree to 0.01", ""): lambda: slow_share(tree()).enclose(0.01),
         ("100-point band, Dirichlet process, to 1e-6", "5 s"): lambda: band(urn, VELOCITIES, grid, 1e-6),
         ("100-point band, normal, to 1e-6", "5 s"): lambda: band(gaussian, READINGS, np.linspace(-3, 3, 100), 1e-6),
-        ("100-point band, no closed form, to 0.01", ""): lambda: band(urn, VELOCITIES, grid, 0.01, shortcuts=False),
+        ("100-point band, no closed form, to 0.01", "5 s"): lambda: band(urn, VELOCITIES, grid, 0.01, shortcuts=False),
     }
     for (task, target), work in tasks.items():
         yield task, target, cpu_seconds(work)

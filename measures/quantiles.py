@@ -57,11 +57,11 @@ class _Search:
         self.bisections_due, self.penalty = 0, 1
 
     def run(self, bulk: tuple[Real, Real] | None) -> Bounds:
-        self.tail = yield from _roughly(minimum(self.level, 1 - self.level))
+        self.tail = yield from roughly(minimum(self.level, 1 - self.level))
         if bulk:
-            self.scale = abs((yield from _roughly(bulk[1]))).mid()
+            self.scale = abs((yield from roughly(bulk[1]))).mid()
             self.scale = self.scale if self.scale > 0 else ONE
-            self.centre = yield from _roughly(bulk[0], self.scale / 16)
+            self.centre = yield from roughly(bulk[0], self.scale / 16)
         while (bits := self._precision()) < MAX_PRECISION:
             guess = None if self.bisections_due else at_precision(bits, self._secant_step)
             x = at_precision(bits, self._bisection) if guess is None else guess
@@ -182,7 +182,7 @@ class _Search:
         self.unsigned = sorted(inside, key=lambda other: other.x)
 
 
-def _roughly(number: Real, width: arb = ZERO) -> Generator[None, None, arb]:
+def roughly(number: Real, width: arb = ZERO) -> Generator[None, None, arb]:
     """An estimate, good to the width or else to a quarter of itself."""
 
     def wanted(known: Interval) -> arb:

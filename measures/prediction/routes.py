@@ -5,11 +5,11 @@ from typing import Any
 
 from measures.families.atomic import dirac
 from measures.measure import Measure
-from measures.moments.unit_law import UnitLaw
 from measures.prediction.conjugacy import ConjugatePair, recognise
 from measures.prediction.event_mass import EventMass
 from measures.prediction.exchangeability import Examination
 from measures.prediction.groups import whole
+from measures.prediction.guided import GuidedLaw
 from measures.prediction.history import History
 from measures.prediction.locating import as_region
 from measures.prediction.normal_form import is_atomless
@@ -74,7 +74,7 @@ class Routes:
         key = question_key(event) if isinstance(event, (Region, Among)) else object()
         if (law := self._laws.get(key)) is None:
             law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None
-            law = law or UnitLaw(EventMass(self.rule, self.seen, event, self._examination))
+            law = law or GuidedLaw(EventMass(self.rule, self.seen, event, self._examination))
             self._laws = {**self._laws, key: law} if len(self._laws) < _LAWS_KEPT else {key: law}
         return law
 

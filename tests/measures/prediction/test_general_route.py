@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from measures import History, bernoulli, categorical, dirac, mixture, pitman_yor, poisson
 from spaces import above, below, between
-from tests.measures.moments.mixtures import mixtures
+from tests.measures.moments.mixtures import Mixture, mixtures
 from tests.measures.prediction.known_rules import (
     BASE,
     BETA_4_8_BELOW,
@@ -73,6 +73,14 @@ def test_every_summary_of_a_mass():
     assert Fraction(4 * 8, 12 * 13) in theta.expectation(lambda t: t * (1 - t)).enclose(1e-30)
     assert Fraction(3, 10) in theta.quantile(BETA_4_8_BELOW).enclose(1e-2)
     assert BETA_4_8_BELOW in theta.histogram([0, 0.3, 1])[0].enclose(1e-3)
+
+
+@pytest.mark.parametrize("level", [Fraction(1, 40), Fraction(2, 5), Fraction(9, 10)])
+def test_quantiles_whether_or_not_a_beta_law_fits(level):
+    for prior in (Mixture(betas=((3, 9),)), Mixture(betas=((2, 20), (30, 3))), Mixture(atoms=(Fraction(1, 3), 1))):
+        known = general(formula_rule(prior), []).mass_of({1}).quantile(level).enclose(0.02)
+        assert posterior_below(prior, 0, 0, known.lo, closed=False) <= level
+        assert posterior_below(prior, 0, 0, known.hi, closed=True) >= level
 
 
 def test_a_million_observations():
