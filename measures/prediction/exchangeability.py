@@ -51,6 +51,8 @@ class Examination:
         require_near_support(origin.predictive, [value for value, _ in self._seen.tally()])
         yield from self._test_data()
         self._start = Spot(self._rule, self._seen) if self._seen else origin
+        for value in filter(origin.is_atom, self._candidates(origin)[:2]):  # runs reach where a rule may be clipped
+            self._ray_along(origin, [value]).leap(_NEAR_SECONDS)
         for start in unique_everseen((origin, self._start), key=id):
             if start is not origin:
                 yield from self._test_near(start, 0)
@@ -58,8 +60,6 @@ class Examination:
             self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
                 ray.leap(_NEAR_SECONDS)
-                for value in filter(start.is_atom, ray.values):  # runs reach the extremes, where a rule may be clipped
-                    self._ray_along(start, [value]).leap(_NEAR_SECONDS)
                 reach = (
                     (_SHORT_PATH, _NEAR_SECONDS) if start is self._start else (whole(self._seen.size), _PATH_SECONDS)
                 )

@@ -33,7 +33,8 @@ from tte import LimitExceeded, Undecided
 
 LONGEST_PATH = 10_000
 _FIRST_STEPS = 4  # by plain calls, after which every value that is added has been seen
-_LEAP_BITS, _MOST_CHANGES, _MOST_COMPARISONS = 40, 4, 64
+_LEAST_SECONDS = 0.001
+_LEAP_BITS, _GROWTH, _MOST_CHANGES, _MOST_COMPARISONS = 40, 4, 4, 64
 
 
 @define
@@ -78,10 +79,16 @@ class Ray:
             yield from pace.after(TRACED_CALL if self._next[0] < self.length else PLAIN_CALL)
 
     def leap(self, seconds: float) -> None:
-        """A rule that looks inside its counts is left alone: it may take for ever on a huge history."""
-        near, branch, deadline = 1, self._branch(1), time.process_time() + seconds
+        """A rule that looks inside its counts is left alone: it may take for ever on a huge history.
+
+        Each leap may cost four times the last, so none starts unless that would fit in the seconds.
+        """
+        near, branch, now = 1, self._branch(1), time.process_time()
+        deadline, cost = now + seconds, 0.0
         for far in (1 << bits for bits in range(2, _LEAP_BITS + 1, 2)):
-            if time.process_time() > deadline or branch is None or (further := self._branch(far)) is None:
+            before, now = now, time.process_time()
+            cost = min(now - before, max(cost, _LEAST_SECONDS) * _GROWTH**2)  # more is a pause to collect garbage
+            if now + _GROWTH * cost > deadline or branch is None or (further := self._branch(far)) is None:
                 return
             for _ in range(_MOST_CHANGES):
                 if branch != further:
