@@ -71,6 +71,8 @@ class Tape:
     def bit(self) -> int:
         """A fair coin."""
         if not self._buffered:
+            if type(self).bit is not Tape.bit:  # called as `Tape.bit(tape)`, on a tape of another kind
+                return self.bit()
             self._buffer, self._buffered = int.from_bytes(self._next_block()), _BLOCK_BITS
         self._buffered -= 1
         self._meter[0] += 1

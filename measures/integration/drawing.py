@@ -11,6 +11,7 @@ from measures.integration.paths import SymbolicTape
 from measures.integration.weights import Weight
 from measures.tape import Tape
 from spaces import real
+from spaces.exact.deciding import NotAValue
 from spaces.exact.intervals import NONNEGATIVE
 from spaces.exact.number import somewhere_in
 from spaces.values import canonical
@@ -21,7 +22,8 @@ _STAGES_TO_LOOK_AT = 3
 
 
 def draw(law: Explored, tape: Tape) -> Any:
-    if isinstance(tape, SymbolicTape) and (normalised := _normaliser(law)):
+    # The evidence is refined later, so it must come from the run that `among` freezes, whose variables stay put.
+    if isinstance(tape, SymbolicTape) and (normalised := tape.once(lambda: _normaliser(law))):
         return tape.among(law.explore_afresh, normalised)
     if is_weighed(law):
         raise BadInput("a posterior that depends on earlier draws cannot be drawn from, unless its prior is finite")
@@ -51,13 +53,16 @@ def _normaliser(law: Explored) -> Callable[[Weight], Weight | None] | None:
         return None
     exploration = law.exploration
     exploration.advance_until(lambda: len(exploration.stages) >= _STAGES_TO_LOOK_AT)
-    early = exploration.stages[:_STAGES_TO_LOOK_AT]  # so that every run decides alike, however far others have looked
+    early = exploration.stages[:_STAGES_TO_LOOK_AT]  # so that the route does not depend on what was asked before
     if early[-1].is_whole:
         return None
     if any(map(has_free_variables, (*finished_weights(early), *early[-1].rest))):
         if early[-1].rest or not is_weighed(law):
             return None
-        evidence, dimension = least_mass(finished_weights(early))
+        try:
+            evidence, dimension = least_mass(finished_weights(early))
+        except NotAValue:
+            return None
         doubt = real(0)
     else:
         exploration.advance_until(lambda: law.tally_after(len(exploration.stages)).is_settled)

@@ -112,11 +112,11 @@ def bracket(part: Tally, evidence: Tally | None, values: Interval, trouble: str)
     return Bracket(lower, upper, trouble or "some runs of the sampler are unfinished; it may loop forever")
 
 
-def bracket_by_squares(part: Tally, evidence: Tally | None, square: Real) -> Bracket:
-    """By Cauchy-Schwarz, the rest contributes at most √(R · ∫f²) in either direction."""
-    whole = evidence.finished + evidence.rest * somewhere_in(UNIT) if evidence else real(1)
-    tail, doubt = sqrt(part.rest * square), (evidence or part).doubt
-    lower, upper = (end / whole + doubt for end in (part.finished - tail, part.finished + tail))
+def bracket_by_squares(part: Tally, evidence: Tally, square: Real) -> Bracket:
+    """By Cauchy-Schwarz, the rest contributes at most √(R · ∫f²) in either direction. Any of it may yet be rejected."""
+    whole = evidence.finished + evidence.rest * somewhere_in(UNIT)
+    tail = sqrt(part.rest * square)
+    lower, upper = (end / whole + evidence.doubt for end in (part.finished - tail, part.finished + tail))
     return Bracket(lower, upper, "the tail is heavy")
 
 

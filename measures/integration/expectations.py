@@ -54,7 +54,7 @@ def _bracket(law: Explored, query: Continued, function: Callable[[Any], Real], v
     if not (part.is_complete or (values and values.is_bounded)):
         square = law.weighed_square(function, part.dimension)
         if square is not None:
-            return bracket_by_squares(part, evidence, square)
+            return bracket_by_squares(part, law.tally_after(taken), square)
     return bracket(part, evidence, values or WHOLE_LINE, stages[-1].trouble)
 
 

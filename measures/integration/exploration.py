@@ -34,7 +34,7 @@ class Progress(NamedTuple, Generic[Carry]):
 class Exploration(ABC, Generic[Carry]):
     def __init__(self, carry: Carry) -> None:
         outer = current_judge()
-        outer_draws = {**outer.run.outer_draws, **outer.run.weight.draws} if isinstance(outer, SymbolicTape) else {}
+        outer_draws = outer.draws_so_far() if isinstance(outer, SymbolicTape) else {}
         # Replaced as a whole, so that an interrupt loses one stage and nothing else.
         self.progress = Progress((), Frontier(Setting(MergingTape, variable(), outer_draws)), carry)
         self._work = Resumable(self._stages_forever)

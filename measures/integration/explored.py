@@ -66,8 +66,18 @@ class Explored:
 
     def tally_after(self, stages: int) -> Tally:
         if stages not in self._tallies:
-            self._tallies[stages] = tally(self.exploration.stages[:stages])
+            found = tally(self.exploration.stages[:stages])
+            is_void = found.is_settled and self._before and self._before._has_ruled_out(found.dimension)
+            self._tallies[stages] = Tally(real(0), real(0), found.dimension) if is_void else found
         return self._tallies[stages]
+
+    def _has_ruled_out(self, dimension: Dimension) -> bool:
+        """Whether the runs that later come to this dimension have no mass here, as others use fewer densities."""
+        units = [step.unit for step in self.steps if step.ceiling]
+        if not units or dimension < units[-1]:
+            return False
+        own = self.tally_after(len(self.exploration.stages))
+        return own.is_settled and own.doubt.rational == 0 and dimension >= own.dimension + units[-1]
 
     @cached_property
     def evidence(self) -> Real:

@@ -1,7 +1,7 @@
 """The tape on which a sampler runs for all bits at once: a draw is a variable, and a comparison forks the run."""
 
 import operator
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from measures.integration.integral import Draw, Guard
@@ -172,6 +172,21 @@ class SymbolicTape(Tape):
     def is_replaying(self) -> bool:
         return (self._namespace, self.position + 1) in self.run.answers
 
+    def once(self, work: Callable[[], Value]) -> Value:
+        """The same result in every replay. The comparisons that the work makes take no places on this tape."""
+        run, address = self.run, self._next_address()
+        answer: tuple[Value] | None = run.recall(address, "once")
+        if answer is None:
+            answer = (judged_by(type(self)(run, address), work),)
+            run.answers[address] = "once", answer
+        return answer[0]
+
+    def draws_so_far(self) -> Mapping[int, Draw | Spline]:
+        """With the ranges that they had when a run first came here. A replay starts with its narrower, final ones."""
+        run, place = self.run, (self._namespace, self.position, "draws")
+        run.answers[place] = draws = {**run.outer_draws, **run.weight.draws, **run.answers.get(place, {})}
+        return draws
+
     def among(self, start: Callable[[], Staged], rescaled: Callable[[Weight], Weight | None] | None = None) -> Any:
         """A value from a nested exploration. `rescaled` normalises its weights, and so hides its rejections."""
         run, address = self.run, self._next_address()
@@ -201,9 +216,13 @@ class SymbolicTape(Tape):
         if outcome.recording is None:
             return outcome.value
         program, namespace, answers = outcome.recording
-        self.run.answers.update(answers)
-        tape = type(self)(self.run, namespace)
-        return judged_by(tape, lambda: program(tape))
+        run, tape = self.run, type(self)(self.run, namespace)
+        run.answers.update(answers)
+        was_lazy, run.is_lazy = run.is_lazy, False  # as when it was recorded, so that the same loops merge
+        try:
+            return judged_by(tape, lambda: program(tape))
+        finally:
+            run.is_lazy |= was_lazy
 
     def is_positive(self, margin: Node) -> bool:
         run, shape = self.run, shape_of(margin)

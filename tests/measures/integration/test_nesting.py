@@ -8,6 +8,7 @@ import pytest
 
 from measures import (
     Impure,
+    Tape,
     bayes,
     bernoulli,
     beta,
@@ -15,6 +16,7 @@ from measures import (
     categorical,
     dirac,
     exponential,
+    geometric,
     iid,
     mixture,
     normal,
@@ -204,3 +206,68 @@ def test_an_inner_probability_may_rest_on_the_range_of_an_outer_draw():
         return distribution_of(lambda own: own.draw(UNIT) if own.bit() else x).probability(above(0.6)) if x < 0.3 else 0
 
     assert holds(distribution_of(sampler).mean(), "3/50")
+
+
+def test_a_late_rejection_weighs_on_the_tail_bound():
+    def sampler(tape):
+        x = tape.draw(UNIT)
+        if x < 0.9:
+            for _ in range(40):
+                tape.defer()
+            tape.require(False)
+        return x**16
+
+    assert holds(distribution_of(sampler).mean(), 10 * (1 - F(9, 10) ** 17) / 17, 1e-9)
+
+
+def test_an_inner_law_is_normalised_as_it_was_when_drawn_from():
+    def sampler(tape):
+        most = 1000
+        count = tape.draw(distribution_of(lambda own: own.draw(geometric(F(1, 64)))).given(lambda k: 0 < k < most))
+        most = 0
+        return count
+
+    assert holds(distribution_of(sampler).probability({1}), F(1, 64) / (1 - F(63, 64) ** 999), 1e-6)
+
+
+def test_a_replay_treats_an_inner_law_alike_though_a_range_has_narrowed():
+    def drawing(tape):
+        x = tape.draw(UNIT)
+        coin = tape.draw(distribution_of(Tape.bit).given(lambda heads: heads or x < 0.5))
+        return coin if x < 0.7 else 2 + coin
+
+    def asking(tape):
+        x = tape.draw(UNIT)
+        return distribution_of(lambda own: own.bit() and x > 0.5).probability({1}) + tape.bit()
+
+    assert holds(distribution_of(drawing).probability({3}), "3/10", 0.01)
+    assert holds(distribution_of(asking).mean(), "3/4")
+
+
+def test_a_replay_merges_the_same_loops_though_the_outer_run_has_split():
+    def listed(tape):
+        heads, _ = tape.iterate(lambda own, s: (s[0] + own.bit(), s[1] + 1), (0, 0), until=lambda s: s[1] == 2)
+        tape.require(heads > 0)
+        return [heads]
+
+    assert holds(
+        distribution_of(lambda tape: tape.split().bit() + tape.draw(distribution_of(listed))[0]).mean(), "11/6"
+    )
+
+
+def test_a_replay_of_a_recursive_sampler_takes_the_same_route():
+    def sampler(tape):
+        if tape.draw(bernoulli(0.125)):
+            return [1 + tape.draw(law)[0]]
+        tape.require(tape.draw(bernoulli(0.875)))
+        return [0]
+
+    law = distribution_of(sampler)
+    assert holds(law.probability(lambda result: result == [1]), F(8 * 49, 57**2))
+
+
+def test_what_a_mass_ruled_out_stays_so_when_nothing_else_is_left():
+    posterior = bayes(bernoulli(0.5), spiked, [0])
+    assert holds(bayes(posterior, bernoulli, [1]).evidence(), 0)
+    with pytest.raises(BadInput, match="probability zero"):
+        posterior.given(lambda k: k == 1).mean().enclose(width=0.1)
