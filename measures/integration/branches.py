@@ -1,14 +1,14 @@
 """What a function does on *every* argument: run on variables that have no law, it forks at each comparison."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 from measures.integration.integral import Guard
 from measures.integration.linear import affine_form
 from measures.integration.signs import range_of
 from measures.valuation import Likelihood
 from spaces import Real, real
-from spaces.exact.deciding import judged_by, rough_bounds
+from spaces.exact.deciding import current_judge, judged_by, rough_bounds
 from spaces.exact.graph import Node, shape_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval
 from spaces.exact.number import as_real, substitute, variable
@@ -67,6 +67,14 @@ class _Forking:
 
     def notice(self, error: Exception) -> None:
         self.is_abandoned = True
+
+
+def abandon(reason: str) -> NoReturn:
+    """End the search for branches that is under way, even if the function catches errors."""
+    error = TypeError(reason)
+    if judge := current_judge():
+        judge.notice(error)
+    raise error
 
 
 class _Standing:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from measures.integration.branches import branches
+from measures.integration.branches import abandon, branches
 from measures.integration.signs import range_of
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Tape
@@ -51,7 +51,7 @@ class _EveryTape(Tape):
         pass
 
     def split(self) -> NoReturn:
-        raise TypeError("what is read lazily has no bound, and an inner sampler may be run any number of times")
+        abandon("what is read lazily has no bound, and an inner sampler may be run any number of times")
 
     def part(self, index: int) -> NoReturn:
         self.split()

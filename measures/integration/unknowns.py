@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, NoReturn, TypeVar
 
-from measures.integration.branches import Branch, branches, sees_through_variables
+from measures.integration.branches import Branch, abandon, branches, sees_through_variables
 from spaces.exact.number import variable
 from spaces.values import is_number
 
@@ -26,7 +26,7 @@ class _AnyTuple:
         return self._item(index + 0)
 
     def __iter__(self) -> NoReturn:
-        raise TypeError("the length is unknown")
+        abandon("the length is unknown")
 
     def __eq__(self, other: object) -> bool:
         return variable() > 0
@@ -35,13 +35,33 @@ class _AnyTuple:
 
 
 class _AnyLabel(str):
+    """A test on it may go either way. A function that looks any closer has no bound."""
+
     __slots__ = ()
 
+    def __bool__(self) -> bool:
+        return variable() > 0
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, str) and variable() > 0
+        return isinstance(other, str) and bool(self)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
+
+    def __lt__(self, other: object) -> bool:
+        return bool(self) if isinstance(other, str) else NotImplemented
+
+    def __getitem__(self, index: object) -> str:
+        return self
+
+    def __hash__(self) -> NoReturn:
+        abandon("the label is unknown")
+
+    def __getattribute__(self, name: str) -> Any:
+        return self.__hash__() if not name.startswith("_") and hasattr(str, name) else super().__getattribute__(name)
+
+    __le__ = __gt__ = __ge__ = __contains__ = __lt__
+    __len__ = __hash__
 
 
 def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> list[Branch[Value]] | None:
@@ -58,7 +78,7 @@ def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> 
         return None
     for form in forms:
         if found := branches(partial(function, form(variable))):
-            marks = [shape(mark) for shape in {form, _bare} for mark in (lambda: None, _AnyLabel)]
+            marks = [shape(mark) for shape in {form, _bare} for mark in (lambda: None, str, _AnyLabel)]
             for more in (_accepting(function, mark, Exception) for mark in marks):
                 if more is None:
                     return None

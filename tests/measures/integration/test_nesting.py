@@ -271,3 +271,21 @@ def test_what_a_mass_ruled_out_stays_so_when_nothing_else_is_left():
     assert holds(bayes(posterior, bernoulli, [1]).evidence(), 0)
     with pytest.raises(BadInput, match="probability zero"):
         posterior.given(lambda k: k == 1).mean().enclose(width=0.1)
+
+
+@pytest.mark.parametrize(
+    "is_far", [lambda x: {"far": 1}[x], lambda x: x.startswith("f"), lambda x: "a" in x, lambda x: len(x) == 3]
+)
+def test_a_function_that_looks_inside_a_late_label(is_far):
+    law = distribution_of(lambda tape: "far" if tape.draw(geometric(0.5)) >= 40 else 0)
+    assert holds(law.expectation(lambda x: 2**40 * (isinstance(x, str) and is_far(x))), 1)
+
+
+def test_a_sampler_that_catches_errors_does_not_hide_a_branch_from_the_tail_bound():
+    def sampler(tape):
+        if tape.draw(geometric(0.5)) == 40:
+            with suppress(Exception):
+                return 2**42 * tape.split().bit()
+        return 0
+
+    assert 1 in distribution_of(sampler).mean().bounds(steps=8)
