@@ -62,6 +62,5 @@ class Explicit(Valuation):
     """A base for valuations that have masses or a sampler: the one required method follows from those."""
 
     def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
-        event = open_set.as_event()
-        mass = probability(self, event or (lambda value: open_set.contains(value).holds_at(effort)))
+        mass = probability(self, open_set.as_predicate(effort))
         return Fraction(max(mass.at(effort).lo, 0))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Set
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -65,6 +65,9 @@ class Region:
             else:
                 last = middle
         return self.pieces[2 * first]
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("combine events with &, | and ~: `and`, `or` and `not` would silently drop one")
 
     def __invert__(self) -> "Region":
         return Region(self.cuts, tuple(not piece for piece in self.pieces))

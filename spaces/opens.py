@@ -50,6 +50,11 @@ class Open(Generic[Point, Element]):
             Semidecision.all(self.space.contains(part, point) for part in clause) for clause in self.clauses
         )
 
+    def as_predicate(self, effort: int) -> Predicate[Point]:
+        """The same set if `as_event` has it, and else the points that this effort shows to be inside."""
+        event = self.as_event()
+        return (lambda point: self.contains(point).holds_at(effort)) if event is None else event
+
     def as_event(self) -> Predicate[Point] | None:
         """The same set as a `Region` or a set of values, on spaces that have such events."""
         return self.space.event_of(self) if isinstance(self.space, HasEvents) else None

@@ -8,11 +8,13 @@ import math
 import random
 import signal
 import threading
+from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, assume, currently_in_test_context, settings
 
 from spaces import Real
+from tte import InvalidName
 from tte.budget import seconds_left
 
 settings.register_profile(
@@ -42,18 +44,24 @@ def interrupts(request):
 
     def interrupted(*arguments, **options):
         if seconds_left() == math.inf and threading.current_thread() is threading.main_thread():
-            for _ in range(3):
-                try:
+            for _ in range(moments.randrange(4)):
+                with suppress(Interrupt):
                     try:
                         signal.setitimer(signal.ITIMER_REAL, 10 ** moments.uniform(-5, -1.5))
                         return pursue(*arguments, **options)
                     finally:
                         signal.setitimer(signal.ITIMER_REAL, 0)
-                except Interrupt:
-                    continue
         return pursue(*arguments, **options)
+
+    def unless_a_foreign_name_died(*arguments, **options):
+        try:
+            return interrupted(*arguments, **options)
+        except InvalidName as error:  # a test's own generator cannot be started again
+            if currently_in_test_context():
+                assume("interrupted" not in str(error))
+            raise
 
     signal.signal(signal.SIGALRM, interrupt)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Real, "_pursue", interrupted)
+        patch.setattr(Real, "_pursue", unless_a_foreign_name_died)
         yield

@@ -20,39 +20,44 @@ class Overdue(BaseException):
 
 
 class _Watchdog:
+    """It has no lock, as Ctrl-C under a debugger can leave one held: each side writes its mark, then reads."""
+
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
         self.alarms: dict[int, float] = {}  # thread -> when to interrupt it
         self.delicate: set[int] = set()
-        self.lock = threading.Lock()
+        self.aimed_at: list[int] = []
         self.patrolling = False
 
     def arm(self, thread: int, alarm: float) -> None:
-        with self.lock:
-            self.alarms[thread] = alarm
-            if not self.patrolling:
-                threading.Thread(target=self._patrol, name="tte-watchdog", daemon=True).start()
-                self.patrolling = True
+        self.alarms[thread] = alarm
+        if not self.patrolling:
+            threading.Thread(target=self._patrol, name="tte-watchdog", daemon=True).start()
+            self.patrolling = True
 
     def disarm(self, thread: int, outer_alarm: float | None) -> None:
-        with self.lock:
-            if outer_alarm is None:
-                self.alarms.pop(thread, None)
-            else:
-                self.alarms[thread] = outer_alarm
+        if outer_alarm is None:
+            self.alarms.pop(thread, None)
+        else:
+            self.alarms[thread] = outer_alarm
+        while thread in self.aimed_at:  # an interrupt that is on its way must land here, not in the caller
+            time.sleep(0)
 
     def _patrol(self) -> None:
         while True:
             time.sleep(_PATROL_SECONDS)
-            with self.lock:
+            if not self.alarms:
+                self.patrolling = False
                 if not self.alarms:
-                    self.patrolling = False
                     return
-                for thread, alarm in self.alarms.items():
-                    if time.monotonic() > alarm + _DELICATE_SECONDS * (thread in self.delicate):
-                        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
+                self.patrolling = True
+            for thread in self.alarms.copy():
+                self.aimed_at.append(thread)
+                if time.monotonic() > self.alarms.get(thread, math.inf) + _DELICATE_SECONDS * (thread in self.delicate):
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
+                self.aimed_at.remove(thread)
 
 
 _WATCHDOG = _Watchdog()
@@ -95,10 +100,9 @@ def finishes_by(alarm: float, work: Callable[[], bool]) -> bool:
             _WATCHDOG.arm(thread, alarm)
             return work()
         finally:
-            try:
-                _WATCHDOG.disarm(thread, outer_alarm)
-            except BaseException:  # interrupted on the way out: the alarm must not stay armed
-                _WATCHDOG.disarm(thread, outer_alarm)
-                raise
-    except Overdue:
-        return False
+            _WATCHDOG.disarm(thread, outer_alarm)
+    except BaseException as signal:
+        _WATCHDOG.disarm(thread, outer_alarm)  # again, since the signal may have landed on the way out
+        if isinstance(signal, Overdue):
+            return False
+        raise

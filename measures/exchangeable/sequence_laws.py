@@ -76,7 +76,8 @@ class WordLaw(Stepwise):
 
 @lru_cache(maxsize=1024)
 def _event_of(side: Open[Any, Any]) -> Predicate[Any]:
-    return side.as_event() or ANYTHING
+    event = side.as_event()
+    return ANYTHING if event is None else event
 
 
 def _event(base: Space[Any, Any], clause: tuple[Cylinder, ...], index: int) -> Predicate[Any]:

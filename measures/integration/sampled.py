@@ -55,7 +55,7 @@ class Sampled:
         return expectation(self.explored, lambda value: _indicator(event, value), UNIT)
 
     def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
-        event = open_set.as_event() or (lambda value: open_set.contains(value).holds_at(effort))
+        event = open_set.as_predicate(effort)
         return Fraction(max(self.mass(event).at(effort).lo, 0))
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:

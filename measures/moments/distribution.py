@@ -175,9 +175,7 @@ class Distribution:
         """The likely reason why this bracket is no narrower."""
         where = bracket.q if bracket.q.height_bits() < 16 else arb(bracket.q).str(10, radius=False)
         if bracket.idle_windows > 20 and bracket.width > 2.0 ** (-bracket.window_bits / 3):
-            return (
-                f"the law seems to have an atom at {where} or very near it: no bounds can split an atom at the cut"
-            )
+            return f"the law seems to have an atom at {where} or very near it: no bounds can split an atom at the cut"
         if self._summary and self._summary.is_rough:
             return f"only {self._summary.vaaler.order} moments of the law are known well so far"
         if self._chances or self._own:

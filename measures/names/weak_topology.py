@@ -60,7 +60,7 @@ class WeakTopology(Space[Any, MassAbove]):
             if current_judge() is None:  # a name asks this of many elements in each round, so each gets a small share
                 return valuation.lower_mass(open_set, math.isqrt(effort)) > element.bound
             # A sampler is being integrated, so the measure's parameters may be variables.
-            event = open_set.as_event() or (lambda value: open_set.contains(value).holds_at(effort))
+            event = open_set.as_predicate(effort)
             return less(element.bound, point.probability(event)).holds_at(effort)
 
         return Semidecision(holds_at)

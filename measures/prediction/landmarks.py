@@ -64,7 +64,7 @@ def _named(rule: Rule[Any], history: History[Any]) -> Iterator[Any]:
     for event in listener.events:
         if isinstance(event, Among):
             yield from sorted(event.values, key=repr)
-        elif region := event if isinstance(event, Region) else as_region(event):
+        elif (region := event if isinstance(event, Region) else as_region(event)) is not None:
             yield from region.cuts
 
 

@@ -70,7 +70,7 @@ class Routes:
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         if not isinstance(event, (Region, Among)) and self.predictive.space == REALS:
-            event = as_region(event) or event
+            event = event if (region := as_region(event)) is None else region
         key = question_key(event) if isinstance(event, (Region, Among)) else object()
         if (law := self._laws.get(key)) is None:
             law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None

@@ -83,3 +83,8 @@ def test_regions_combine_with_sets_of_numbers():
 
 def test_a_set_of_numbers_can_be_asked_about_a_label():
     assert not as_predicate({1})("na") and (~as_predicate({1}))("na")
+
+
+def test_pythons_own_connectives_are_refused():
+    with pytest.raises(TypeError, match="&"):
+        _ = above(0) and below(1)

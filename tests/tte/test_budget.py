@@ -1,7 +1,9 @@
 import math
+import sys
+import threading
 import time
 from contextlib import suppress
-from itertools import count
+from itertools import count, takewhile
 
 import pytest
 
@@ -57,3 +59,38 @@ def test_an_attempt_gives_up_quietly_and_restores_the_budget():
         assert attempt(1, undecided) is None and attempt(1, budget_was_chosen) is False
         assert budget_was_chosen()
     assert not budget_was_chosen()
+
+
+def test_ctrl_c_at_any_line_under_a_debugger_leaves_the_watchdog_working():
+    def interrupted_at(line):
+        lines = count()
+
+        def trace(frame, event, argument):
+            if event == "line" and frame.f_globals["__name__"] == "tte.watchdog" and next(lines) == line:
+                raise KeyboardInterrupt
+            return trace
+
+        before = sys.gettrace()
+        try:
+            sys.settrace(trace)
+            Budget(seconds=30).drain(iter([None]))
+        except KeyboardInterrupt:
+            return True
+        finally:
+            sys.settrace(before)
+        return False
+
+    def spin():
+        while True:
+            pass
+        yield
+
+    def scenario():
+        outcomes.append(sum(takewhile(bool, map(interrupted_at, count()))))
+        outcomes.append(Budget(seconds=0.01).drain(spin()))
+
+    outcomes = []
+    thread = threading.Thread(target=scenario, daemon=True)
+    thread.start()
+    thread.join(timeout=30)
+    assert outcomes[0] > 5 and outcomes[1] is False
