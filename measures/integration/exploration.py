@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from measures.integration.frontier import MAX_PATHS, Frontier, Setting
@@ -14,6 +15,7 @@ from measures.purity import Impure, Surroundings
 from measures.tape import Step
 from spaces.exact.deciding import current_judge
 from spaces.exact.number import variable
+from spaces.values import canonical
 from tte import BadInput, Resumable, Undecided
 from tte.budget import TURN, Budget, decision_budget
 
@@ -100,10 +102,18 @@ class Runs(Exploration[None]):
 
     def __init__(self, sampler: Callable[[SymbolicTape], Any]) -> None:
         super().__init__(None)
-        self.progress.frontier.push([seed(Outcome(None, CERTAIN, 0), lambda tape, _: sampler(tape))])
+        self.progress.frontier.push([seed(Outcome(None, CERTAIN, 0), lambda tape, _: canonical(sampler(tape)))])
+        self._watched = [sampler] if current_judge() else []  # the outer run may go on, and change its variables
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(*self._watched)
 
     def _next_stage(self, frontier: Frontier, carry: None, quota: int) -> Generator[None, None, tuple[Stage, None]]:
+        before = self._surroundings
         yield from frontier.work(quota, frontier.top_rank * _DEEPER - _FIRST_DEPTH)
+        if name := before.changed():
+            raise Impure(f"an inner sampler is not pure: `{name}` changes while its law is in use; bind its value")
         finished, rest = frontier.take_finished(), lumped(frontier.rest())
         return Stage(finished, rest, frontier.rank, frontier.is_whole, not frontier.can_go_on, frontier.trouble), None
 
@@ -117,7 +127,7 @@ class Loop(Exploration[list[Outcome]]):
     def __init__(self, step: Step[Any], start: Any, until: Callable[[Any], bool], reports_rejections: bool) -> None:
         super().__init__([Outcome((False, start), CERTAIN, 0)])
         self._step, self._until, self._reports_rejections = step, until, reports_rejections
-        self._surroundings = Surroundings(step)
+        self._surroundings = Surroundings(step, until)
 
     def _turn(self, tape: SymbolicTape, before: tuple[bool, Any]) -> tuple[bool, Any] | None:
         if not self._reports_rejections:

@@ -56,7 +56,7 @@ class Explored:
 
     def explore_afresh(self) -> Exploration[Any]:
         """With variables of its own, as each of several draws from one law needs."""
-        runs: Exploration[Any] = Runs(lambda tape: canonical(self.sampler(tape)))
+        runs: Exploration[Any] = Runs(self.sampler)
         return reduce(Continued, self.steps, runs)
 
     @property

@@ -3,7 +3,9 @@
 from contextlib import suppress
 from enum import IntEnum
 from fractions import Fraction as F
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from measures import (
@@ -289,3 +291,35 @@ def test_a_sampler_that_catches_errors_does_not_hide_a_branch_from_the_tail_boun
         return 0
 
     assert 1 in distribution_of(sampler).mean().bounds(steps=8)
+
+
+@pytest.mark.parametrize(
+    ("make", "change"),
+    [
+        (lambda: SimpleNamespace(turns=0), lambda held: setattr(held, "turns", held.turns + 1)),
+        (lambda: np.zeros(1), lambda held: held.fill(held[0] + 1)),
+        (lambda: [[]], lambda held: held[0].append(0)),
+    ],
+)
+def test_a_step_changes_nothing_in_place_either(make, change):
+    def sampler(tape):
+        held = make()
+
+        def helper():
+            change(held)
+
+        return tape.iterate(lambda own, _: helper() or own.bit(), 0, until=bool)
+
+    with pytest.raises(Impure, match="`helper`"):
+        distribution_of(sampler).probability({1}).enclose(width=0.1)
+
+
+def test_an_inner_probability_is_not_refined_after_its_variables_have_changed():
+    def sampler(tape):
+        most = 64
+        chance = distribution_of(lambda own: own.draw(geometric(F(1, 64))) < most).probability({1})
+        most = 6400
+        return chance
+
+    with pytest.raises(Impure, match="`most`"):
+        distribution_of(sampler).mean().enclose(width=1e-6)
