@@ -1,6 +1,5 @@
 """Bayes' rule (Equation 2). There is no conditioning on a point without a density: Theorem 1 forbids it."""
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
@@ -11,6 +10,7 @@ from attrs import frozen
 import measures.summaries as summaries
 from measures.data import Data, tally
 from measures.derived import Weighed
+from measures.integration.atoms import lies_at
 from measures.integration.sampled import Sampled
 from measures.kernels import PerhapsConjugate
 from measures.measure import Measure
@@ -90,7 +90,7 @@ def joint_likelihood(
     formula = law.valuation.likelihood if isinstance(law.valuation, Dominated) else None
     product, dimension = real(1), 0
     for value, count in observations:
-        one = (formula and formula(value)) or Likelihood(law.probability(partial(operator.eq, value)), 0)
+        one = (formula and formula(value)) or Likelihood(law.probability(lies_at(value)), 0)
         if one.value.rational == 0:
             on_impossible(value)
             return one

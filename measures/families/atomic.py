@@ -19,6 +19,7 @@ from measures.families.parameters import (
     positive,
     weighs_nothing,
 )
+from measures.integration.atoms import lies_at
 from measures.levels import Shares
 from measures.measure import Measure
 from measures.tape import Tape
@@ -130,7 +131,8 @@ class Atomic(Family):
         self.check_variables()
         if type(observation) in (int, str) and self._by_label is not None:
             return Likelihood(self._by_label.get(observation, ZERO), 0)
-        return Likelihood(total(probability for value, probability in self.atoms() if value == observation), 0)
+        is_hit = lies_at(observation)
+        return Likelihood(total(probability for value, probability in self.atoms() if is_hit(value)), 0)
 
     def sample(self, tape: Tape) -> Any:
         self.check_variables()

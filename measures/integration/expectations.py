@@ -66,6 +66,9 @@ def _in_outer_variables(law: Explored, query: Continued) -> Real | None:
         return None
     if rest:
         raise NotAValue(_NO_EXPRESSION)
+    for outcome in (outcome for stage in query.stages for outcome in stage.finished):
+        if isinstance(outcome.value, Exception) and _as_expression([outcome.weight]) > 0:
+            raise outcome.value
     evidence, dimension = (real(1), 0) if law.exploration.stages[-1].is_whole else least_mass(whole)
     return _as_expression(finished_weights(query.stages, dimension)) / evidence
 

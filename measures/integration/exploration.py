@@ -157,7 +157,7 @@ class Loop(Exploration[list[Outcome]]):
                 yield from frontier.explore(seed(state, self._turn), state.rank - _REACH)
             states = []
             for outcome in frontier.take_finished():
-                (done if outcome.value is None or outcome.value[0] else states).append(outcome)
+                (done if outcome.recording or outcome.value is None or outcome.value[0] else states).append(outcome)
             yield
             if not states and frontier.top_rank <= heaviest - DEFERRAL:
                 break

@@ -180,7 +180,7 @@ class Frontier:
         if not isinstance(error, (Undecided, RecursionError)):  # these are limits, not faults of the sampler
             if any(map(has_free_variables, failure.weights)):  # only the outer run can tell: let it meet the error
                 recording = Recording(run.program, shape_of(self._setting.stand_in), run.answers)
-                self._finished.append(Outcome(None, run.weight, run.rank, recording))
+                self._finished.append(Outcome(error, run.weight, run.rank, recording))
                 return
             mass = total(failure.weights)
             if mass.rational is not None and not mass.rational:

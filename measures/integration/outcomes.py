@@ -25,7 +25,10 @@ class Recording(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`rank` is a guess at the base-2 logarithm of the mass. It orders the work, and never reaches a bound."""
+    """`rank` is a guess at the base-2 logarithm of the mass. It orders the work, and never reaches a bound.
+
+    With a recording, the value is None, or the error that the run ends in.
+    """
 
     value: Any
     weight: Weight

@@ -8,7 +8,7 @@ from measures.integration.integral import Draw, Guard
 from measures.integration.linear import affine_form
 from measures.integration.outcomes import Outcome, Staged, plain_key, rank_of
 from measures.integration.runs import DEFERRAL, Option, Run
-from measures.integration.signs import sure_sign
+from measures.integration.signs import range_of, sure_sign
 from measures.integration.weights import CERTAIN, Dimension, Spline, Weight, extent
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
@@ -251,6 +251,11 @@ class SymbolicTape(Tape):
             sides = weight.with_guard(Guard(margin, True)), weight.with_guard(Guard(-margin, False))
         rank = run.rank - all(sides)
         return [Option(verdict, side, rank) for verdict, side in zip((True, False), sides, strict=True) if side]
+
+    def may_vanish(self, number: Real) -> bool:
+        """Whether it holds only this run's draws, and their ranges do not keep it from zero."""
+        lo, hi = range_of(number, self._extent)
+        return lo <= 0 <= hi and all(map(self._draw_of, variables_of([number])))
 
     def _is_costly(self, margin: Real) -> bool:
         """Whether a guard ties many draws together, and is no face of a polytope. Bounds without it come first."""

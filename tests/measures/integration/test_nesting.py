@@ -323,3 +323,31 @@ def test_an_inner_probability_is_not_refined_after_its_variables_have_changed():
 
     with pytest.raises(Impure, match="`most`"):
         distribution_of(sampler).mean().enclose(width=1e-6)
+
+
+@pytest.mark.parametrize("prior", [normal(0, 1), beta(2, 2)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda m: mixture([(1, dirac(m)), (1, normal(m, 1))]),
+        lambda m: dirac(m) if m > 0.25 else normal(m, 1),
+        lambda m: mixture([(1, categorical({0: 1, 1: 1}).map(lambda k: k + m)), (1, normal(m, 1))]),
+        lambda m: distribution_of(lambda tape: m if tape.draw(bernoulli(1 / (2 + m * m))) else 0.5),
+    ],
+)
+def test_an_atom_that_moves_with_a_continuous_draw_is_refused(prior, model):
+    with pytest.raises(BadInput, match="atom whose place"):
+        bayes(prior, model, [0.5]).mean().enclose(width=0.01)
+
+
+def test_a_moving_atom_that_stays_clear_of_the_data_is_harmless():
+    assert holds(bayes(UNIT, lambda m: mixture([(1, dirac(m)), (1, normal(0, 1))]), [2]).mean(), "1/2")
+
+
+def test_an_error_in_an_inner_expectation_reaches_the_outer_run():
+    def sampler(tape):
+        p = tape.draw(UNIT)
+        return distribution_of(lambda own: own.draw(bernoulli(p))).expectation(lambda k: 1 // k)
+
+    with pytest.raises(ZeroDivisionError):
+        distribution_of(sampler).mean().enclose(width=0.1)
