@@ -11,7 +11,7 @@ from resampling import simulation_seconds, urn_seconds
 from scipy import special
 from timing import cpu_seconds, print_table
 
-from measures import categorical, lomax, mixture, negative_binomial, normal, pitman_yor, polya_tree, uniform
+from measures import categorical, lomax, mixture, negative_binomial, normal, uniform
 from spaces import above, below, sqrt
 from theorems import posterior, posterior_from_statistic
 
@@ -19,11 +19,6 @@ BASE, SLOW, SHARE = uniform(5000, 40000), below(20000), 3 / 7
 RNG = np.random.default_rng(0)
 VELOCITIES = np.concatenate([RNG.integers(9000, 20000, 31), RNG.integers(20001, 34000, 51)])
 READINGS = [0.5, 1.5, -0.25]
-PITMAN_YOR = pitman_yor(0.5, 1, BASE)
-
-
-def tree():
-    return polya_tree(BASE, lambda level: level**2)
 
 
 def urn(seen):
@@ -76,10 +71,6 @@ def targets():
     grid = np.linspace(5000, 40000, 100)
     tasks = {
         ("Dirichlet process, no closed form, to 1e-3", "10 s"): lambda: slow_share(urn, shortcuts=False).enclose(1e-3),
-        ("Pitman–Yor to 0.1", "15 s"): lambda: slow_share(PITMAN_YOR).enclose(0.1),
-        ("Pitman–Yor to 1e-20", ""): lambda: slow_share(PITMAN_YOR).enclose(1e-20),
-        ("Pólya tree to 0.05", "15 s"): lambda: slow_share(tree()).enclose(0.05),
-        ("Pólya tree to 0.01", ""): lambda: slow_share(tree()).enclose(0.01),
         ("100-point band, Dirichlet process, to 1e-6", "5 s"): lambda: band(urn, VELOCITIES, grid, 1e-6),
         ("100-point band, normal, to 1e-6", "5 s"): lambda: band(gaussian, READINGS, np.linspace(-3, 3, 100), 1e-6),
         ("100-point band, no closed form, to 0.01", "5 s"): lambda: band(urn, VELOCITIES, grid, 0.01, shortcuts=False),
@@ -90,7 +81,7 @@ def targets():
 
 def scaling():
     cases = {"Dirichlet process, proved": (urn, True), "the same, no closed form": (urn, False)}
-    for name, (rule, shortcuts) in (cases | {"Pitman–Yor": (PITMAN_YOR, True), "Pólya tree": (tree(), True)}).items():
+    for name, (rule, shortcuts) in cases.items():
 
         def ask(size, rule=rule, shortcuts=shortcuts):
             data = np.random.default_rng(size).uniform(5000, 40000, size)
@@ -101,35 +92,15 @@ def scaling():
         yield name, *map(ask, (1000, 10_000, 100_000))
 
 
-def by_sticks(discount, sticks):
+def by_sticks(rng, size, sticks=2):
     """Gamma weights on the data, and a truncated stick for the rest, whose remainder is given its mean."""
-    species, inside = len(set(VELOCITIES)), VELOCITIES[VELOCITIES < 20000]
-    a = len(inside) - discount * len(set(inside))
-    b, fresh = len(VELOCITIES) - discount * species - a, 1 + discount * species
-
-    def block(rng, size):
-        share, left = np.zeros(size), np.ones(size)
-        for k in range(1, sticks + 1):
-            piece = left * rng.beta(1 - discount, fresh + k * discount, size)
-            share, left = share + piece * (rng.random(size) < SHARE), left - piece
-        hit, miss, new = (rng.standard_gamma(shape, size) for shape in (a, b, fresh))
-        return np.mean(hit + new * (share + left * SHARE) <= 0.4 * (hit + miss + new))
-
-    return block
-
-
-def by_truncated_tree(rng, size, depth=10):
-    levels, low, high = (VELOCITIES - 5000) / 35000, 0, 1
-    mass, left = np.zeros(size), np.ones(size)
-    for level in range(1, depth + 1):
-        middle = (low + high) / 2
-        counts = (np.sum((start <= levels) & (levels < end)) for start, end in ((low, middle), (middle, high)))
-        split = rng.beta(*(level**2 + count for count in counts), size)
-        if middle <= SHARE:
-            mass, left, low = mass + left * split, left * (1 - split), middle
-        else:
-            left, high = left * split, middle
-    return np.mean(mass + left * (SHARE - low) / (high - low) <= 0.4)
+    share, left = np.zeros(size), np.ones(size)
+    for _ in range(sticks):
+        piece = left * rng.beta(1, 1, size)
+        share, left = share + piece * (rng.random(size) < SHARE), left - piece
+    inside = np.sum(VELOCITIES < 20000)
+    hit, miss, new = (rng.standard_gamma(shape, size) for shape in (inside, len(VELOCITIES) - inside, 1))
+    return np.mean(hit + new * (share + left * SHARE) <= 0.4 * (hit + miss + new))
 
 
 def by_resampling_kicks(rng, size, steps=8000):
@@ -149,17 +120,15 @@ def by_resampling_readings(rng, size, steps=16):
 def against_simulation():
     general = partial(slow_share, urn, shortcuts=False)
     cases = [
-        ("Dirichlet process, proved", lambda: slow_share(urn), None, 1e-3, "stick-breaking", by_sticks(0, 2)),
+        ("Dirichlet process, proved", lambda: slow_share(urn), None, 1e-3, "stick-breaking", by_sticks),
         (
             "Dirichlet process, no closed form",
             general,
             lambda: slow_share(urn),
             1e-3,
             "stick-breaking",
-            by_sticks(0, 2),
+            by_sticks,
         ),
-        ("Pitman–Yor", lambda: slow_share(PITMAN_YOR), None, 1e-3, "stick-breaking", by_sticks(0.5, 200)),
-        ("Pólya tree", lambda: slow_share(tree()), None, 0.01, "truncation", by_truncated_tree),
         ("counts, no closed form", lambda: kicks(shortcuts=False), kicks, 0.01, "resampling", by_resampling_kicks),
         (
             "normal, no closed form",
