@@ -13,7 +13,7 @@ from measures.integration.weights import CERTAIN, Dimension, Spline, Weight, ext
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from spaces import Real, real
-from spaces.exact.deciding import judged_by
+from spaces.exact.deciding import Printed, judged_by
 from spaces.exact.graph import HAS_SOURCE, Node, shape_of, variables_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real, streamed, variable
@@ -271,7 +271,8 @@ class SymbolicTape(Tape):
         return extent(draw) if draw else None
 
     def notice(self, error: Exception) -> None:
-        self.run.stop(error)
+        if not isinstance(error, Printed):  # the text of a draw is not its value on a seeded tape either
+            self.run.stop(error)
 
 
 def _may_happen(probability: Real) -> bool:

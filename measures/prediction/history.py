@@ -17,6 +17,7 @@ from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import Numeric, Real, real
 from spaces.events import Predicate, as_predicate
+from spaces.exact.deciding import notice_printing
 from spaces.inference import infer_space
 from spaces.values import canonical, key_of
 from tte import BadInput, LimitExceeded, Space
@@ -144,6 +145,7 @@ class History(Generic[Value_co]):
 
     def __repr__(self) -> str:
         if self.size.has_variables or (self.further and not self._is_plain):
+            notice_printing()
             return "History(known only in part)"
         entries = self.tally()
         texts = [f"{shown(value)}: {count}" for value, count in entries[:_FEW]] + ["..."] * (len(entries) > _FEW)

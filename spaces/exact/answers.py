@@ -8,7 +8,7 @@ from numbers import Integral
 
 from flint import arb, fmpq, fmpz
 
-from spaces.exact.deciding import require_value
+from spaces.exact.deciding import notice_printing, require_value
 from spaces.exact.evaluators import shallow_ball
 from spaces.exact.graph import HAS_SOURCE, Node
 from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, exponent_of, power_of_two
@@ -142,6 +142,7 @@ class Refinable(Node):
 
     def __repr__(self) -> str:
         if self.has_variables:
+            notice_printing()
             return "Real(depends on variables)"
         if self.rational is not None and self.rational.height_bits() <= 128:
             return f"Real({self.rational})"

@@ -48,6 +48,15 @@ class NotAValue(BadInput, TypeError):
     """A number that stands for many values was asked for its one value."""
 
 
+class Printed(NotAValue):
+    """Noticed but not raised: all variables print alike, so what a function does with the text proves nothing."""
+
+
+def notice_printing() -> None:
+    if judge := _judge.get():
+        judge.notice(Printed("a number that stands for many was turned into text"))
+
+
 def require_value(node: Node, action: str) -> None:
     if node.has_variables:
         error = NotAValue(
