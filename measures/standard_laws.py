@@ -39,8 +39,5 @@ class Continuous(Protocol):
     def survival(self, x: Real, /) -> Real:
         """1 - cdf, accurate in the right tail."""
 
-    def absolute_moment(self, power: int, /) -> Real | None:
-        """An upper bound on E|X|^power, or None if that is infinite. With Hölder's inequality, it bounds tails."""
-
     def quantile(self, level: Real, /) -> Real:
         """The inverse of the CDF, for a level without variables."""

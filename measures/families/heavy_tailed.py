@@ -7,9 +7,8 @@ from attrs import frozen
 from measures.families.coefficients import beta_reciprocal, rising
 from measures.families.parameters import HALF, ONE, ZERO, is_zero
 from measures.families.standard import Standard, Symmetric
-from spaces import Real, atan, exp, expm1, log, log1p, log_gamma, pi, sinh, sqrt, tan
+from spaces import Real, atan, expm1, log, log1p, pi, sinh, sqrt, tan
 from spaces.exact import special
-from spaces.exact.deciding import shows_positive
 from tte import BadInput
 
 
@@ -35,12 +34,6 @@ class StandardStudent(Symmetric):
         if order % 2:
             return ZERO
         return math.prod((self.df * (k - 1) / (self.df - k) for k in range(2, order + 1, 2)), start=ONE)
-
-    def absolute_moment(self, order: int) -> Real | None:
-        if not _plainly_exceeds(self.df, order):
-            return None
-        gammas = log_gamma(HALF * (order + 1)) + log_gamma((self.df - order) / 2) - log_gamma(self.df / 2)
-        return sqrt(self.df**order / pi) * exp(gammas)
 
     def _tails(self) -> str:
         return f"with df = {self.df}, the tails of Student's t"
@@ -94,15 +87,8 @@ class StandardLomax(Standard):
             raise BadInput(f"the moment of order {order} is infinite: the shape of this Lomax is only {self.shape}")
         return math.factorial(order) / rising(self.shape - order, order)
 
-    def absolute_moment(self, order: int) -> Real | None:
-        return self.moment(order) if _plainly_exceeds(self.shape, order) else None
-
     def mode(self) -> Real:
         return ZERO
-
-
-def _plainly_exceeds(parameter: Real, order: int) -> bool:
-    return not parameter.has_variables and shows_positive(parameter - order, 64)
 
 
 CAUCHY = StandardCauchy(ONE)

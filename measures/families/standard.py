@@ -44,9 +44,6 @@ class Standard(ABC):
     @abstractmethod
     def moment(self, order: int, /) -> Real | None: ...
 
-    def absolute_moment(self, order: int, /) -> Real | None:
-        return self.moment(order)
-
     @abstractmethod
     def mode(self) -> Real | None:
         """None unless the density has one highest point."""
@@ -143,9 +140,6 @@ class StandardNormal(Symmetric):
 
     def moment(self, order: int) -> Real:
         return ZERO if order % 2 else real(math.prod(range(1, order, 2)))
-
-    def absolute_moment(self, order: int) -> Real:
-        return real(math.prod(range(order - 1, 0, -2))) * (2 / _ROOT_TWO_PI if order % 2 else 1)
 
     def moment_between(self, order: int, low: Real | None, high: Real | None) -> Real:
         """By parts, two orders at a time."""

@@ -14,7 +14,7 @@ from measures.families.standard import UNIFORM
 from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
-from spaces import REALS, Real, Region, maximum, minimum, real, sqrt
+from spaces import REALS, Real, Region, maximum, minimum, real
 from spaces.events import Predicate
 from spaces.values import key_of
 from tte import Space
@@ -106,20 +106,6 @@ class Truncated(Family):
             standard.moment(order)  # which raises if the tail that remains is too heavy
         part = self.parent.placed_moment(order, lambda k: standard.moment_between(k, *self._ends))
         return None if part is None else part / self.normaliser
-
-    def absolute_moment(self, order: int) -> Real | None:
-        """From the ends, else from an even moment by Jensen's inequality, else from the parent's."""
-        if self.low is not None and self.high is not None:
-            return maximum(abs(self.low), abs(self.high)) ** order
-        standard = self.parent.standard
-        if (bound := standard.absolute_moment(order)) is None:
-            return None
-        if (
-            square := self.parent.placed_moment(2 * order, lambda k: standard.moment_between(k, *self._ends))
-        ) is not None:
-            return sqrt(square / self.normaliser)
-        location, scale = self.parent.placement
-        return real(2) ** order * (abs(location) ** order + scale**order * bound / self.normaliser)
 
     def quantile(self, level: Real) -> Real:
         standard, (low, high) = self.parent.standard, self._ends

@@ -41,9 +41,6 @@ class Flat:
     def survival(self, x: Real) -> Real:
         return 1 - self.cdf(x)
 
-    def absolute_moment(self, power: int) -> Real:
-        return maximum(abs(self.low), abs(self.high)) ** power
-
     def quantile(self, level: Real) -> Real:
         return self.low + level * (self.high - self.low)
 

@@ -43,9 +43,9 @@ def test_distribution_functions_match_scipy(law, peer):
 def test_moments_match_scipy_and_the_integrator(law, peer):
     assert close(law.mean(), peer.mean())
     assert close(law.variance(), peer.var())
-    standard = law.valuation.standard
-    z = law.expectation(lambda x: abs(law.valuation.standardise(x)) ** 3)
-    assert (standard.absolute_moment(3) - z).enclose(1e-6).hi >= 0
+    location, scale = (float(x.enclose(1e-15).lo) for x in law.valuation.placement)
+    bounds = law.expectation(lambda x: abs(law.valuation.standardise(x)) ** 3).enclose(1e-6)
+    assert bounds.lo - 1e-7 <= peer.expect(lambda x: abs((x - location) / scale) ** 3) <= bounds.hi + 1e-7
 
 
 @pytest.mark.parametrize(("law", "peer"), PEERS)
