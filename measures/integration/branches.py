@@ -8,7 +8,7 @@ from measures.integration.linear import affine_form
 from measures.integration.signs import range_of
 from measures.valuation import Likelihood
 from spaces import Real, real
-from spaces.exact.deciding import current_judge, judged_by, rough_bounds
+from spaces.exact.deciding import judged_by, noticed, rough_bounds
 from spaces.exact.graph import Node, shape_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval
 from spaces.exact.number import as_real, substitute, variable
@@ -71,10 +71,7 @@ class _Forking:
 
 def abandon(reason: str) -> NoReturn:
     """End the search for branches that is under way, even if the function catches errors."""
-    error = TypeError(reason)
-    if judge := current_judge():
-        judge.notice(error)
-    raise error
+    raise noticed(TypeError(reason))
 
 
 class _Standing:

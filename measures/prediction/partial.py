@@ -13,7 +13,7 @@ from measures.prediction.groups import Group, Observed, Statistic, Tally
 from measures.prediction.questions import question_key
 from spaces import Real, Region, real
 from spaces.events import Predicate
-from spaces.exact.deciding import current_judge
+from spaces.exact.deciding import noticed
 from spaces.exact.number import variable
 from spaces.exact.polynomials import as_rational_functions
 from tte import Undecided
@@ -132,7 +132,4 @@ class Unknown:
 
 
 def _give_up() -> NoReturn:
-    error = Undecided("nothing is known of these observations")
-    if judge := current_judge():
-        judge.notice(error)
-    raise error
+    raise noticed(Undecided("nothing is known of these observations"))

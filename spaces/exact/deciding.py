@@ -44,6 +44,13 @@ def current_judge() -> Judge | None:
     return _judge.get()
 
 
+def noticed(error: Exception) -> Exception:
+    """The error, once the judge has been told of it: the function that gets it might swallow it."""
+    if judge := _judge.get():
+        judge.notice(error)
+    return error
+
+
 class NotAValue(BadInput, TypeError):
     """A number that stands for many values was asked for its one value."""
 
@@ -59,13 +66,12 @@ def notice_printing() -> None:
 
 def require_value(node: Node, action: str) -> None:
     if node.has_variables:
-        error = NotAValue(
-            f"cannot {action} a number that stands for every possible draw or count at once; "
-            "use arithmetic, the functions in `spaces`, and comparisons"
+        raise noticed(
+            NotAValue(
+                f"cannot {action} a number that stands for every possible draw or count at once; "
+                "use arithmetic, the functions in `spaces`, and comparisons"
+            )
         )
-        if judge := _judge.get():
-            judge.notice(error)
-        raise error
 
 
 def is_positive(margin: Node) -> bool:
