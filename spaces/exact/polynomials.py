@@ -9,7 +9,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.number import Real, as_real
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
 
 MAX_TERM_PRODUCTS, MAX_DEGREE, MAX_GENERATORS = 200_000, 4096, 256
 
@@ -106,11 +106,4 @@ def _add(x: Ratio, y: Ratio) -> Ratio:
 
 
 def _power(exponent: int) -> Callable[[Ratio], Ratio]:
-    def raise_to(p: fmpq_mpoly) -> fmpq_mpoly:
-        result = p
-        for digit in bin(exponent)[3:]:
-            result = _times(result, result)
-            result = _times(result, p) if digit == "1" else result
-        return result
-
-    return lambda x: Ratio(raise_to(x.top), raise_to(x.bottom))
+    return lambda x: Ratio(by_squaring(x.top, exponent, _times), by_squaring(x.bottom, exponent, _times))

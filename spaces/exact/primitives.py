@@ -12,6 +12,8 @@ from spaces.exact import intervals
 from spaces.exact.intervals import NAN, NONNEGATIVE, ZERO, Interval, down, up
 from tte.errors import DomainError
 
+Value = TypeVar("Value")
+
 Ball = TypeVar("Ball", arb, acb)
 
 MAX_EXACT_BITS = 1 << 14
@@ -100,11 +102,14 @@ MINIMUM = _order_operation("minimum", -1, intervals.minimum)
 ABS = Primitive("abs", abs, intervals.absolute, lambda x: MAXIMUM.box(x, -x), lambda x: _larger_series(x, -x), abs)
 
 
-def _by_squaring(x: Any, exponent: int) -> Any:
-    """Arb's own power is nan on a ball centred at zero."""
+def by_squaring(
+    x: Value, exponent: int, times: Callable[[Any, Any], Any] = operator.mul, square: Callable[[Any], Any] | None = None
+) -> Value:
+    """To a power of at least 1, in any arithmetic. One that has a tighter `square` than x times x can give it."""
     result = x
     for digit in bin(exponent)[3:]:
-        result = result * result * x if digit == "1" else result * result
+        result = square(result) if square else times(result, result)
+        result = times(result, x) if digit == "1" else result
     return result
 
 
@@ -120,14 +125,15 @@ def whole_power(exponent: int) -> Primitive:
 
     def on_ball(x: Ball) -> Ball:
         result = x * x if exponent == 2 else x**exponent
-        return result if result.is_finite() or exponent >> 64 else _by_squaring(x, exponent)
+        # Arb's own power is nan on a ball centred at zero.
+        return result if result.is_finite() or exponent >> 64 else by_squaring(x, exponent)
 
     def exactly(x: fmpq) -> fmpq | None:
         if x.q == 1 and abs(x.p) <= 1:
             return x if exponent % 2 else x * x
         return x**exponent if (x.height_bits() - 1) * exponent <= MAX_EXACT_BITS else None
 
-    return Primitive("power", on_ball, on_interval, on_ball, lambda x: _by_squaring(x, exponent), exactly, exponent)
+    return Primitive("power", on_ball, on_interval, on_ball, lambda x: by_squaring(x, exponent), exactly, exponent)
 
 
 def _power_interval(x: Interval, y: Interval) -> Interval:

@@ -14,7 +14,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from spaces.exact.confining import CONFINED
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
 from spaces.exact.transcendental import EXP, LOG
 
 Array: TypeAlias = NDArray[np.float64]
@@ -130,11 +130,7 @@ def total(x: Doubles) -> Doubles:
 
 def power(x: Doubles, exponent: int) -> Doubles:
     """For an exponent of at least 1."""
-    result = x
-    for digit in bin(exponent)[3:]:
-        result = multiply(result, result)
-        result = multiply(result, x) if digit == "1" else result
-    return result
+    return by_squaring(x, exponent, multiply)
 
 
 _OPERATIONS: dict[Primitive, Callable[..., Doubles]] = {
