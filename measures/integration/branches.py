@@ -56,7 +56,7 @@ class _Forking:
         if form and len(form.coefficients) == 1:
             ((key, slope),) = form.coefficients.items()
             sign, known = rough_bounds(slope), self.box.get(key, WHOLE_LINE)
-            if sign.lo > 0 or sign.hi < 0:
+            if sign.excludes_zero:
                 cut = rough_bounds(-form.constant / slope)
                 self.box[key] = known.meet(
                     Interval(cut.lo, INFINITY) if sign.lo > 0 else Interval(MINUS_INFINITY, cut.hi)

@@ -69,10 +69,8 @@ def _factor_is_rarely_zero(node: Node) -> bool:
     if node.operation is POWER:
         return node.operands[0].is_variable
     if not node.has_variables:
-        lo, hi = rough_bounds(node)
-        return lo > 0 or hi < 0
-    lo, hi = range_of(as_real(node), lambda _: WHOLE_LINE)
-    if lo > 0 or hi < 0:
+        return rough_bounds(node).excludes_zero
+    if range_of(as_real(node), lambda _: WHOLE_LINE).excludes_zero:
         return True
     algebra = as_rational_functions([as_real(node)])
     return bool(algebra and all(g.is_variable for g in algebra.generators) and not algebra.ratios[0].top.is_zero())

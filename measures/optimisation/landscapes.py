@@ -153,7 +153,7 @@ def sharpen(sources: Sequence[Source], bits: int) -> Iterator[str]:
     for source in sources:
         while not source.is_spent:
             known = source.bounds()
-            size = known.magnitude if known.is_bounded and (known.lo > 0 or known.hi < 0) else ONE
+            size = known.magnitude if known.is_bounded and known.excludes_zero else ONE
             wanted = (size * power_of_two(-bits)).mid()
             if known.width <= wanted:
                 break

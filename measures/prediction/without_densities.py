@@ -32,7 +32,7 @@ def compare_regions(rule: Rule[Any], start: Spot) -> Work[int]:
         forward, backward = (in_turn(rule, spot.history, events) for events in ((low, high), (high, low)))
         deadline = time.process_time() + _SECONDS
         for gap in refine(forward - backward, lambda known: (known.width / 8).mid() if known.is_bounded else None):
-            if gap.lo > 0 or gap.hi < 0:
+            if gap.excludes_zero:
                 raise refutation(Witness(spot.history, low, high, forward, backward))
             if gap.width < power_of_two(-_BITS) or time.process_time() > deadline:
                 break

@@ -21,7 +21,7 @@ def shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
     blind = power_of_two(-pace)
     if wanted is None or not known.is_bounded or not wanted > 0:
         return blind
-    width, has_sign = known.width, known.lo > 0 or known.hi < 0
+    width, has_sign = known.width, known.excludes_zero
     if not has_sign and width > 1 << 32:  # far from the regime in which the proportion holds
         return min(blind, wanted.mid())
     return min((wanted / width * 0.95).mid(), _LEAST)

@@ -80,7 +80,7 @@ SIGN = analytic(
 _SPIKE = analytic(
     "spike",
     lambda x: 0 * x,
-    lambda x: Interval(ZERO, ZERO) if x.lo > 0 or x.hi < 0 else WHOLE_LINE,
+    lambda x: Interval(ZERO, ZERO) if x.excludes_zero else WHOLE_LINE,
     smooth_at=_is_nonzero,
 )
 LOG_ABS = analytic(

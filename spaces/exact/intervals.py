@@ -59,6 +59,10 @@ class Interval(NamedTuple):
         return self.lo.is_finite() and self.hi.is_finite()
 
     @property
+    def excludes_zero(self) -> bool:
+        return self.lo > 0 or self.hi < 0
+
+    @property
     def width(self) -> arb:
         return up(self.hi - self.lo)
 

@@ -160,7 +160,7 @@ def _signs(piece: Piece, x: Real) -> list[tuple[int, list[Guard]]]:
     if x.rational is not None:
         return [(1 if x.rational > 0 else -1, [])]
     values = piece.range_of(x)
-    if not (values.lo > 0 or values.hi < 0 or all(_is_seldom_zero(piece, power.base) for power in multiplicands(x))):
+    if not (values.excludes_zero or all(_is_seldom_zero(piece, power.base) for power in multiplicands(x))):
         raise _Unsolvable
     if values.lo >= 0 or values.hi <= 0:
         return [(1 if values.lo >= 0 else -1, [])]
@@ -170,7 +170,7 @@ def _signs(piece: Piece, x: Real) -> list[tuple[int, list[Guard]]]:
 def _is_seldom_zero(piece: Piece, x: Real) -> bool:
     """Proof that the zeros of x have no volume: it is analytic everywhere, or rational, and not identically 0."""
     values = piece.range_of(x)
-    if x.operation is EXP or values.lo > 0 or values.hi < 0:
+    if x.operation is EXP or values.excludes_zero:
         return True
     operations = [node.operation for node in in_order([x], is_constant) if node.has_variables and node.operands]
     if all(isinstance(step, Primitive) and (step in _ANALYTIC or step.exponent) for step in operations):
