@@ -20,7 +20,7 @@ from measures.optimisation.boxes import Box, centre_of, halves
 from measures.optimisation.landscapes import GraphLandscape
 from spaces import Real, real
 from spaces.exact.derivatives import derivative
-from spaces.exact.intervals import INFINITY, ONE, UNIT, ZERO, Interval, down, power_of_two, up
+from spaces.exact.intervals import INFINITY, NOTHING, ONE, UNIT, ZERO, Interval, down, power_of_two, up
 from spaces.exact.number import streamed
 from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
@@ -130,9 +130,9 @@ def _guess(loss: arb, cuts: int) -> arb:
 
 def _range(log: GraphLandscape | None, box: Box) -> Interval:
     try:
-        return EXP.interval(log.height(box)) if log else Interval(ZERO, ZERO)
+        return EXP.interval(log.height(box)) if log else NOTHING
     except DomainError:
-        return Interval(ZERO, ZERO)
+        return NOTHING
 
 
 def _plane(log: GraphLandscape | None, box: Box) -> _Plane:

@@ -32,7 +32,7 @@ from measures.summaries import expectation, moment, probability
 from measures.valuation import Valuation
 from spaces.discrete import Discrete
 from spaces.events import Among, Predicate, Region, between, complement
-from spaces.exact.intervals import ONE, UNIT, ZERO, Interval
+from spaces.exact.intervals import NOTHING, ONE, UNIT, ZERO, Interval
 from spaces.exact.number import Numeric, Real, streamed
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.refining import likely_cause, refine
@@ -146,7 +146,7 @@ class DeFinetti(Stepwise):
 
     def _all_sides(self, box: Box, effort: int) -> Work[Interval]:
         if any(side.low >= side.high for side in box.values()):
-            return Interval(ZERO, ZERO)
+            return NOTHING
         missing, most = arb(0), ONE
         for side in box.values():
             known = yield from self._one_mass([side], effort)

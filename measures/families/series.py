@@ -24,14 +24,13 @@ from spaces.exact import intervals
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import variables_of
-from spaces.exact.intervals import INFINITY, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
+from spaces.exact.intervals import INFINITY, NOTHING, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
 from spaces.exact.number import streamed, variable
 from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
 
-_NOTHING = Interval(ZERO, ZERO)
 _TERMS_A_STEP, _AMPLE_BITS = 256, 1 << 14
 _COUNTS_TO_CHECK = 12
 _NO_TAIL_BOUND = "no tail bound was found: the function grows so fast that the expectation may be infinite"
@@ -120,8 +119,8 @@ class _Series:
             if k % _TERMS_A_STEP == 0:
                 yield None
         first, last = self.law.extent
-        left = self._left_tail(first, start) if first < start else _NOTHING
-        right = _NOTHING if stop == last else self._right_tail(stop, mass, b.max((a + b * stop) / (stop + 1)))
+        left = self._left_tail(first, start) if first < start else NOTHING
+        right = NOTHING if stop == last else self._right_tail(stop, mass, b.max((a + b * stop) / (stop + 1)))
         return Interval.around(total), intervals.add(left, right)
 
     def _values_on(self, counts: Interval) -> list[tuple[Real, Interval]]:
@@ -133,11 +132,11 @@ class _Series:
         counts = Interval(arb(first), arb(start - 1))
         ranges = (_range_on(value, part) for value, part in self._values_on(counts))
         mass = rough_bounds(self.law.probability_below(start))
-        return intervals.multiply(reduce(Interval.hull, ranges, _NOTHING), Interval(ZERO, mass.hi))
+        return intervals.multiply(reduce(Interval.hull, ranges, NOTHING), Interval(ZERO, mass.hi))
 
     def _right_tail(self, stop: int, mass: arb, ratio: arb) -> Interval:
         """`mass` is P(stop), and `ratio` bounds every later P(k + 1) / P(k)."""
-        tail = _NOTHING
+        tail = NOTHING
         for value, part in self._values_on(Interval(arb(stop), INFINITY)):
             if part.hi.is_finite():
                 scale, rise = _range_on(value, part), ZERO

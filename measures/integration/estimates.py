@@ -17,7 +17,7 @@ from measures.integration.outcomes import Stage
 from measures.integration.totals import total
 from measures.integration.weights import Dimension, Weight
 from spaces import Real, real, sqrt
-from spaces.exact.intervals import UNIT, WHOLE_LINE, ZERO, Interval, exponent_of
+from spaces.exact.intervals import NOTHING, UNIT, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.primitives import DIVIDE
 from spaces.exact.refining import likely_cause, refine
@@ -74,7 +74,7 @@ def _zero_once_positive(mass: Real) -> Real:
     def bounds(aim: Aim) -> Bounds:
         aim.cause = "a mass in the likelihood would outweigh the densities, but it may be zero"
         for known in refine(mass, lambda _: None):
-            yield Interval(ZERO, ZERO) if known.lo > 0 else None
+            yield NOTHING if known.lo > 0 else None
 
     return streamed(bounds)
 

@@ -21,7 +21,7 @@ from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.exact.deciding import NotAValue, current_judge
 from spaces.exact.graph import variables_of
-from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval
+from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval
 from spaces.exact.number import streamed
 
 
@@ -50,7 +50,7 @@ def _bracket(law: Explored, query: Continued, function: Callable[[Any], Real], v
     evidence = None if law.exploration.stages[taken - 1].is_whole else law.tally_after(taken)
     part = tally(stages, evidence.dimension if evidence else 0)
     if values is None and not part.is_complete and (cases := law.on_any_result(function)):
-        values = reduce(Interval.hull, (case.range_of(case.value) for case in cases), Interval(ZERO, ZERO))
+        values = reduce(Interval.hull, (case.range_of(case.value) for case in cases), NOTHING)
     if not (part.is_complete or (values and values.is_bounded)):
         square = law.weighed_square(function, part.dimension)
         if square is not None:

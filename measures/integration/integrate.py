@@ -11,13 +11,13 @@ from flint import arb
 from more_itertools import last, partition
 
 from measures.integration.cubature.batches import STEP_COST, cost_of, improve_in_batches
-from measures.integration.cubature.cells import NOTHING, Cell
+from measures.integration.cubature.cells import Cell
 from measures.integration.cubature.improving import Demand, Outcome, outcomes_of
 from measures.integration.cubature.pieces import Piece
 from measures.integration.cubature.simplify import Product, as_piece, simplify
 from measures.integration.integral import Integral
 from spaces.exact import intervals
-from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.intervals import NOTHING, ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, real, streamed
 from spaces.exact.precision import at_precision
 from spaces.exact.refining import likely_cause, refine

@@ -13,7 +13,7 @@ from measures.integration.weights import CERTAIN, Spline, Weight
 from spaces import Real, maximum, minimum, real
 from spaces.exact.evaluators import Program
 from spaces.exact.horner import polynomial_at
-from spaces.exact.intervals import ZERO, Interval, add, multiply
+from spaces.exact.intervals import NOTHING, Interval, add, multiply
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
@@ -74,7 +74,7 @@ def mass_where_it_matters(spline: Spline, factor: Real) -> Real:
             left = [(low, high, mass) for low, high, mass in left if mass.width <= allowed]
             weights = (CERTAIN.with_draw(Spline(spline.variable, piece)).times(factor) for piece in major)
             taken += integrate([integral for weight in weights for integral in as_integrals(weight)])
-            rest = reduce(add, (mass for _, _, mass in left), Interval(ZERO, ZERO))
+            rest = reduce(add, (mass for _, _, mass in left), NOTHING)
             for known in refine(taken + somewhere_in(rest), lambda _: aim.width):
                 yield known
                 if rest.width > aim.width * 0.6:

@@ -12,16 +12,16 @@ from flint import arb, fmpq
 
 from spaces.exact import intervals
 from spaces.exact.evaluators import Program, leaf_interval
-from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, ZERO, Interval, down, up
+from spaces.exact.intervals import INFINITY, NONNEGATIVE, NOTHING, ONE, ZERO, Interval, down, up
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import LOG, SQRT
 
-_NOUGHT, _NOTHING = fmpq(0), Interval(ZERO, ZERO)
+_NOUGHT = fmpq(0)
 
 
 class _Form(NamedTuple):
     constant: fmpq
-    factor: Interval = _NOTHING
+    factor: Interval = NOTHING
     power: fmpq = _NOUGHT
     logs: int = 0
 
@@ -74,7 +74,7 @@ class _Rules:
         return Interval(ZERO, up((logs / power / arb.const_e()) ** logs))
 
     def _add(self, x: _Form, y: _Form) -> _Form:
-        major, minor = sorted((x, y), key=lambda form: (form.factor == _NOTHING, form.power, -form.logs))
+        major, minor = sorted((x, y), key=lambda form: (form.factor == NOTHING, form.power, -form.logs))
         rest = intervals.multiply(self._scale(minor.power - major.power, minor.logs - major.logs), minor.factor)
         return major._replace(constant=x.constant + y.constant, factor=intervals.add(major.factor, rest))
 

@@ -15,7 +15,7 @@ from spaces import Real, Region, above, below, exp
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import Node, in_order, shape_of
-from spaces.exact.intervals import INFINITY, MINUS_INFINITY, NONNEGATIVE, UNIT, WHOLE_LINE, ZERO, Interval
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, NONNEGATIVE, NOTHING, UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP
@@ -64,7 +64,7 @@ class Chart:
 
 def _place(u: Real, low: Real | None, high: Real | None) -> tuple[Interval, Real]:
     if (point := point_of((low, high))) is not None:
-        return Interval(ZERO, ZERO), point
+        return NOTHING, point
     if low is None:
         return (WHOLE_LINE, u) if high is None else (NONNEGATIVE, high - u)
     return (NONNEGATIVE, low + u) if high is None else (UNIT, low + (high - low) * u)

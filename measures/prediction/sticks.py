@@ -19,7 +19,7 @@ from measures.tape import Tape
 from spaces import Numeric, Real, real
 from spaces.events import Predicate
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import UNIT, ZERO, Interval, add, multiply
+from spaces.exact.intervals import NOTHING, UNIT, Interval, add, multiply
 from spaces.exact.number import streamed, variable
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
@@ -63,7 +63,7 @@ class BrokenStick(Explicit):
         return None if self._share(0).has_variables else streamed(bounds, values)
 
     def _sums(self, function: Callable[[Any], Numeric], values: Interval, bits: int) -> Generator[Interval, None, None]:
-        found, left = Interval(ZERO, ZERO), arb(1)
+        found, left = NOTHING, arb(1)
         for index in range(bits * bits):
             share = _within(self._share(index), UNIT, bits).ball()
             value = attempt(bits, partial(function, self._atom(index)))

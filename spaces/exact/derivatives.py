@@ -15,7 +15,7 @@ from spaces.exact import primitives, transcendental
 from spaces.exact.confining import CONFINED
 from spaces.exact.elementary import cos, cosh, exp, log, pi, sin, sinh, sqrt
 from spaces.exact.graph import in_order
-from spaces.exact.intervals import NAN, ONE, WHOLE_LINE, ZERO, Interval, absolute
+from spaces.exact.intervals import NAN, NOTHING, ONE, WHOLE_LINE, Interval, absolute
 from spaces.exact.number import Real, apply, as_real, real
 from spaces.exact.polygamma import compose, derivative_of
 from spaces.exact.precision import with_terms
@@ -80,7 +80,7 @@ SIGN = analytic(
 _SPIKE = analytic(
     "spike",
     lambda x: 0 * x,
-    lambda x: Interval(ZERO, ZERO) if x.excludes_zero else WHOLE_LINE,
+    lambda x: NOTHING if x.excludes_zero else WHOLE_LINE,
     smooth_at=_is_nonzero,
 )
 LOG_ABS = analytic(

@@ -91,7 +91,7 @@ class Interval(NamedTuple):
 
 
 WHOLE_LINE, NONNEGATIVE, UNIT = Interval(MINUS_INFINITY, INFINITY), Interval(ZERO, INFINITY), Interval(ZERO, ONE)
-SIGNED_UNIT = Interval(-ONE, ONE)
+SIGNED_UNIT, NOTHING = Interval(-ONE, ONE), Interval(ZERO, ZERO)
 
 
 def exponent_of(number: arb) -> int:

@@ -9,7 +9,7 @@ from attrs import frozen
 from flint import acb, arb, arb_series, fmpq
 
 from spaces.exact import intervals
-from spaces.exact.intervals import NAN, NONNEGATIVE, ZERO, Interval, down, up
+from spaces.exact.intervals import NAN, NONNEGATIVE, NOTHING, ZERO, Interval, down, up
 from tte.errors import DomainError
 
 Value = TypeVar("Value")
@@ -146,7 +146,7 @@ def _power_interval(x: Interval, y: Interval) -> Interval:
     if base.hi.is_zero():
         if y.hi < 0:
             raise DomainError("division by zero: a negative power of zero")
-        return Interval(ZERO, ZERO) if y.lo > 0 else intervals.UNIT
+        return NOTHING if y.lo > 0 else intervals.UNIT
     logarithm = intervals.monotone("log", arb.log)(base)
     return intervals.monotone("exp", arb.exp, image=NONNEGATIVE)(intervals.multiply(y, logarithm))
 

@@ -16,12 +16,24 @@ from spaces.exact import intervals
 from spaces.exact.confining import CONFINED
 from spaces.exact.derivatives import derivative
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval, down, exponent_of, up
+from spaces.exact.intervals import (
+    INFINITY,
+    NONNEGATIVE,
+    NOTHING,
+    ONE,
+    UNIT,
+    WHOLE_LINE,
+    ZERO,
+    Interval,
+    down,
+    exponent_of,
+    up,
+)
 from spaces.exact.number import apply, variable
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
 from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, LOG_GAMMA, SINH
 
-NOUGHT, _NOTHING = fmpq(0), Interval(ZERO, ZERO)
+NOUGHT = fmpq(0)
 _LOG_POWER = 64  # log t ≤ 64 t^(1/64) / e
 _MAX_EXPONENT_BITS = 256
 
@@ -39,7 +51,7 @@ def bounded(values: Interval, size: int) -> Growth:
 
 
 def exactly(value: fmpq, size: int) -> Growth:
-    return Growth(Interval.around(value), _NOTHING, (NOUGHT,) * size, value)
+    return Growth(Interval.around(value), NOTHING, (NOUGHT,) * size, value)
 
 
 def _is_exact(x: Growth) -> bool:
@@ -47,7 +59,7 @@ def _is_exact(x: Growth) -> bool:
 
 
 def _raised(x: Growth, orders: tuple[fmpq, ...]) -> Interval:
-    return x.scale if x.orders == orders else x.scale.hull(_NOTHING)
+    return x.scale if x.orders == orders else x.scale.hull(NOTHING)
 
 
 def _checked(values: Interval, x: Growth | None) -> Growth | None:
@@ -115,7 +127,7 @@ def power(x: Growth, exponent: fmpq) -> Growth:
     if x.offset and exponent in (2, 3, 4) and max(x.orders) <= 0:
         return reduce(multiply, [x] * int(exponent.p))._replace(values=values)
     x = x.floor if x.floor and exponent < 0 and not x.scale.lo > 0 else without_offset(x)
-    scale = x.scale if exponent.q == 1 else intervals.maximum(x.scale, _NOTHING)
+    scale = x.scale if exponent.q == 1 else intervals.maximum(x.scale, NOTHING)
     found = Growth(values, interval_power(scale, exponent), tuple(p * exponent for p in x.orders))
     return _checked(values, found) or bounded(values, len(x.orders))
 

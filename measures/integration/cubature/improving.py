@@ -10,14 +10,14 @@ from attrs import evolve, frozen
 from flint import acb, arb
 
 from measures.integration.cubature.bisection import bisect, cut, is_smooth
-from measures.integration.cubature.cells import NOTHING, Cell, estimated, whole_cell
+from measures.integration.cubature.cells import Cell, estimated, whole_cell
 from measures.integration.cubature.peaks import Expansion
 from measures.integration.cubature.pieces import Piece
 from measures.integration.cubature.quadrature import Planner, centre_and_radius, gauss_legendre, real_box, volume
 from measures.integration.cubature.simplify import Product, simplify
 from measures.integration.cubature.substitutions import straighten, unbranch
 from measures.integration.cubature.tangents import tangent_bounds
-from spaces.exact.intervals import ZERO, Interval, exponent_of, power_of_two, up
+from spaces.exact.intervals import NOTHING, ZERO, Interval, exponent_of, power_of_two, up
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Source
 

@@ -12,7 +12,7 @@ from measures.integration.cubature.factors import Factor, Kind, identities
 from measures.integration.cubature.formulas import Constants, Formulas
 from measures.integration.cubature.spans import NeedsArb, Patches, Spans
 from spaces.exact import intervals
-from spaces.exact.intervals import NAN, NONNEGATIVE, ONE, ZERO, Interval
+from spaces.exact.intervals import NAN, NONNEGATIVE, NOTHING, ONE, ZERO, Interval
 from spaces.exact.logarithms import log_of_power
 from spaces.exact.number import Real, as_real
 from spaces.exact.primitives import POWER, whole_power
@@ -64,7 +64,7 @@ class Integrand:
         return self.formulas.summarised("interval", box, self._range)
 
     def _range(self, evaluated: list[Spans | list[Interval]]) -> Interval:
-        product, exponent = Interval(ONE, ONE), Interval(ZERO, ZERO)
+        product, exponent = Interval(ONE, ONE), NOTHING
         for factor, weight, rows in zip(self.factors, self._common, evaluated, strict=True):
             if isinstance(rows, Spans):
                 if spans.is_nan(rows) or (factor.kind is not Kind.EXPONENTIAL and rows.lo.min() < 0):
