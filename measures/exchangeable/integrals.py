@@ -1,6 +1,5 @@
 """E f(ν), where f looks only at the masses of a few sets. A polynomial in them is a sum of words."""
 
-import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from measures.valuation import Valuation
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
 from spaces.exact.number import Numeric, Real, real, streamed, variable
-from spaces.exact.polynomials import as_rational_functions
+from spaces.exact.polynomials import as_rational_functions, monomial
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
 
@@ -45,9 +44,8 @@ def _of_polynomial(words: Words, value: Real, events: Sequence[Predicate[Any]], 
         return None
     total, (top, bottom) = real(0), algebra.ratios[0]
     for powers, coefficient in top.terms():
-        factors = (constant ** int(n) for constant, n in zip(constants, powers[len(masses) :], strict=False) if n)
         word = [(event, int(n)) for event, n in zip(events, powers, strict=False)]
-        total += math.prod(factors, start=real(coefficient)) * _probability(words, word)
+        total += monomial(coefficient, constants, powers[len(masses) :]) * _probability(words, word)
     return total / real(bottom.leading_coefficient())
 
 

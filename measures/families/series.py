@@ -26,7 +26,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import INFINITY, NOTHING, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
 from spaces.exact.number import streamed, variable
-from spaces.exact.polynomials import as_rational_functions
+from spaces.exact.polynomials import as_rational_functions, monomial
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim, Bounds
@@ -75,8 +75,7 @@ def _of_polynomial(law: Recurrent, value: Real, count: Real) -> Real | None:
     if top.total_degree() > 64:
         return None
     for (order, *others), coefficient in top.terms():
-        factors = (x ** int(power) for x, power in zip(algebra.generators[1:], others, strict=True) if power)
-        total += math.prod(factors, start=real(coefficient)) * law.moment(int(order))
+        total += monomial(coefficient, algebra.generators[1:], others) * law.moment(int(order))
     return total
 
 

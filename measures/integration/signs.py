@@ -10,7 +10,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, variables_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real
-from spaces.exact.polynomials import Algebra, as_rational_functions
+from spaces.exact.polynomials import Algebra, as_rational_functions, is_nonzero_rational_function, monomial
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.primitives import ABS, DIVIDE, MULTIPLY, NEGATE, POWER
 from spaces.exact.transcendental import ERFC, EXP, SQRT
@@ -72,15 +72,9 @@ def _factor_is_rarely_zero(node: Node) -> bool:
         return rough_bounds(node).excludes_zero
     if range_of(as_real(node), lambda _: WHOLE_LINE).excludes_zero:
         return True
-    algebra = as_rational_functions([as_real(node)])
-    return bool(algebra and all(g.is_variable for g in algebra.generators) and not algebra.ratios[0].top.is_zero())
+    return is_nonzero_rational_function(as_real(node))
 
 
 def _expression(polynomial: fmpq_mpoly, algebra: Algebra) -> Real:
-    result = real(0)
-    for powers, coefficient in polynomial.terms():
-        term = real(coefficient)
-        for generator, power in zip(algebra.generators, powers, strict=False):
-            term = term * generator ** int(power) if power else term
-        result += term
-    return result
+    terms = (monomial(coefficient, algebra.generators, powers) for powers, coefficient in polynomial.terms())
+    return sum(terms, real(0))

@@ -1,14 +1,15 @@
 """The graph evaluated on polynomials, for proofs: an identity of rational functions holds at every value."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from attrs import frozen
-from flint import fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, shape_of
-from spaces.exact.number import Real, as_real
+from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
 
 MAX_TERM_PRODUCTS, MAX_DEGREE, MAX_GENERATORS = 200_000, 4096, 256
@@ -81,6 +82,18 @@ def as_rational_functions(numbers: Sequence[Real], first: Sequence[Real] = ()) -
     except _TooLarge:
         return None
     return Algebra(generators, ratios, divisors)
+
+
+def monomial(coefficient: fmpq, generators: Sequence[Real], powers: Sequence[int]) -> Real:
+    """One term of a polynomial, as a number again. Powers beyond the last generator are left out."""
+    factors = (x ** int(power) for x, power in zip(generators, powers, strict=False) if power)
+    return math.prod(factors, start=real(coefficient))
+
+
+def is_nonzero_rational_function(number: Real) -> bool:
+    """Of its variables alone. The zeros of such a function have no volume."""
+    algebra = as_rational_functions([number])
+    return bool(algebra and all(x.is_variable for x in algebra.generators) and not algebra.ratios[0].top.is_zero())
 
 
 def _times(p: fmpq_mpoly, q: fmpq_mpoly) -> fmpq_mpoly:

@@ -18,7 +18,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.logarithms import monomials, multiplicands, weighted_sum
 from spaces.exact.number import Real, as_real, real
-from spaces.exact.polynomials import as_rational_functions
+from spaces.exact.polynomials import as_rational_functions, is_nonzero_rational_function
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import ATAN, COS, EXP, EXPM1, LOG, LOG1P, SIN, TANH
 from tte.errors import DomainError
@@ -177,8 +177,7 @@ def _is_seldom_zero(piece: Piece, x: Real) -> bool:
         point = [arb(k + 1).cos() for k in range(len(piece.axes))]  # any would do
         value = Program([x], piece.variables).on_balls(*point)[0]
         return value > 0 or value < 0
-    algebra = as_rational_functions([x])
-    return bool(algebra and all(g.is_variable for g in algebra.generators) and not algebra.ratios[0].top.is_zero())
+    return is_nonzero_rational_function(x)
 
 
 def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) -> _Alternatives:
