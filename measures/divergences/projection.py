@@ -33,7 +33,7 @@ from measures.optimisation.summit import Summit
 from measures.valuation import Likelihood, Valuation
 from spaces import NATURALS, Real, log, real
 from spaces.exact.derivatives import LOG_ABS
-from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.graph import Node, dependents, in_order, shape_of
 from spaces.exact.logarithms import log_terms, weighted_sum
 from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
@@ -162,12 +162,9 @@ def _objective(chart: Chart, formulas: Sequence[tuple[Part, Real]], has_rivals: 
 
 
 def _separate(root: Real, draws: set[int], coordinates: set[int]) -> _Products | None:
-    random, parametric = set(draws), set(coordinates)
+    random, parametric = dependents([root], draws), dependents([root], coordinates)
     found: dict[int, _Products] = {}
     for node in in_order([root], lambda node: not node.has_variables):
-        for kind in (random, parametric):
-            if any(id(operand) in kind for operand in node.operands):
-                kind.add(id(node))
         if id(node) not in random or id(node) not in parametric:
             products: _Products | None = [(_ONE, as_real(node)) if id(node) in random else (as_real(node), _ONE)]
         else:

@@ -77,6 +77,15 @@ def variables_of(roots: Iterable[Node]) -> list[Node]:
     return [node for node in in_order(roots, lambda node: not node.traits & HAS_VARIABLE) if node.is_variable]
 
 
+def dependents(roots: Iterable[Node], variables: Iterable[int]) -> set[int]:
+    """By `id`: these variables, and every node of the roots that holds one of them."""
+    found = set(variables)
+    for node in in_order(roots, lambda node: not node.has_variables):
+        if any(id(operand) in found for operand in node.operands):
+            found.add(id(node))
+    return found
+
+
 # Not a WeakValueDictionary, whose entries are removed by Python code, in which an interrupt would be lost.
 _shapes: dict[Hashable, ref[Shape]] = {}
 

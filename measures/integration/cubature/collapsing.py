@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from flint import fmpq
 
-from spaces.exact.graph import Node, in_order
+from spaces.exact.graph import Node, dependents, in_order
 from spaces.exact.logarithms import Weighted, multiplicands, weighted_sum
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
@@ -36,10 +36,8 @@ def collapse(
     table = {id(name): [x.rational for x in values if x.rational is not None] for name, values in columns}
     if any(len(column) < len(weights) for column in table.values()):
         return None
-    powers, with_data = multiplicands(term), set(table)
-    for node in in_order([term, *(power.base for power in powers)], lambda node: not node.has_variables):
-        if any(id(operand) in with_data for operand in node.operands):
-            with_data.add(id(node))
+    powers = multiplicands(term)
+    with_data = dependents([term, *(power.base for power in powers)], table)
 
     def separate(node: Node) -> _Separated:
         return _separate(node, table, with_data, [fmpq(1)] * len(weights))

@@ -15,7 +15,7 @@ from measures.integration.cubature.pieces import Piece, opposite, verdict
 from measures.integration.integral import Guard
 from spaces.exact.elementary import exp, expm1, log, log1p, maximum, minimum, pi, root, tan
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.graph import Node, dependents, in_order, shape_of
 from spaces.exact.logarithms import monomials, multiplicands, weighted_sum
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.polynomials import as_rational_functions, is_nonzero_rational_function
@@ -101,10 +101,7 @@ def intricacy(cases: list[Case]) -> int:
 
 def _affine(margin: Real, y: Real) -> tuple[Real, Real, Real]:
     """(a, core, b), with margin = a core + b, and with y in the core alone."""
-    holding = {id(y)}
-    for node in in_order([margin], is_constant):
-        if any(id(operand) in holding for operand in node.operands):
-            holding.add(id(node))
+    holding = dependents([margin], [id(y)])
 
     def is_leaf(node: Node) -> bool:
         holds = [id(operand) in holding for operand in node.operands]
