@@ -7,7 +7,7 @@ from itertools import count, islice
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import INFINITY, SIGNED_UNIT
 from spaces.exact.number import Number, Real, real, somewhere_in, streamed
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine, to_width
 from spaces.exact.sources import Aim, Bounds
 from tte.budget import DEFAULT_SECONDS
 from tte.errors import BadInput, InvalidName
@@ -46,7 +46,7 @@ def limit(terms: Callable[[int], Number] | Iterable[Number], error: Callable[[in
                 raise BadInput(f"an error cannot be negative, but error({k}) is {radius}")
             wanted = max((3 * most).mid(), aim.width)
             nearby = real(term) + radius * somewhere_in(SIGNED_UNIT)
-            for known in islice(refine(nearby, lambda _, wanted=wanted: wanted), 4 + turn * turn):  # type: ignore[misc]
+            for known in islice(refine(nearby, to_width(wanted)), 4 + turn * turn):
                 yield known
                 if known.width <= wanted:
                     break

@@ -28,7 +28,7 @@ from spaces.exact.intervals import INFINITY, NOTHING, ONE, WHOLE_LINE, ZERO, Int
 from spaces.exact.number import streamed, variable
 from spaces.exact.polynomials import as_rational_functions, monomial
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine_quietly
 from spaces.exact.sources import Aim, Bounds
 
 _TERMS_A_STEP, _AMPLE_BITS = 256, 1 << 14
@@ -166,8 +166,5 @@ def _ball(number: Real, bits: int, floor: arb = ZERO) -> Generator[None, None, a
     def wanted(known: Interval) -> arb:
         return (max(known.magnitude, floor) if known.is_bounded else ONE) * power_of_two(-bits)
 
-    for known in refine(number, wanted):
-        if known.width <= wanted(known):
-            break
-        yield None
+    known = yield from refine_quietly(number, wanted)
     return known.ball()

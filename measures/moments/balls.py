@@ -8,7 +8,7 @@ from measures.moments.sources import Work
 from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision, working_precision
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine, refine_quietly, to_width
 
 _PATIENCE = 24  # steps: a slow number comes out wide, and resumes when it is asked again
 
@@ -36,10 +36,7 @@ def rationals_around(number: Real, bits: int) -> Work[tuple[fmpq, fmpq]]:
     if number.rational is not None:
         return number.rational, number.rational
     unit = power_of_two(-bits)
-    for known in islice(refine(number, lambda _: unit), bits):
-        if known.width <= unit:
-            break
-        yield
+    known = yield from refine_quietly(number, to_width(unit), bits)
     low, high = (min(max(end, arb(-1)), arb(2)) for end in known)
     return at_precision(
         bits + 8, lambda: (((low / unit).lower().floor() * unit).fmpq(), ((high / unit).upper().ceil() * unit).fmpq())

@@ -14,10 +14,10 @@ from measures.moments.sources import Work
 from measures.names.cells import Cell, parts_of, whole
 from measures.valuation import Valuation
 from spaces.discrete import Discrete, Finite
-from spaces.exact.intervals import WHOLE_LINE, Interval, power_of_two
+from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import START_PRECISION, at_precision
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine_quietly, to_width
 from spaces.opens import Open
 from tte.budget import TURN, steps_for
 from tte.errors import BadInput
@@ -110,12 +110,7 @@ def narrow(number: Real, bits: int, effort: int) -> Work[Interval]:
     wanted = power_of_two(-bits)
     if number.rational is not None:
         return at_precision(START_PRECISION + bits, Interval.around, number.rational)
-    known = WHOLE_LINE
-    for known in islice(refine(number, lambda _: wanted), steps_for(effort)):
-        if known.width <= wanted:
-            break
-        yield
-    return known
+    return (yield from refine_quietly(number, to_width(wanted), steps_for(effort)))
 
 
 def finish(work: Work[Result]) -> Result:

@@ -14,12 +14,11 @@ from measures.families.continuous import beta
 from measures.measure import Measure
 from measures.moments.sources import ChanceSource
 from measures.moments.unit_law import UnitLaw
-from measures.prediction.integrated import to_width
 from measures.quantiles import invert_cdf, roughly
 from spaces import Real, real
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, UNIT, Interval, power_of_two
 from spaces.exact.number import streamed
-from spaces.exact.refining import likely_cause, refine
+from spaces.exact.refining import refine, refine_for, to_width
 from spaces.exact.sources import Aim, Bounds
 
 _FINEST = power_of_two(-14)  # a fit is seldom better than this
@@ -47,15 +46,12 @@ def _bounds(law: Measure[Real], source: ChanceSource, level: Real, aim: Aim) -> 
                 x = (guess + side * width * 0.49).mid()
                 margin = yield from roughly(abs(fit.cdf(Real(x.fmpq())) - level), _FINEST / 64)
                 yield from _side_of(x, law.cdf(Real(x.fmpq())) - level, margin)
-    searched = invert_cdf(law.cdf, level, bulk)
-    for known in refine(searched, lambda _: aim.width):
-        aim.cause = likely_cause(searched)
-        yield known
+    yield from refine_for(aim, invert_cdf(law.cdf, level, bulk))
 
 
 def _fitted(law: Measure[Real]) -> Generator[None, None, Measure[Real] | None]:
     """None if the first two moments are slow to come, or no Beta law has them."""
-    for known in islice(refine(law.variance(), partial(to_width, _FINEST**2)), _FIT_STEPS):
+    for known in islice(refine(law.variance(), to_width(_FINEST**2)), _FIT_STEPS):
         if known.width <= _FINEST**2:
             break
         yield
@@ -68,7 +64,7 @@ def _fitted(law: Measure[Real]) -> Generator[None, None, Measure[Real] | None]:
 
 def _side_of(x: arb, excess: Real, margin: arb) -> Bounds:
     """Which side of x the quantile is on, if the CDF there misses the level by about the margin or more."""
-    for known in islice(refine(excess, partial(to_width, margin)), _STEPS):
+    for known in islice(refine(excess, to_width(margin)), _STEPS):
         if known.lo >= 0 or known.hi < 0:
             yield Interval(MINUS_INFINITY, x) if known.lo >= 0 else Interval(x, INFINITY)
             return

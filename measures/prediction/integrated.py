@@ -5,8 +5,6 @@ It runs over the first k − 1 of them, so only the first few such probabilities
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import islice
 from typing import Any
 
 from flint import arb
@@ -22,7 +20,7 @@ from spaces import Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.precision import working_precision
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine_quietly, to_width
 from tte import BadInput
 
 
@@ -43,10 +41,7 @@ class Integrated:
             if following is not None:
                 needed = min(needed, ((following.known or UNIT).meet(UNIT).width / 64).mid())
             goal = max(min(needed, (so_far.width / 4).mid()) if following is None else needed, finest)
-            for so_far in islice(refine(integral, partial(to_width, goal)), patience):
-                if so_far.width <= goal:
-                    break
-                yield
+            so_far = yield from refine_quietly(integral, to_width(goal), patience)
             known.append(so_far.meet(UNIT))
             if so_far.width > max(goal, needed):
                 break
@@ -56,11 +51,6 @@ class Integrated:
         if kinds not in self._integrals:
             self._integrals[kinds] = in_turn(self._rule, self._seen, [self._events[kind] for kind in kinds])
         return self._integrals[kinds]
-
-
-def to_width(width: arb, known: Interval) -> arb:
-    """A goal for `refine` that does not depend on what is known."""
-    return width
 
 
 def in_turn(rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]]) -> Real:

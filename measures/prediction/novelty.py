@@ -16,7 +16,6 @@ from measures.integration.expectations import expectation
 from measures.integration.sampled import Sampled
 from measures.measure import Measure
 from measures.prediction.history import History
-from measures.prediction.integrated import to_width
 from measures.prediction.lookahead import Lookahead
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import finite_support
@@ -27,7 +26,7 @@ from spaces.events import EVERYWHERE
 from spaces.exact.intervals import ZERO, Interval, add, exponent_of
 from spaces.exact.number import streamed
 from spaces.exact.precision import at_precision, steps_at
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine, to_width
 from spaces.exact.sources import Aim, Bounds
 
 
@@ -44,7 +43,7 @@ def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callab
         for value in space.points():
             found, left = found + term(value), left - predictive.probability({value})
             tail = Interval.between(Fraction(0), draws * left.at(min(aim.bits, 1 << 12) + 64).hi)
-            for known in refine(found, partial(to_width, max(tail.hi, aim.width / 2))):
+            for known in refine(found, to_width(max(tail.hi, aim.width / 2))):
                 yield at_precision(64 + abs(exponent_of(tail.hi)), add, known, tail)
                 if known.width <= max(tail.hi, aim.width / 2):
                     break

@@ -31,7 +31,7 @@ from spaces import REALS, Numeric, Real, Region, real
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
 from spaces.exact.number import streamed
-from spaces.exact.refining import likely_cause, refine
+from spaces.exact.refining import refine_for
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, Space
 
@@ -112,10 +112,7 @@ class _MassLaw(UnitLaw):
                 break  # the aim is too fine for a grid, or the level too far out in a tail
             bits += 1
         bulk = Real(known.lo.fmpq()), Real(known.width.fmpq())
-        searched = invert_cdf(Measure(self).cdf, level, bulk)
-        for known in refine(searched, lambda _: aim.width):
-            aim.cause = likely_cause(searched)
-            yield known
+        yield from refine_for(aim, invert_cdf(Measure(self).cdf, level, bulk))
 
 
 @frozen(eq=False)

@@ -1,7 +1,7 @@
 """Shrinking the bounds on a node: more precision for its arithmetic, and more steps for its sources."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from typing import TypeAlias
@@ -11,9 +11,9 @@ from flint import arb
 from spaces.exact.aiming import culprits, shrink_needed, widths_for
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node
-from spaces.exact.intervals import ONE, Interval, exponent_of, power_of_two
+from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, exponent_of, power_of_two
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
-from spaces.exact.sources import Source
+from spaces.exact.sources import Aim, Source
 from tte.budget import seconds_left, steps_for
 from tte.errors import Undecided
 
@@ -56,6 +56,28 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
                 break
         pace = min(2 * pace, max_precision) if steps == 1 else 2
     yield from _raise_precision(node, program, known, goal, max_precision)
+
+
+def to_width(width: arb | None) -> Goal:
+    """A goal that does not depend on what is known."""
+    return lambda _: width
+
+
+def refine_quietly(node: Node, goal: Goal, steps: int | None = None) -> Generator[None, None, Interval]:
+    """As part of other work: pause after each step, and return the bounds once the goal or the last step is reached."""
+    known = WHOLE_LINE
+    for known in islice(refine(node, goal), steps):
+        if (wanted := goal(known)) is not None and known.width <= wanted:
+            break
+        yield
+    return known
+
+
+def refine_for(aim: Aim, node: Node) -> Iterator[Interval]:
+    """As the stream of a source that has come down to this node, and so takes over its cause."""
+    for known in refine(node, lambda _: aim.width):
+        aim.cause = likely_cause(node)
+        yield known
 
 
 def refine_until(node: Node, effort: int, known: Interval, is_enough: Callable[[Interval], bool]) -> Interval:
