@@ -14,13 +14,18 @@ def is_number(value: object) -> bool:
     return isinstance(value, (Real, *SCALAR_TYPES))
 
 
+def whole(number: Real) -> int | None:
+    """The number as an `int`, if it is plainly whole."""
+    return int(number.rational.p) if number.rational is not None and number.rational.q == 1 else None
+
+
 def canonical(value: Any) -> Any:
     """A number becomes an `int` if it is whole, else a `Real`, also inside tuples and sets. Strings are labels."""
     if type(value) is int or type(value) is str:
         return value
     if is_number(value):
         number = real(value)
-        return int(number.rational.p) if number.rational is not None and number.rational.q == 1 else number
+        return number if (integer := whole(number)) is None else integer
     if isinstance(value, tuple):
         parts = map(canonical, value)
         return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)

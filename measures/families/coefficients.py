@@ -2,8 +2,9 @@
 
 import math
 
-from measures.families.parameters import ONE, is_zero, whole
+from measures.families.parameters import ONE, is_zero
 from spaces import Real, exp, log_gamma, real
+from spaces.values import whole
 
 _MAX_FACTORS = 256
 

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from measures.families.heavy_tailed import CAUCHY, StandardLomax, StandardStudent
-from measures.families.parameters import Condition, positive, whole
+from measures.families.parameters import Condition, positive
 from measures.families.shaped import EXPONENTIAL, StandardBeta, StandardGamma
 from measures.families.standard import NORMAL, UNIFORM, Standard
 from measures.families.truncated import Truncatable, Truncated
@@ -14,6 +14,7 @@ from measures.measure import Measure
 from measures.valuation import Valuation
 from spaces import Number, Real, real
 from spaces.events import Predicate
+from spaces.values import whole
 
 __all__ = ["beta", "cauchy", "exponential", "gamma", "lomax", "normal", "student_t", "uniform"]
 

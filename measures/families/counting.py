@@ -15,12 +15,12 @@ from measures.families.parameters import (
     is_zero,
     not_negative,
     positive,
-    whole,
 )
 from measures.measure import Measure
 from spaces import Number, Real, exp, log_gamma, real
 from spaces.exact import special
 from spaces.exact.deciding import require_value
+from spaces.values import whole
 from tte import BadInput
 
 __all__ = ["binomial", "geometric", "negative_binomial", "poisson"]

@@ -104,8 +104,3 @@ def abridged(entries: Iterable[str], size: int) -> str:
     """The first few, since showing a number may take work."""
     more = [f"… {size - _ENTRIES_SHOWN} more"] if size > _ENTRIES_SHOWN else []
     return ", ".join([*islice(entries, _ENTRIES_SHOWN), *more])
-
-
-def whole(number: Real) -> int | None:
-    """The number as an `int`, if it is plainly whole."""
-    return int(number.rational.p) if number.rational is not None and number.rational.q == 1 else None

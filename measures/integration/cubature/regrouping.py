@@ -13,6 +13,7 @@ from spaces.exact.logarithms import multiplicands
 from spaces.exact.number import Real, apply, as_real, real
 from spaces.exact.primitives import DIVIDE, MULTIPLY, Primitive
 from spaces.exact.transcendental import EXP
+from spaces.values import whole
 
 _MAX_NODES = 200  # the work can be quadratic
 
@@ -50,8 +51,7 @@ def regrouped(expression: Real) -> Real:
 
 def _power(base: Real, exponent: Real, is_rooted: bool) -> Real:
     """A root that was squared must still refuse a negative base."""
-    is_whole = exponent.rational is not None and exponent.rational.q == 1
-    return (base**0.5) ** (2 * exponent) if is_rooted and is_whole else base**exponent
+    return (base**0.5) ** (2 * exponent) if is_rooted and whole(exponent) is not None else base**exponent
 
 
 def _is_product(node: Node) -> bool:
