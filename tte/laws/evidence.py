@@ -75,9 +75,9 @@ def require_inside(
                 raise LawViolation(f"{law}: {claim} {element!r}, but effort {patience} does not confirm that")
 
 
-def first_facts(space: Space[Any, Element], name: Iterable[int], length: int = PREFIX) -> list[Element]:
-    codes = list(islice(name, length))
-    require(len(codes) == length, "a name never ends", f"it stopped after {len(codes)} codes")
+def first_facts(space: Space[Any, Element], name: Iterable[int]) -> list[Element]:
+    codes = list(islice(name, PREFIX))
+    require(len(codes) == PREFIX, "a name never ends", f"it stopped after {len(codes)} codes")
     require(all(type(code) is int and code >= 0 for code in codes), "a name holds natural numbers", f"{codes!r}")
     return [space.decode(code) for code in codes if code != NO_NEWS]
 
