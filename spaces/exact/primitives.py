@@ -13,7 +13,6 @@ from spaces.exact.intervals import NAN, NONNEGATIVE, NOTHING, ZERO, Interval, do
 from tte.errors import DomainError
 
 Value = TypeVar("Value")
-
 Ball = TypeVar("Ball", arb, acb)
 
 MAX_EXACT_BITS = 1 << 14
@@ -102,13 +101,11 @@ MINIMUM = _order_operation("minimum", -1, intervals.minimum)
 ABS = Primitive("abs", abs, intervals.absolute, lambda x: MAXIMUM.box(x, -x), lambda x: _larger_series(x, -x), abs)
 
 
-def by_squaring(
-    x: Value, exponent: int, times: Callable[[Any, Any], Any] = operator.mul, square: Callable[[Any], Any] | None = None
-) -> Value:
-    """To a power of at least 1, in any arithmetic. One that has a tighter `square` than x times x can give it."""
+def by_squaring(x: Value, exponent: int, times: Callable[[Any, Any], Any] = operator.mul) -> Value:
+    """To a power of at least 1, in any arithmetic."""
     result = x
     for digit in bin(exponent)[3:]:
-        result = square(result) if square else times(result, result)
+        result = times(result, result)
         result = times(result, x) if digit == "1" else result
     return result
 
