@@ -94,7 +94,8 @@ class _SplitLaw:
                 halves += [(left, low, middle), (left + step, middle, high)]
                 if index % 64 == 0:
                     yield
-            self._stages = [*self._stages[:done], [half for half in halves if half[2] - half[1] > _NEGLIGIBLE]]
+            if len(self._stages) == done:  # or else another question got further while this one was paused
+                self._stages.append([half for half in halves if half[2] - half[1] > _NEGLIGIBLE])
         if bits not in self._grids:
             stage = self._stages[bits]
             masses = [float((high - low).lower()) for _, low, high in stage]

@@ -1,6 +1,7 @@
 """The Pitman–Yor urn, species sampling and Pólya trees, against exact rationals and against each other."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction as F
 
 import pytest
@@ -21,7 +22,7 @@ from measures import (
 from spaces import above, below, between, sqrt
 from tests.measures.moments.mixtures import Mixture
 from theorems import posterior
-from tte import BadInput
+from tte import BadInput, BudgetExhausted
 
 UNIT = uniform(0, 1)
 DATA = [F(1, 10), F(1, 10), F(1, 4), F(3, 5), F(3, 5), F(3, 5), F(9, 10)]
@@ -177,6 +178,17 @@ def test_quantiles_under_a_tree(event, shapes, width):
     for level in (F(1, 40), F(9, 10)):
         found = theta.quantile(level).enclose(width)
         assert Mixture(betas=(shapes,)).below(found.lo) <= level <= Mixture(betas=(shapes,)).below(found.hi)
+
+
+@pytest.mark.parametrize("lead", [24, 28])
+def test_a_paused_quantile_does_not_spoil_the_grids_of_another(lead):
+    theta = posterior(polya_tree(UNIT, lambda level: level**2), [0.1, 0.7, 0.8]).mass_of(below(0.5))
+    slow, quick = theta.quantile(0.1), theta.quantile(0.9)
+    for quantile, steps in ((slow, 1), (quick, lead), (slow, 1)):
+        with suppress(BudgetExhausted):
+            quantile.enclose(1e-3, steps=steps)
+    found, truth = quick.enclose(1e-3), Mixture(betas=((2, 3),))
+    assert truth.below(found.lo) <= F(9, 10) <= truth.below(found.hi)
 
 
 def test_a_tree_over_a_normal_base():
