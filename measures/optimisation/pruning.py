@@ -49,7 +49,13 @@ class Candidate:
         elif sum(self.cuts) % 4 == 3:
             axis = min(axes, key=lambda i: self.cuts[i])
         else:
-            axis = max(axes, key=lambda i: (box[i].width, -self.cuts[i]))
+            axis = max(
+                axes,
+                key=lambda i: (
+                    (box[i].width / box[i].magnitude).mid() if box[i].is_bounded else INFINITY,
+                    -self.cuts[i],
+                ),
+            )
         cuts = tuple(count + (i == axis) for i, count in enumerate(self.cuts))
         return [evolve(self, box=half, cuts=cuts) for half in halves(box, axis)]
 

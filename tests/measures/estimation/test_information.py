@@ -117,3 +117,14 @@ def test_refusals():
         maximum_likelihood(lambda shape: gamma(shape, 1), [0, 1])
     with pytest.raises(UnboundedDensity):
         maximum_likelihood(lambda p: normal(*p), [1.3], within=(LINE, above(0)))[0].enclose(1e-3)
+
+
+def test_parameters_of_very_different_scales():
+    data = [30000, 20000, 50000, 10000]
+    with mpmath.workdps(30):
+        mean = mpmath.mpf(sum(data)) / len(data)
+        spread = mpmath.log(mean) - sum(map(mpmath.log, data)) / len(data)
+        shape = mpmath.findroot(lambda a: mpmath.log(a) - mpmath.digamma(a) - spread, 3)
+        truth = str(shape / mean)
+    _, rate = maximum_likelihood(lambda p: gamma(*p), data, within=(above(0), above(0)))
+    assert truth in rate.enclose(relative=1e-9)
