@@ -39,18 +39,20 @@ class Region:
 
     cuts: tuple[Real, ...]
     pieces: tuple[bool, ...]
+    labels: bool | None = None
+    """Whether what is not a number belongs. Only a set of values, and its complement, can say."""
 
     @staticmethod
     def of_points(points: Set[Any]) -> "Region":
         if not all(map(is_number, points)):
             raise BadInput(f"a region holds numbers only, so it cannot be combined with {points!r}")
         cuts = tuple(sorted(set(map(real, points))))
-        return Region(cuts, (False, True) * len(cuts) + (False,))
+        return Region(cuts, (False, True) * len(cuts) + (False,), labels=False)
 
     def __call__(self, value: Any) -> bool:
         if not is_number(value):
-            if self.cuts and len(set(self.pieces[::2])) == 1:  # a finite set or its complement, so labels may be mixed
-                return self.pieces[0]
+            if self.labels is not None:
+                return self.labels
             raise BadInput(f"{self} is a set of numbers, but the value is {value!r}")
         x = real(value)
         first, last = 0, len(self.cuts)  # the gaps that x may still be in, or on the edge of
@@ -70,7 +72,9 @@ class Region:
         raise TypeError("combine events with &, | and ~: `and`, `or` and `not` would silently drop one")
 
     def __invert__(self) -> "Region":
-        return Region(self.cuts, tuple(not piece for piece in self.pieces))
+        return Region(
+            self.cuts, tuple(not piece for piece in self.pieces), None if self.labels is None else not self.labels
+        )
 
     def __or__(self, other: "Region | Set[Any]") -> "Region":
         other = Region.of_points(other) if isinstance(other, Set) else other
@@ -89,7 +93,8 @@ class Region:
             if not pieces[-1] == at == after:
                 cuts.append(cut)
                 pieces += (at, after)
-        return Region(tuple(cuts), tuple(pieces))
+        labels = None if self.labels is None or other.labels is None else self.labels or other.labels
+        return Region(tuple(cuts), tuple(pieces), labels)
 
     def __and__(self, other: "Region | Set[Any]") -> "Region":
         other = Region.of_points(other) if isinstance(other, Set) else other

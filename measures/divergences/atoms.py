@@ -67,7 +67,7 @@ def _point_masses(valuation: Valuation) -> Callable[[Any], Real]:
         if law and table is not None and is_exact(x):
             return table.get(x, real(0)) / normaliser(law)
         if is_number(x):
-            return summaries.probability(valuation, Region((real(x),), (False, True, False)))
+            return summaries.probability(valuation, Region((real(x),), (False, True, False), labels=False))
         return summaries.probability(valuation, as_predicate({x}) if is_exact(x) else lambda value: value == x)
 
     return mass_at

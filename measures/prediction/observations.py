@@ -32,7 +32,7 @@ def is_rational(value: object) -> bool:
 def one_of(ordered: Sequence[Any]) -> Predicate[Any]:
     """The event of these distinct values, in canonical order. Unlike a set, it can hold irrational numbers."""
     if ordered and all(map(is_number, ordered)):
-        return Region(tuple(map(real, ordered)), (False, True) * len(ordered) + (False,))
+        return Region(tuple(map(real, ordered)), (False, True) * len(ordered) + (False,), labels=False)
     try:
         return Among(frozenset(ordered))
     except TypeError:

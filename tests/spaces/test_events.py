@@ -88,3 +88,10 @@ def test_a_set_of_numbers_can_be_asked_about_a_label():
 def test_pythons_own_connectives_are_refused():
     with pytest.raises(TypeError, match="&"):
         _ = above(0) and below(1)
+
+
+def test_a_label_is_outside_a_set_of_numbers_but_neither_above_nor_below_one():
+    zero = as_predicate({0})
+    assert not zero("na") and (~zero)("na")
+    with pytest.raises(BadInput, match="'na'"):
+        (above(0) | below(0))("na")
