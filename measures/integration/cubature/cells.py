@@ -21,12 +21,11 @@ from measures.integration.cubature.stirling import with_gamma_ratios
 from measures.integration.cubature.substitutions import BranchPoint, branch_points
 from measures.integration.cubature.tails import coarsened, power_law_bounds, probability
 from spaces.exact import intervals
-from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, power_of_two
+from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
 from tte.errors import DomainError
 
-NOTHING = Interval(ZERO, ZERO)
 _SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
 _GROUPS, _COARSE_DEPTH = 16, 32  # a power law is sought from groups of rows, until so many cuts have not found one
 _COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails

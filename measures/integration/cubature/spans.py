@@ -14,7 +14,7 @@ from flint import acb
 from measures.integration.cubature import doubles
 from measures.integration.cubature.doubles import Array, Doubles
 from spaces.exact.intervals import Interval, down, up
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
 from spaces.exact.transcendental import EXP, LOG
 
 _ULP, _TINY, _HUGE = 2.0**-52, 2.0**-500, 2.0**300
@@ -171,13 +171,6 @@ def _complex_log(z: Patches) -> Patches:
     return Patches(_unless(~(z.real.lo > 0), log_modulus(z)), _about_zero(multiply(z.imag, _reciprocal(z.real))))
 
 
-def _power(square: Callable[..., Any], times: Callable[..., Any], exponent: int, x: Any) -> Any:
-    result = x
-    for digit in bin(exponent)[3:]:
-        result = times(square(result), x) if digit == "1" else square(result)
-    return result
-
-
 _REAL: dict[Primitive, Callable[..., Any]] = {
     ADD: _add,
     SUBTRACT: lambda x, y: _add(x, _negate(y)),
@@ -214,7 +207,9 @@ def in_bulk(primitive: Primitive, is_complex: bool, on_scalars: Callable[..., An
     quick = (_COMPLEX if is_complex else _REAL).get(primitive)
     if primitive.exponent:
         square, times = (_complex_square, _complex_multiply) if is_complex else (_square, multiply)
-        quick = partial(_power, square, times, primitive.exponent)
+        quick = partial(
+            by_squaring, exponent=primitive.exponent, times=lambda x, y: square(x) if x is y else times(x, y)
+        )
 
     def operate(*operands: Any) -> Any:
         if not any(isinstance(x, (Spans, Patches)) for x in operands):
