@@ -34,7 +34,6 @@ from measures.prediction.rules import Rule, SolvedRule
 from measures.prediction.species import species_sampling
 from measures.prediction.trees import polya_tree
 from measures.prediction.urns import pitman_yor
-from measures.purity import Impure
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from measures.valuation import (
@@ -49,6 +48,7 @@ from measures.valuation import (
     Valuation,
 )
 from measures.witness import NotExchangeable, Witness
+from tte.errors import Impure
 
 __all__ = [
     "CONJUGATE_PAIRS",

@@ -10,18 +10,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from tte import BadInput
-
-__all__ = ["Impure"]
+from tte.errors import Impure
 
 Result = TypeVar("Result")
 
 _MOST_WATCHED = 1000
 _LIBRARIES = {"tte", "spaces", "measures", "theorems", "pandas", "scipy", "logging"}
-
-
-class Impure(BadInput):
-    """A sampler or a rule depends on more than its argument."""
 
 
 def _global_state() -> object:

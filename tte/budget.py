@@ -1,7 +1,6 @@
 """How long a call may refine. Every loop that might not end is a stream of steps, drained here."""
 
 import math
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
@@ -13,7 +12,9 @@ from typing import TypeVar
 from attrs import frozen
 
 from tte.errors import BadInput, Undecided
+from tte.origins import is_library
 from tte.parallel import Workers, current_workers
+from tte.turns import in_turn
 from tte.watchdog import busy_threads, finishes_by
 
 __all__ = ["attempt", "budget"]
@@ -21,10 +22,7 @@ __all__ = ["attempt", "budget"]
 Result = TypeVar("Result")
 
 DEFAULT_SECONDS = 60
-PACKAGES = frozenset({"tte", "spaces", "measures", "theorems"})
 
-TURN = threading.RLock()
-"""Held for one step at a time: streams and Arb's context are shared between threads."""
 
 _GRACE_SECONDS = 0.25  # an interrupted step loses its work, so let a nearly finished one end
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
@@ -38,7 +36,7 @@ class Budget:
     seconds: float = DEFAULT_SECONDS
     steps: int | None = None
     is_chosen: bool = False  # by `with budget(...)`
-    executor: Executor | None = None  # a nested call has none: it could not wait without holding `TURN`
+    executor: Executor | None = None  # a nested call has none: it could not wait without holding the lock
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.seconds, (int, float, Real)) or not self.seconds >= 0:
@@ -67,9 +65,8 @@ class Budget:
     def _take(self, steps: Iterator[object], deadline: float, workers: Workers | None) -> bool:
         taken = 0
         while taken != self.steps:
-            with TURN:
-                if next(steps, steps) is steps:
-                    return True
+            if in_turn(next, steps, steps) is steps:
+                return True
             if workers:
                 workers.pause(deadline - time.monotonic())
             if time.monotonic() >= deadline:
@@ -131,7 +128,7 @@ def undecided(message: str) -> Undecided:
 def _was_swallowed(error: Undecided) -> bool:
     """The library catches one only to take another route. A user's handler may give a false value."""
     catcher = error.__traceback__.tb_frame.f_globals.get("__name__", "") if error.__traceback__ else ""
-    return catcher.partition(".")[0] not in PACKAGES
+    return not is_library(catcher)
 
 
 def steps_for(effort: int) -> int:

@@ -2,7 +2,16 @@
 
 from tte.enclosure import Enclosure
 
-__all__ = ["BadInput", "BudgetExhausted", "DomainError", "InvalidName", "LimitExceeded", "TTEError", "Undecided"]
+__all__ = [
+    "BadInput",
+    "BudgetExhausted",
+    "DomainError",
+    "Impure",
+    "InvalidName",
+    "LimitExceeded",
+    "TTEError",
+    "Undecided",
+]
 
 
 class TTEError(Exception):
@@ -15,6 +24,10 @@ class BadInput(TTEError, ValueError):
 
 class DomainError(BadInput):
     """An operation was applied, provably, outside its domain."""
+
+
+class Impure(BadInput):
+    """A function depends on more than its arguments."""
 
 
 class InvalidName(BadInput):

@@ -10,8 +10,9 @@ from typing import Generic, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from tte.budget import TURN, decision_budget, seconds_left, undecided
+from tte.budget import decision_budget, seconds_left, undecided
 from tte.errors import InvalidName, TTEError
+from tte.turns import in_turn
 from tte.watchdog import delicately
 
 __all__ = ["NO_NEWS", "Facts", "Name"]
@@ -72,13 +73,15 @@ class Facts(Generic[Element]):
         """The same facts, each shown to `check`, in order, before any reader gets it. It may be shown one twice."""
         checked = 0
 
-        def at(position: int) -> Sequence[Element] | None:
+        def check_next() -> None:
             nonlocal checked
+            for element in self.at(checked) or ():
+                check(element)
+            checked += 1
+
+        def at(position: int) -> Sequence[Element] | None:
             while checked <= position:
-                with TURN:
-                    for element in self.at(checked) or ():
-                        check(element)
-                    checked += 1
+                in_turn(check_next)
             return self.at(position)
 
         return Facts(at, self.is_partial)
@@ -118,8 +121,7 @@ class _Reader(Generic[Element]):
 
     def at(self, position: int) -> tuple[Element, ...]:
         while len(self._news) <= position:
-            with TURN:
-                self._read_one()
+            in_turn(self._read_one)
         return self._news[position]
 
     def _fetch(self) -> None:

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from more_itertools import consume
 
-from tte.budget import TURN
+from tte.turns import in_turn
 
 __all__ = ["Replay", "Resumable"]
 
@@ -27,16 +27,18 @@ class Resumable(Iterator[Item]):
         self._running: Iterator[Item] | None = None
 
     def __next__(self) -> Item:
-        with TURN:
-            # Put back only on success, so that there is no moment at which a dead generator is kept.
-            running, self._running = self._running or self._start(), None
-            try:
-                item = next(running)
-            except StopIteration:
-                self._running = running
-                raise
+        return in_turn(self._step)
+
+    def _step(self) -> Item:
+        # Put back only on success, so that there is no moment at which a dead generator is kept.
+        running, self._running = self._running or self._start(), None
+        try:
+            item = next(running)
+        except StopIteration:
             self._running = running
-            return item
+            raise
+        self._running = running
+        return item
 
 
 class Replay(Generic[Item]):

@@ -1,18 +1,28 @@
-"""Stops a step that overstays its deadline, such as a user's function that loops forever.
+"""Ends a step that overstays its deadline, such as a user's function that loops forever.
 
-Deadlines are normally met between steps. This is the backstop: a background thread raises `Overdue` in the
-late thread. It lands as Ctrl-C would, and every object in the library survives that.
+Deadlines are normally met between steps. As a backstop, a background thread marks a thread as late. The library's own
+code then raises `Overdue` at its next `check_deadline`. Users' code has no such checks, so there, and only there, the
+background thread raises `Overdue` in it, as Ctrl-C would.
 """
 
 import ctypes
 import math
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from types import FrameType
 
-_PATROL_SECONDS = 0.05
+from tte.origins import is_dependency, is_library
+
+_PATROL_SECONDS, _PURSUIT_SECONDS = 0.05, 0.002
 _DELICATE_SECONDS = 2
+
+# A prototype of our own: other packages set `argtypes` on the shared `ctypes.pythonapi.PyThreadState_SetAsyncExc`.
+_raise_in = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_ulong, ctypes.py_object)(
+    ("PyThreadState_SetAsyncExc", ctypes.pythonapi)
+)
 
 
 class Overdue(BaseException):
@@ -28,6 +38,7 @@ class _Watchdog:
     def reset(self) -> None:
         self.alarms: dict[int, float] = {}  # thread -> when to interrupt it
         self.delicate: set[int] = set()
+        self.late: set[int] = set()
         self.aimed_at: list[int] = []
         self.patrolling = False
 
@@ -44,10 +55,16 @@ class _Watchdog:
             self.alarms[thread] = outer_alarm
         while thread in self.aimed_at:  # an interrupt that is on its way must land here, not in the caller
             time.sleep(0)
+        self.late.discard(thread)
+
+    def is_overdue(self, thread: int) -> bool:
+        return time.monotonic() > self.alarms.get(thread, math.inf) + _DELICATE_SECONDS * (thread in self.delicate)
 
     def _patrol(self) -> None:
+        pause = _PATROL_SECONDS
         while True:
-            time.sleep(_PATROL_SECONDS)
+            time.sleep(pause)
+            pause = _PATROL_SECONDS
             if not self.alarms:
                 self.patrolling = False
                 if not self.alarms:
@@ -55,14 +72,32 @@ class _Watchdog:
                 self.patrolling = True
             for thread in self.alarms.copy():
                 self.aimed_at.append(thread)
-                if time.monotonic() > self.alarms.get(thread, math.inf) + _DELICATE_SECONDS * (thread in self.delicate):
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
+                if self.is_overdue(thread):
+                    self.late.add(thread)
+                    if _is_in_users_code(sys._current_frames().get(thread)):
+                        _raise_in(thread, Overdue)
+                    else:
+                        pause = _PURSUIT_SECONDS
                 self.aimed_at.remove(thread)
+
+
+def _is_in_users_code(frame: FrameType | None) -> bool:
+    while frame and not is_library(module := frame.f_globals.get("__name__")):
+        if not is_dependency(module):
+            return True
+        frame = frame.f_back
+    return False
 
 
 _WATCHDOG = _Watchdog()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_WATCHDOG.reset)
+
+
+def check_deadline() -> None:
+    """Raise `Overdue` if this thread is late, whether or not an earlier one was swallowed."""
+    if _WATCHDOG.late and _WATCHDOG.is_overdue(threading.get_ident()):
+        raise Overdue
 
 
 def busy_threads() -> int:

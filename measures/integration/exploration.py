@@ -11,13 +11,15 @@ from measures.integration.outcomes import NotPlain, Outcome, Stage, plain_key, s
 from measures.integration.paths import SymbolicTape
 from measures.integration.runs import DEFERRAL, Path
 from measures.integration.weights import CERTAIN
-from measures.purity import Impure, Surroundings
+from measures.purity import Surroundings
 from measures.tape import Step
 from spaces.exact.deciding import current_judge
 from spaces.exact.number import variable
 from spaces.values import canonical
 from tte import BadInput, Resumable, Undecided
-from tte.budget import TURN, Budget, decision_budget
+from tte.budget import Budget, decision_budget
+from tte.errors import Impure
+from tte.turns import in_turn
 
 State = TypeVar("State")
 Carry = TypeVar("Carry")
@@ -57,13 +59,15 @@ class Exploration(ABC, Generic[Carry]):
     def advance(self) -> Iterator[None]:
         reached = len(self.stages)
         while len(self.stages) == reached and not self.is_over:
-            with TURN:
-                try:
-                    self.is_running = True
-                    next(self._work)
-                finally:
-                    self.is_running = False
+            in_turn(self._take_step)
             yield
+
+    def _take_step(self) -> None:
+        try:
+            self.is_running = True
+            next(self._work)
+        finally:
+            self.is_running = False
 
     def advance_until(self, is_enough: Callable[[], bool]) -> None:
         """At least one stage, within the budget of a comparison."""

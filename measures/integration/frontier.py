@@ -13,13 +13,14 @@ from measures.integration.paths import SymbolicTape
 from measures.integration.runs import Path, Pause, Run, impure
 from measures.integration.totals import total
 from measures.integration.weights import Spline, Weight
-from measures.purity import Impure, without_global_randomness
+from measures.purity import without_global_randomness
 from measures.tape import Rejected
 from spaces import Real
 from spaces.exact.deciding import judged_by
 from spaces.exact.graph import HAS_SOURCE, shape_of, variables_of
 from spaces.exact.refining import refine
 from tte import Undecided
+from tte.errors import Impure
 
 MAX_PATHS, MAX_ANSWERS = 200_000, 20_000
 _RUNS_PER_STEP, _NESTED_RUNS_PER_ROUND, _STEPS_TO_PROVE_A_FAILURE = 32, 256, 40

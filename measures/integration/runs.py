@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from measures.integration.integral import Draw
 from measures.integration.outcomes import Staged
 from measures.integration.weights import Spline, Weight
-from measures.purity import Impure
 from measures.tape import Tape
 from tte import BadInput
+from tte.errors import Impure
 
 _DESCENT = 24  # a run pauses once it is 2^24 times lighter than at its start
 DEFERRAL = _DESCENT + 1  # on the rank of a run that is about to become much harder to integrate

@@ -9,10 +9,10 @@ from measures.names.ledgers import ledger_for
 from measures.names.mass_facts import MassAbove, carried, is_everything
 from measures.names.weighing import CODES_PER_EFFORT, Stepwise
 from spaces.opens import Open
-from tte.budget import TURN
 from tte.errors import InvalidName
 from tte.names import Facts
 from tte.space import Space
+from tte.turns import in_turn
 
 _CODES_PER_STEP = 16
 
@@ -31,32 +31,32 @@ class Named(Stepwise):
         return self._space
 
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
-        while self._read < CODES_PER_EFFORT * effort and self._read_one():
+        while self._read < CODES_PER_EFFORT * effort and in_turn(self._read_one):
             if self._read % _CODES_PER_STEP == 0:
                 yield
-        open_set = carried(open_set, self._space, effort)
-        with TURN:
-            if self._answers is None:
-                self._check()
-                self._answers = {}
-            if open_set not in self._answers:
-                self._answers[open_set] = Fraction(1) if is_everything(open_set) else self._ledger.lower(open_set)
-            return self._answers[open_set]
+        return in_turn(self._answer, carried(open_set, self._space, effort))
+
+    def _answer(self, open_set: Open[Any, Any]) -> Fraction:
+        if self._answers is None:
+            self._check()
+            self._answers = {}
+        if open_set not in self._answers:
+            self._answers[open_set] = Fraction(1) if is_everything(open_set) else self._ledger.lower(open_set)
+        return self._answers[open_set]
 
     def points_told(self) -> Iterable[Any]:
         return self._ledger.elements()
 
     def _read_one(self) -> bool:
-        with TURN:
-            news = self._facts.at(self._read)
-            for fact in news or ():
-                if fact.is_impossible:
-                    raise InvalidName(f"the stream names no probability measure: it says {fact}")
-                if fact.bound > 0:
-                    self._answers = None
-                    self._ledger.add(fact)
-            self._read += news is not None
-            self.is_partial |= news is None
+        news = self._facts.at(self._read)
+        for fact in news or ():
+            if fact.is_impossible:
+                raise InvalidName(f"the stream names no probability measure: it says {fact}")
+            if fact.bound > 0:
+                self._answers = None
+                self._ledger.add(fact)
+        self._read += news is not None
+        self.is_partial |= news is None
         return news is not None
 
     def _check(self) -> None:

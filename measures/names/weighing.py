@@ -19,9 +19,10 @@ from spaces.exact.number import Real
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.refining import refine_quietly, to_width
 from spaces.opens import Open
-from tte.budget import TURN, steps_for
+from tte.budget import steps_for
 from tte.errors import BadInput
 from tte.space import Space
+from tte.turns import in_turn
 
 Result = TypeVar("Result")
 
@@ -116,8 +117,7 @@ def narrow(number: Real, bits: int, effort: int) -> Work[Interval]:
 def finish(work: Work[Result]) -> Result:
     while True:
         try:
-            with TURN:
-                next(work)
+            in_turn(next, work)
         except StopIteration as finished:
             result: Result = finished.value
             return result

@@ -20,10 +20,10 @@ from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule, predict
 from measures.prediction.support import EFFORT, finite_support, require_near_support, require_possible
 from measures.prediction.without_densities import compare_regions
-from measures.purity import Impure
 from spaces.events import Predicate
 from spaces.values import key_of
 from tte.budget import attempt
+from tte.errors import Impure
 
 _PROBES, _MANY_PROBES = 4, 64
 _DEPTH, _SHORT_PATH = 3, 16

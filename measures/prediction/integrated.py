@@ -49,11 +49,11 @@ class Integrated:
 
     def _integral(self, kinds: tuple[int, ...]) -> Real:
         if kinds not in self._integrals:
-            self._integrals[kinds] = in_turn(self._rule, self._seen, [self._events[kind] for kind in kinds])
+            self._integrals[kinds] = chance_of_next(self._rule, self._seen, [self._events[kind] for kind in kinds])
         return self._integrals[kinds]
 
 
-def in_turn(rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]]) -> Real:
+def chance_of_next(rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]]) -> Real:
     """The probability that the next observations lie in these events."""
 
     def last_chance(tape: Tape) -> Real:

@@ -9,7 +9,7 @@ from typing import Any
 from measures.moments.sources import Work
 from measures.names.weighing import Stepwise
 from measures.prediction.diamonds import Spot, refutation
-from measures.prediction.integrated import in_turn
+from measures.prediction.integrated import chance_of_next
 from measures.prediction.rules import Rule
 from measures.witness import Witness
 from spaces import above, below
@@ -29,7 +29,7 @@ def compare_regions(rule: Rule[Any], start: Spot) -> Work[int]:
         return 0
     low, high = below(min(values)), above(sorted(values)[len(values) // 2])
     for spot in (start, start.after(max(values))):
-        forward, backward = (in_turn(rule, spot.history, events) for events in ((low, high), (high, low)))
+        forward, backward = (chance_of_next(rule, spot.history, events) for events in ((low, high), (high, low)))
         deadline = time.process_time() + _SECONDS
         for gap in refine(forward - backward, lambda known: (known.width / 8).mid() if known.is_bounded else None):
             if gap.excludes_zero:

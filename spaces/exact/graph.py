@@ -9,6 +9,7 @@ from flint import fmpq
 from spaces.exact.intervals import Interval
 from spaces.exact.primitives import Primitive
 from spaces.exact.sources import Source
+from tte.watchdog import check_deadline
 
 HAS_VARIABLE, HAS_SOURCE = 1, 2
 
@@ -53,6 +54,7 @@ class Node:
 
 def in_order(roots: Iterable[Node], is_leaf: Callable[[Node], bool] | None = None) -> list[Node]:
     """Each node once, after its operands. The walk does not look inside a node for which `is_leaf` holds."""
+    check_deadline()
     order: list[Node] = []
     seen: set[int] = set()
     stack: list[Node | None] = [*roots]

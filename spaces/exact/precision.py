@@ -9,7 +9,8 @@ from typing import TypeVar, TypeVarTuple
 
 import flint
 
-from tte.budget import TURN
+from tte.turns import in_turn
+from tte.watchdog import check_deadline
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -25,24 +26,22 @@ def working_precision() -> int:
 
 def at_precision(bits: int, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     """Call `work` with ball arithmetic rounding to this many bits."""
-    with TURN:
-        saved = flint.ctx.prec
-        try:
-            flint.ctx.prec = bits
-            return work(*arguments)
-        finally:
-            flint.ctx.prec = saved
+    check_deadline()  # all long work comes by here
+    return in_turn(_with_setting, "prec", bits, work, arguments)
 
 
 def with_terms(terms: int, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     """Call `work` with power series keeping this many terms."""
-    with TURN:
-        saved = flint.ctx.cap
-        try:
-            flint.ctx.cap = terms
-            return work(*arguments)
-        finally:
-            flint.ctx.cap = saved
+    return in_turn(_with_setting, "cap", terms, work, arguments)
+
+
+def _with_setting(name: str, value: int, work: Callable[..., Result], arguments: tuple[object, ...]) -> Result:
+    saved = getattr(flint.ctx, name)
+    try:
+        setattr(flint.ctx, name, value)
+        return work(*arguments)
+    finally:
+        setattr(flint.ctx, name, saved)
 
 
 def steps_at(bits: int, steps: Generator[Step, None, Result]) -> Generator[Step, None, Result]:
