@@ -21,7 +21,7 @@ from measures import (
     poisson,
     uniform,
 )
-from spaces import between, exp, sqrt
+from spaces import REALS, between, exp, sqrt
 from theorems import TuringMachine, distribution_of, halting_gadget
 
 UNIT, FAIR = uniform(0, 1), bernoulli(0.5)
@@ -127,7 +127,7 @@ PUBLISHED = [
     ),
     (
         "growing-walk",
-        lambda: bayes(distribution_of(growing_walk), lambda t: normal(t, 1), [3]),
+        lambda: bayes(distribution_of(growing_walk, REALS), lambda t: normal(t, 1), [3]),
         edges(0, "0.1", 50),
         1e-9,
         5,

@@ -10,13 +10,15 @@ from attrs import frozen
 import measures.summaries as summaries
 from measures.data import Data, tally
 from measures.derived import Weighed
-from measures.integration.atoms import lies_at
 from measures.integration.sampled import Sampled
 from measures.kernels import PerhapsConjugate
+from measures.likelihoods import with_likelihood
 from measures.measure import Measure
-from measures.valuation import Dominated, Likelihood, Samples
+from measures.valuation import Likelihood, Samples
 from spaces import Real, real
+from spaces.exact.number import deferred
 from tte import BadInput
+from tte.gateway.calls import handed_over
 
 __all__ = ["BayesPosterior", "bayes"]
 
@@ -32,7 +34,7 @@ class BayesPosterior(Measure[Parameter_co]):
     """The distinct values, with their counts."""
 
     def likelihood(self, parameter: Any) -> Real:
-        return joint_likelihood(self.model, self.observations, parameter).value
+        return deferred(lambda: joint_likelihood(self.model, self.observations, parameter).value)
 
     def evidence(self) -> Real:
         """The marginal likelihood: the probability, or the density, of the data in one given order."""
@@ -57,7 +59,7 @@ def bayes(
         raise BadInput(f"the prior must be a measure, not {prior!r}; for a sampler, pass distribution_of(sampler)")
     if not callable(model):
         raise BadInput(f"the model must be a function from the parameter to a measure, not {model!r}")
-    return posterior_given(prior, model, tally(data))
+    return posterior_given(prior, handed_over(model, "model", held=prior), tally(data))
 
 
 def posterior_given(
@@ -87,10 +89,9 @@ def joint_likelihood(
     law = model(parameter)
     if not isinstance(law, Measure):
         raise BadInput(f"the model must return a measure, such as normal(θ, 1), but it returned {law!r}")
-    formula = law.valuation.likelihood if isinstance(law.valuation, Dominated) else None
-    product, dimension = real(1), 0
+    dominated, product, dimension = with_likelihood(law.valuation), real(1), 0
     for value, count in observations:
-        one = (formula and formula(value)) or Likelihood(law.probability(lies_at(value)), 0)
+        one = dominated.likelihood(value)
         if one.value.rational == 0:
             on_impossible(value)
             return one

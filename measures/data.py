@@ -51,7 +51,7 @@ def _observation(raw: Any) -> Any:
     if isinstance(raw, list) or (isinstance(raw, np.ndarray) and raw.ndim):
         raw = tuple(raw)
     if isinstance(raw, tuple):
-        return tuple(map(_observation, raw))
+        return getattr(raw, "_make", tuple)(map(_observation, raw))
     pandas = sys.modules.get("pandas")
     if (
         raw is None

@@ -12,15 +12,16 @@ from measures.tape import Tape
 from measures.valuation import HasConditionals, HasMassLaws, Samples, Valuation
 from spaces import REALS, Numeric, Real, Region, maximum, minimum, real
 from spaces.events import Predicate
+from spaces.exact.intervals import UNIT
+from spaces.exact.number import deferred
 from spaces.inference import infer_space
-from spaces.values import canonical
 from tte import Space
 
 
 def mapped(valuation: Valuation, function: Callable[[Any], Any], space: Space[Any, Any] | None) -> Valuation:
     if isinstance(valuation, Samples):
         return summaries.sampled(valuation).mapped(function, space)
-    return Mapped(valuation, lambda value: canonical(function(value)), space)
+    return Mapped(valuation, function, space)
 
 
 def conditioned(valuation: Valuation, event: Predicate[Any]) -> Valuation:
@@ -41,6 +42,10 @@ def mass_law(valuation: Valuation, event: Predicate[Any]) -> Valuation:
     return MassLaw(valuation, event)
 
 
+def _expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Real:
+    return deferred(lambda: summaries.expectation(valuation, function))
+
+
 def _in_unit(probability: Real) -> Real:
     """A quotient says nothing until its divisor is known to be positive."""
     return minimum(maximum(probability, 0), 1)
@@ -57,10 +62,10 @@ class Mapped(summaries.Explicit):
         return self.given_space or infer_space([self.function(summaries.sample(self.source, Tape(0)))])
 
     def mass(self, event: Predicate[Any]) -> Real:
-        return summaries.probability(self.source, lambda value: event(self.function(value)))
+        return deferred(lambda: summaries.probability(self.source, lambda value: event(self.function(value))), UNIT)
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        return summaries.expectation(self.source, lambda value: function(self.function(value)))
+        return _expectation(self.source, lambda value: function(self.function(value)))
 
 
 @frozen(eq=False, slots=False)
@@ -76,13 +81,13 @@ class Weighed(summaries.Explicit):
 
     @cached_property
     def evidence(self) -> Real:
-        return summaries.expectation(self.source, self.weight)
+        return _expectation(self.source, self.weight)
 
     def mass(self, event: Predicate[Any]) -> Real:
         return _in_unit(self.integral(lambda value: int(event(value))))
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        return summaries.expectation(self.source, lambda x: self.weight(x) * real(function(x))) / self.evidence
+        return _expectation(self.source, lambda x: self.weight(x) * real(function(x))) / self.evidence
 
 
 @frozen(eq=False, slots=False)
@@ -96,15 +101,15 @@ class Conditioned(summaries.Explicit):
 
     @cached_property
     def evidence(self) -> Real:
-        return summaries.probability(self.source, self.condition)
+        return deferred(lambda: summaries.probability(self.source, self.condition), UNIT)
 
     def mass(self, event: Predicate[Any]) -> Real:
         condition = self.condition
         if isinstance(event, Region) and isinstance(condition, Region):
             both = summaries.probability(self.source, event & condition)
         else:
-            both = summaries.probability(self.source, lambda value: condition(value) and event(value))
+            both = deferred(lambda: summaries.probability(self.source, lambda x: condition(x) and event(x)), UNIT)
         return _in_unit(both / self.evidence)
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        return summaries.expectation(self.source, lambda x: function(x) if self.condition(x) else 0) / self.evidence
+        return _expectation(self.source, lambda x: function(x) if self.condition(x) else 0) / self.evidence

@@ -23,12 +23,12 @@ from measures.summaries import moment, probability, quantile
 from measures.valuation import Likelihood, Valuation
 from spaces import Real, Region, above, below, real, sqrt
 from spaces.events import EVERYWHERE, Predicate
-from spaces.exact.deciding import judged_by, rough_bounds
+from spaces.exact.deciding import Forks, judged_by, rough_bounds
 from spaces.exact.derivatives import derivative
 from spaces.exact.graph import Node, in_order
-from spaces.exact.intervals import Interval
+from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.logarithms import Weighted, log_terms, weighted_sum
-from spaces.exact.number import as_real, substitute, variable
+from spaces.exact.number import as_real, deferred, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.exact.transcendental import LOG
 from tte import TTEError
@@ -54,16 +54,19 @@ class PerhapsConjugate(Sampled):
             return None
         return conjugate(prior, partial(likelihood, data))
 
+    def _by_best_route(self, summary: Callable[[Valuation], Real], known: Interval = WHOLE_LINE) -> Real:
+        return deferred(lambda: summary(self.closed_form or Sampled(self.explored, self.given_space)), known)
+
     def mass(self, event: Predicate[Any]) -> Real:
-        if isinstance(event, Region) and self.closed_form:
-            return probability(self.closed_form, event)
+        if isinstance(event, Region):
+            return self._by_best_route(lambda law: probability(law, event), UNIT)
         return super().mass(event)
 
-    def moment(self, power: int) -> Real | None:
-        return moment(self.closed_form, power) if self.closed_form else None
+    def moment(self, power: int) -> Real:
+        return self._by_best_route(lambda law: moment(law, power))
 
-    def quantile(self, level: Real) -> Real | None:
-        return quantile(self.closed_form, level) if self.closed_form else None
+    def quantile(self, level: Real) -> Real:
+        return self._by_best_route(lambda law: quantile(law, level))
 
 
 class _Unproved(BaseException):
@@ -71,7 +74,7 @@ class _Unproved(BaseException):
 
 
 @define
-class _Certain:
+class _Certain(Forks):
     """A judge that answers only what holds for almost every value of one variable."""
 
     theta: Real

@@ -1,6 +1,7 @@
 """`Measure`: the thin front over a valuation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, Generic, TypeVar, overload
 
@@ -14,8 +15,12 @@ from measures.names.weak_topology import weak_topology
 from measures.tape import Tape
 from measures.valuation import Valuation
 from spaces import Event, LowerReal, Number, Numeric, Open, Real, Region, above, below, real
-from spaces.events import as_predicate
+from spaces.events import Among, Predicate, as_predicate
+from spaces.exact.intervals import UNIT
+from spaces.exact.number import deferred
 from tte import BadInput, Space
+from tte.gateway.calls import handed_over
+from tte.origins import is_library
 
 __all__ = ["Measure", "probability_measures"]
 
@@ -34,6 +39,11 @@ class Measure(Generic[Value_co]):
     def space(self) -> Space[Any, Any]:
         return self.valuation.space
 
+    @property
+    def _held_values(self) -> Sequence[object]:
+        """For a `Snapshot`: what leads to the user's own objects among the outcomes."""
+        return (self.valuation,) if is_library(type(self.valuation).__module__) else ()
+
     def home_space(self) -> Space[Any, Any]:
         return probability_measures(self.space)
 
@@ -43,22 +53,28 @@ class Measure(Generic[Value_co]):
 
     def probability(self, event: Event[Value_co]) -> Real:
         """Converges if the event's boundary has no mass or the atoms are known exactly; is sound in any case."""
-        return summaries.probability(self.valuation, as_predicate(event))
+        if isinstance(predicate := self._predicate(event), (Region, Among)):
+            return summaries.probability(self.valuation, predicate)
+        return deferred(partial(summaries.probability, self.valuation, predicate), UNIT)
+
+    def _predicate(self, event: Event[Any]) -> Predicate[Any]:
+        predicate = as_predicate(event)
+        return predicate if type(predicate) is Region else handed_over(predicate, "predicate", held=self)
 
     def expectation(self, function: Callable[[Value_co], Numeric]) -> Real:
-        return summaries.expectation(self.valuation, function)
+        return deferred(partial(summaries.expectation, self.valuation, handed_over(function, held=self)))
 
     def lower_expectation(self, function: Callable[[Value_co], "LowerReal | Numeric"]) -> LowerReal:
         """Footnote 7: the integral of a lower semicontinuous function that is bounded below."""
-        return by_name.lower_expectation(self.valuation, function)
+        return by_name.lower_expectation(self.valuation, handed_over(function, held=self))
 
     def map(self, function: Callable[[Value_co], Value], *, space: Space[Value, Any] | None = None) -> "Measure[Value]":
         """The law of function(X)."""
-        return Measure(derived.mapped(self.valuation, function, space))
+        return Measure(derived.mapped(self.valuation, handed_over(function, held=self), space))
 
     def given(self, event: Event[Value_co]) -> "Measure[Value_co]":
         """Equation 1: the law of X given an event of positive probability."""
-        return Measure(derived.conditioned(self.valuation, as_predicate(event)))
+        return Measure(derived.conditioned(self.valuation, self._predicate(event)))
 
     def sample_on(self, tape: Tape) -> Value_co:
         """What `tape.draw` calls."""
@@ -99,7 +115,7 @@ class Measure(Generic[Value_co]):
 
     def mass_of(self: "Measure[Measure[Value]]", event: Event[Value]) -> "Measure[Real]":
         """The law of ν(event), where ν is drawn from this measure on measures."""
-        return Measure(derived.mass_law(self.valuation, as_predicate(event)))
+        return Measure(derived.mass_law(self.valuation, self._predicate(event)))
 
     def __repr__(self) -> str:
         return f"Measure({self.valuation!r})"

@@ -13,12 +13,17 @@ from measures.valuation import HasIntegrals, HasMasses, HasMoments, HasQuantiles
 from spaces import Numeric, Open, Real, above, real
 from spaces.events import Predicate
 from tte import BadInput
+from tte.gateway.calls import handed_over
+from tte.origins import is_library
 
 
 def sampled(valuation: Samples[Any]) -> Sampled:
     if isinstance(valuation, Sampled):
         return valuation
-    return Sampled(valuation.sample, lambda: cast(Valuation, valuation).space)
+    own = cast(Valuation, valuation)
+    if is_library(type(own).__module__):  # its space may be inferred from its parts' first runs
+        return Sampled(valuation.sample, getattr(own, "given_space", None) or (lambda: own.space))
+    return Sampled(handed_over(valuation.sample, "sampler"), own.space)
 
 
 def probability(valuation: Valuation, event: Predicate[Any]) -> Real:

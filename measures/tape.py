@@ -16,10 +16,13 @@ from flint import arb
 from measures.levels import Level, Shares
 from measures.standard_laws import Continuous, Counting
 from spaces import Real, real
+from spaces.exact.deciding import noticed
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import streamed
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, TTEError
+from tte.errors import Impure
+from tte.gateway.calls import running
 
 __all__ = ["Rejected", "Tape"]
 
@@ -51,12 +54,15 @@ class Tape:
     True
     """
 
+    _is_tape = True  # for a `Snapshot`
     _blocks = _buffer = _buffered = _splits = 0
     _is_rejected = False  # kept, in case the sampler swallows the exception
 
     def __init__(self, seed: int | str | None = None) -> None:
         if isinstance(seed, str):
             self._address = ascii(seed)
+        elif seed is None and running.get():
+            raise noticed(Impure("a function is not pure if it takes a sample without a seed: use tape.draw(measure)"))
         elif seed is None or isinstance(seed, (int, Integral)):
             self._address = hex(secrets.randbits(128) if seed is None else int(seed))
         else:

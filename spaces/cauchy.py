@@ -11,6 +11,7 @@ from spaces.exact.refining import refine, to_width
 from spaces.exact.sources import Aim, Bounds
 from tte.budget import DEFAULT_SECONDS
 from tte.errors import BadInput, InvalidName
+from tte.gateway.calls import handed_over_unless_in_a_run
 
 __all__ = ["limit", "rapid_cauchy"]
 
@@ -26,6 +27,8 @@ def limit(terms: Callable[[int], Number] | Iterable[Number], error: Callable[[in
     """
     if not callable(terms) and not isinstance(terms, Iterable):
         raise BadInput(f"the terms of a limit are a function of k or an iterable, not {terms!r}")
+    terms = handed_over_unless_in_a_run(terms) if callable(terms) else terms
+    error = error and handed_over_unless_in_a_run(error)
     numbered = iter(()) if callable(terms) else enumerate(terms, 1)
 
     def term_after(k: int, aim: Aim, is_near_enough: bool) -> tuple[int, Number]:

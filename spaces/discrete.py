@@ -2,6 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
 from itertools import chain, dropwhile, islice
 from operator import not_
 from typing import Any, TypeVar
@@ -11,7 +15,7 @@ from more_itertools import unique_everseen
 
 from spaces.events import Among, Predicate, as_predicate, complement
 from spaces.opens import Open
-from spaces.values import canonical
+from spaces.values import canonical, key_of
 from tte.codes import decode_integer, decode_list, encode_integer, encode_list
 from tte.errors import BadInput, InvalidName
 from tte.names import Facts
@@ -40,7 +44,7 @@ class Discrete(Space[Label, Label]):
         return first != second
 
     def contains(self, element: Label, point: Label) -> Semidecision:
-        return Semidecision.known(element == point)
+        return Semidecision.known(canonical(element) == canonical(point))
 
     def describe(self, point: Label, effort: int) -> Iterator[Label]:
         yield canonical(point)
@@ -72,17 +76,33 @@ class Discrete(Space[Label, Label]):
         return Open.union(self, filter(event, islice(self.points(), effort)))
 
 
-@frozen
+@frozen(slots=False)
 class Finite(Discrete[Label]):
+    """The labels are the user's own objects."""
+
     labels: tuple[Label, ...]
 
     def points(self) -> Iterator[Label]:
         return iter(self.labels)
 
     def encode(self, element: Label) -> int:
-        if element not in self.labels:
+        if (place := self.place_of(element)) is None:
             raise BadInput(f"{element!r} is not one of {self.labels}")
-        return 1 + self.labels.index(element)
+        return 1 + place
+
+    def place_of(self, value: object) -> int | None:
+        """Of the label that is the same observation."""
+        value = canonical(value)
+        with suppress(KeyError, TypeError):
+            return self._places[key_of(value)]
+        return next((place for place, label in enumerate(self.labels) if canonical(label) == value), None)
+
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {key_of(canonical(label)): place for place, label in enumerate(self.labels)}
+
+    def describe(self, point: Label, effort: int) -> Iterator[Label]:
+        yield self.decode(self.encode(point))
 
     def is_everything(self, element: Label) -> bool:
         return len(self.labels) == 1
@@ -134,9 +154,13 @@ class Strings(Discrete[str]):
         return Open.union(self, filter(event, islice(self.points(), effort)))
 
 
+def _as_label(value: Any) -> Any:
+    return value if isinstance(value, (float, Fraction, Decimal)) else canonical(value)
+
+
 def finite(labels: Iterable[Label]) -> Finite[Label]:
     """The discrete space of these labels. Their order fixes their codes."""
-    distinct = tuple(dict.fromkeys(map(canonical, labels)))
+    distinct = tuple(unique_everseen(map(_as_label, labels), lambda label: key_of(canonical(label))))
     if not distinct:
         raise BadInput("a finite space needs at least one label")
     if None in distinct:

@@ -1,13 +1,16 @@
 """Events: regions of the line, sets of values, and predicates. Each can be called on a value."""
 
 import math
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterator, Set
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from attrs import frozen
+from more_itertools import unique_everseen
 
 from spaces.exact.number import Number, Real, real
-from spaces.values import canonical, is_number
+from spaces.values import canonical, is_number, key_of
 from tte.errors import BadInput
 
 __all__ = ["Event", "Region", "above", "below", "between"]
@@ -46,7 +49,7 @@ class Region:
     def of_points(points: Set[Any]) -> "Region":
         if not all(map(is_number, points)):
             raise BadInput(f"a region holds numbers only, so it cannot be combined with {points!r}")
-        cuts = tuple(sorted(set(map(real, points))))
+        cuts = tuple(sorted(unique_everseen(map(real, points), key_of)))
         return Region(cuts, (False, True) * len(cuts) + (False,), labels=False)
 
     def __call__(self, value: Any) -> bool:
@@ -151,27 +154,32 @@ def between(low: Number, high: Number) -> Region:
     return left & right
 
 
-@frozen
+@frozen(slots=False)
 class Among:
     """A finite set of canonical values that are not all numbers, or its complement."""
 
     values: frozenset[object]
     inside: bool = True
 
+    @cached_property
+    def _keys(self) -> frozenset[Hashable]:
+        return frozenset(map(key_of, self.values))
+
     def __call__(self, value: object) -> bool:
         value = canonical(value)
-        try:
-            found = value in self.values if not _holds_variables(value) else None
-        except TypeError:
-            found = None
-        return (any(value == member for member in self.values) if found is None else found) == self.inside
+        if _is_known_exactly(value):
+            with suppress(TypeError):  # it may have no hash
+                return (key_of(value) in self._keys) == self.inside
+        return any(value == member for member in self.values) == self.inside
 
     def __invert__(self) -> "Among":
         return Among(self.values, not self.inside)
 
 
-def _holds_variables(value: object) -> bool:
-    return any(map(_holds_variables, value)) if isinstance(value, tuple) else getattr(value, "has_variables", False)
+def _is_known_exactly(value: object) -> bool:
+    if isinstance(value, (tuple, frozenset)):
+        return all(map(_is_known_exactly, value))
+    return not isinstance(value, Real) or value.rational is not None
 
 
 def as_predicate(event: Event[Value]) -> Predicate[Value]:

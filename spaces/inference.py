@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 from spaces.discrete import INTEGERS, STRINGS
 from spaces.products import LazySequence, product, sequences
 from spaces.real_line import REALS
-from spaces.values import is_number
+from spaces.values import canonical, is_number
 from tte.errors import BadInput
 from tte.space import Space
 
@@ -21,7 +21,8 @@ class KnowsItsSpace(Protocol):
 
 
 def infer_space(values: Sequence[Any]) -> Space[Any, Any]:
-    """From a few canonical values, which need not be all that can occur: so the space is never a finite one."""
+    """From a few values, which need not be all that can occur: so the space is never a finite one."""
+    values = [*map(canonical, values)]
     if values and isinstance(values[0], KnowsItsSpace):
         return values[0].home_space()
     if values and all(map(is_number, values)):

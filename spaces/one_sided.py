@@ -21,6 +21,7 @@ from tte.codes import decode_rational, encode_rational
 from tte.dovetailing import MAX_EFFORT, efforts
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, TTEError
+from tte.gateway.calls import handed_over_unless_in_a_run
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space
@@ -39,7 +40,7 @@ class _OneSided:
     no_bound: ClassVar[float]
 
     def __init__(self, at: Callable[[int], Bound]) -> None:
-        self._query = at
+        self._query = handed_over_unless_in_a_run(at)
         self._best: Bound = self.no_bound
         self._effort = 1
 
@@ -112,6 +113,8 @@ class _OneSided:
 
     @classmethod
     def _tightest_of(cls, term: "Callable[[int], Self | Number]") -> Self:
+        term = handed_over_unless_in_a_run(term)
+
         def at(effort: int) -> Bound:
             return cls.tightest(cls.of(term(n)).at(effort // (n + 1)) for n in range(effort))
 

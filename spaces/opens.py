@@ -10,6 +10,7 @@ from more_itertools import chunked
 
 from spaces.events import EVERYWHERE, NOWHERE, Predicate, Region
 from tte.codes import decode_list, encode_list
+from tte.gateway.calls import handed_over_unless_in_a_run
 from tte.semidecision import Semidecision
 from tte.space import Space
 
@@ -69,9 +70,13 @@ class OpenSet(Generic[Point]):
 
     contains: Callable[[Point], Semidecision]
 
+    def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "contains", handed_over_unless_in_a_run(self.contains))
+
     @staticmethod
     def union(member: "Callable[[int], OpenSet[Point]]") -> "OpenSet[Point]":
         """Of member(0), member(1), …"""
+        member = handed_over_unless_in_a_run(member)
         return OpenSet(lambda point: Semidecision.exists(lambda n: member(n).contains(point)))
 
     def __or__(self, other: "OpenSet[Point]") -> "OpenSet[Point]":
@@ -81,6 +86,7 @@ class OpenSet(Generic[Point]):
         return OpenSet(lambda point: self.contains(point) & other.contains(point))
 
     def preimage(self, function: Callable[[Other], Point]) -> "OpenSet[Other]":
+        function = handed_over_unless_in_a_run(function)
         return OpenSet(lambda point: self.contains(function(point)))
 
 

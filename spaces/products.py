@@ -10,10 +10,10 @@ from attrs import frozen
 
 from spaces.discrete import BITS
 from spaces.splitting import split
-from spaces.values import canonical
 from tte.budget import attempt
 from tte.codes import decode_list, encode_list
 from tte.errors import BadInput
+from tte.gateway.calls import handed_over_unless_in_a_run
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space, dense_point, require_space
@@ -57,7 +57,7 @@ class LazySequence(Generic[Term_co]):
     def __init__(self, term: Callable[[int], Term_co], terms_in: Space[Any, Any] | None = None) -> None:
         if not callable(term):
             raise BadInput(f"a sequence is made from a function of the index, not from {term!r}")
-        self._term, self.terms_in = term, terms_in
+        self._term, self.terms_in = handed_over_unless_in_a_run(term), terms_in
         self._known: dict[int, Term_co] = {}
 
     @overload
@@ -71,7 +71,7 @@ class LazySequence(Generic[Term_co]):
             return tuple(self[i] for i in range(_position(index.start or 0), _position(index.stop), index.step or 1))
         index = _position(index)
         if index not in self._known:
-            self._known.setdefault(index, canonical(self._term(index)))
+            self._known.setdefault(index, self._term(index))
         return self._known[index]
 
     def __iter__(self) -> Iterator[Term_co]:

@@ -18,6 +18,7 @@ from spaces.events import EVERYWHERE
 from spaces.values import key_of
 from tte import BadInput
 from tte.budget import DEFAULT_SECONDS, Budget
+from tte.gateway.calls import handed_over
 
 __all__ = ["credible_interval", "kl_projection", "normal_approximation", "posterior_path"]
 
@@ -64,7 +65,7 @@ def posterior_path(
         for observation in observations:
             ((value, _),) = tally([observation])
             counts[key_of(value)] = value, 1 + counts.get(key_of(value), (value, 0))[1]
-            yield posterior_given(prior, model, [*counts.values()])
+            yield posterior_given(prior, start.model, [*counts.values()])
 
     return path()
 
@@ -92,7 +93,7 @@ def kl_projection(
 
     It is sought among the parameters in `within` that the model accepts. For several, give a region for each.
     """
-    return nearest_parameter(_measure("the truth", truth).valuation, model, within)
+    return nearest_parameter(_measure("the truth", truth).valuation, handed_over(model, "model"), within)
 
 
 def _measure(role: str, measure: Measure[Parameter]) -> Measure[Parameter]:

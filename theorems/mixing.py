@@ -14,6 +14,7 @@ from measures.prediction.rules import Rule
 from spaces.products import LazySequence, sequences
 from theorems.theorem import theorem
 from tte.errors import BadInput
+from tte.gateway.calls import handed_over
 from tte.space import Space
 
 __all__ = ["de_finetti", "exchangeable_law", "posteriors_of", "predictive_of", "sequence_law"]
@@ -57,18 +58,18 @@ def posteriors_of(
     rule: Rule[Value], *, space: Space[Value, Any] | None = None
 ) -> Callable[[Data], Measure[Measure[Value]]]:
     """Theorem 4, as in the paper. The continued sequence is exchangeable, and its mixing measure is the posterior."""
-    _checked(rule)
+    rule = _checked(rule)
     return lambda data: de_finetti(sequence_law(rule, data, space=space))
 
 
 @theorem(posterior_families, predictive_rules)
 def predictive_of(posteriors: Callable[[History[Value]], Measure[Measure[Value]]]) -> Callable[[Data], Measure[Value]]:
     """Theorem 4 backwards. To predict, draw ν from the posterior and then an observation from ν."""
-    _checked(posteriors)
+    posteriors = _checked(posteriors)
     return lambda data: Measure(MeanMeasure(posteriors(as_history(data))))
 
 
 def _checked(function: Callable[[History[Value]], Measure[Any]]) -> Callable[[History[Value]], Measure[Any]]:
     if not callable(function):
         raise BadInput(f"expected a function of the observations so far, not {function!r}")
-    return function
+    return handed_over(function, "rule")

@@ -10,6 +10,7 @@ from measures.names.variable_space import NamedVariable, Sampler, random_variabl
 from measures.valuation import Samples
 from theorems.theorem import theorem
 from tte.errors import BadInput
+from tte.gateway.calls import handed_over
 from tte.space import Space
 
 __all__ = ["distribution_of", "sampler_of"]
@@ -28,11 +29,14 @@ def distribution_of(
     """
     if isinstance(sampler, NamedVariable):
         return Measure(Tabulated(sampler))
-    integrated = Sampled(sampler, space)
+    integrated = Sampled(sampler := handed_over(sampler, "sampler"), space)
     if shortcuts:
         return Measure(integrated)
-    variables = random_variables(integrated.space)
-    return distribution_of(variables.point(variables.name(sampler)))
+    known = space or integrated.proved_space()
+    variables = random_variables(known or integrated.space)
+    named = variables.point(variables.name(integrated.explored.sampler))
+    assert isinstance(named, NamedVariable)
+    return Measure(Tabulated(named, space_is_inferred=known is None))
 
 
 @theorem(probability_measures, random_variables)

@@ -17,6 +17,7 @@ from measures.prediction.totals import Totals
 from spaces import Number, Numeric, Real
 from theorems.mixing import predictive_of
 from theorems.posteriors import by_construction
+from tte.gateway.calls import handed_over
 
 __all__ = ["posterior_from_statistic", "predictive_from_statistic"]
 
@@ -44,6 +45,7 @@ def posterior_from_statistic(
     >>> posterior_from_statistic(laplace, lambda x: x, size=10, total=3).mass_of({1}).mean()
     Real(1/3)
     """
+    predictive, statistic = handed_over(predictive, "rule"), handed_over(statistic, "statistic")
     totals, table = Totals.read(statistic, size, total), tuple(pairs) if shortcuts else None
 
     def rule(further: History[Value]) -> Measure[Value]:
@@ -62,4 +64,5 @@ def predictive_from_statistic(
     posteriors: Callable[[Size, Total], Measure[Measure[Value]]],
 ) -> Callable[[Size, Total], Measure[Value]]:
     """The converse. From the posterior for each size and total: draw ν from it, and then an observation from ν."""
+    posteriors = handed_over(posteriors)
     return lambda size, total: predictive_of(lambda _: posteriors(size, total))(())

@@ -13,7 +13,7 @@ from tte.codes import (
 )
 from tte.dovetailing import dovetail
 from tte.enclosure import Enclosure
-from tte.errors import BadInput, BudgetExhausted, DomainError, Impure, InvalidName, LimitExceeded, TTEError, Undecided
+from tte.errors import BadInput, BudgetExhausted, DomainError, InvalidName, LimitExceeded, TTEError, Undecided
 from tte.names import NO_NEWS, Facts, Name
 from tte.parallel import WorkerFailed
 from tte.progress import show_progress
@@ -29,7 +29,6 @@ __all__ = [
     "DomainError",
     "Enclosure",
     "Facts",
-    "Impure",
     "InvalidName",
     "LimitExceeded",
     "Name",

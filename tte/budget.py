@@ -12,7 +12,7 @@ from typing import TypeVar
 from attrs import frozen
 
 from tte.errors import BadInput, Undecided
-from tte.origins import is_library
+from tte.origins import was_swallowed
 from tte.parallel import Workers, current_workers
 from tte.turns import in_turn
 from tte.watchdog import busy_threads, finishes_by
@@ -55,7 +55,7 @@ class Budget:
         try:
             _deadline.set(min(deadline, outer))
             current_workers.set(workers)
-            return finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline, workers))
+            return bool(finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline, workers)))
         finally:
             _deadline.set(outer)
             current_workers.set(outer_workers)
@@ -101,6 +101,16 @@ def budget_was_chosen() -> bool:
     return decision_budget.get().is_chosen
 
 
+def within_budget(work: Callable[[], Result], what: str) -> Result:
+    """For one call that cannot be taken in steps. It gets a minute, or the seconds of a `with budget(...)` block."""
+    seconds = decision_budget.get().seconds if budget_was_chosen() else DEFAULT_SECONDS
+    results: list[Result] = []
+    finishes_by(time.monotonic() + seconds + _GRACE_SECONDS, lambda: results.append(work()))
+    if not results:
+        raise undecided(f"{what} did not return within {seconds} s; it may loop forever")
+    return results[0]
+
+
 def attempt(effort: int, work: Callable[[], Result]) -> Result | None:
     """The result of `work`, or None if one of its decisions needs more than this effort, even if it hides that."""
     outer, outer_doubts = decision_budget.get(), _doubts.get()
@@ -114,7 +124,7 @@ def attempt(effort: int, work: Callable[[], Result]) -> Result | None:
     finally:
         decision_budget.set(outer)
         _doubts.set(outer_doubts)
-    return None if any(map(_was_swallowed, doubts)) else result
+    return None if any(map(was_swallowed, doubts)) else result  # a user's handler may give a false value
 
 
 def undecided(message: str) -> Undecided:
@@ -123,12 +133,6 @@ def undecided(message: str) -> Undecided:
     if (doubts := _doubts.get()) is not None:
         doubts.append(error)
     return error
-
-
-def _was_swallowed(error: Undecided) -> bool:
-    """The library catches one only to take another route. A user's handler may give a false value."""
-    catcher = error.__traceback__.tb_frame.f_globals.get("__name__", "") if error.__traceback__ else ""
-    return not is_library(catcher)
 
 
 def steps_for(effort: int) -> int:

@@ -4,7 +4,7 @@ import math
 import re
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 from fractions import Fraction
-from numbers import Integral, Number
+from numbers import Number
 from typing import Any
 
 from attrs import frozen
@@ -41,10 +41,8 @@ class Enclosure:
         if isinstance(value, Enclosure):
             return self.lo <= value.lo and value.hi <= self.hi
         exact: Any = value  # a `Real` compares itself
-        if isinstance(value, Integral):
-            exact = int(value)
-        elif isinstance(value, (Number, str, fmpz, fmpq)) and not isinstance(value, Fraction):
-            if not isinstance(value, str) and str(value).lstrip("-") in ("inf", "nan"):
+        if isinstance(value, (Number, str, fmpz, fmpq)) and not isinstance(value, (int, Fraction)):
+            if isinstance(value, Number) and (exact != exact or exact in (math.inf, -math.inf)):
                 return False
             numeral = read_numeral(value)
             exact = Fraction(int(numeral.p), int(numeral.q))

@@ -13,6 +13,7 @@ def package_of(module: object) -> str:
     return str(module).partition(".")[0]
 
 
+@cache
 def is_library(module: object) -> bool:
     return package_of(module) in _PACKAGES
 
@@ -27,3 +28,8 @@ def is_installed(package: str) -> bool:
     """Whether it belongs to Python or to an installed distribution, and so is not being edited by the user."""
     path = getattr(sys.modules.get(package), "__file__", None) or ""
     return package != "__main__" and (is_dependency(package) or path.startswith(_INSTALLED) or "-packages" in path)
+
+
+def was_swallowed(error: BaseException) -> bool:
+    """Whether the handler that stopped it was not the library's. A traceback starts at that handler's frame."""
+    return not (error.__traceback__ and is_library(error.__traceback__.tb_frame.f_globals.get("__name__")))

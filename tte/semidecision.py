@@ -9,6 +9,7 @@ from attrs import frozen
 from tte.budget import DEFAULT_SECONDS, Budget, undecided
 from tte.dovetailing import MAX_EFFORT, efforts
 from tte.errors import TTEError, Undecided
+from tte.gateway.calls import handed_over_unless_in_a_run
 
 __all__ = ["Semidecision"]
 
@@ -44,6 +45,7 @@ class Semidecision:
     @staticmethod
     def exists(part: "Callable[[int], Semidecision]") -> "Semidecision":
         """One of part(0), part(1), … holds."""
+        part = handed_over_unless_in_a_run(part)
         return Semidecision(lambda effort: any(part(n).holds_at(effort // (n + 1)) for n in range(effort)))
 
     def __and__(self, other: "Semidecision") -> "Semidecision":

@@ -2,12 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import count, zip_longest
+from types import FunctionType, MethodType
 from typing import Protocol, TypeVar, runtime_checkable
 
 from tte.codes import unpair
 from tte.dovetailing import each_forever, efforts
 from tte.errors import BadInput
+from tte.gateway.calls import handed_over
 from tte.names import NO_NEWS, Facts, Name
 from tte.semidecision import Semidecision
 from tte.streams import Resumable
@@ -72,6 +75,7 @@ class Space(Protocol[Point, Element]):
 
     def name(self, point: Point, /) -> Name:
         """The useful facts first and, dovetailed behind them, every subbasis element that holds the point."""
+        point = handed_over(point) if isinstance(point, (FunctionType, MethodType, partial)) else point
         return Resumable(lambda: _name(self, point))
 
     def point(self, name: Iterable[int], /) -> Point:

@@ -9,6 +9,7 @@ from more_itertools import countable
 
 from tte.budget import attempt
 from tte.dovetailing import efforts
+from tte.gateway.calls import handed_over
 from tte.names import NO_NEWS, Facts, Name
 from tte.space import Space
 from tte.streams import Resumable
@@ -37,6 +38,7 @@ class Transformer(Generic[Input, Output]):
         function: Callable[[Source], Target], source: Space[Source, InputElement], target: Space[Target, OutputElement]
     ) -> "Transformer[Source, Target]":
         """The transformer that rebuilds a point from its name, applies `function`, and names the result."""
+        function = handed_over(function)
 
         def run(name: Name) -> Name:
             facts = Facts.from_name(name, source.decode)

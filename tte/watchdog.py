@@ -13,8 +13,11 @@ import threading
 import time
 from collections.abc import Callable
 from types import FrameType
+from typing import TypeVar
 
 from tte.origins import is_dependency, is_library
+
+Result = TypeVar("Result")
 
 _PATROL_SECONDS, _PURSUIT_SECONDS = 0.05, 0.002
 _DELICATE_SECONDS = 2
@@ -33,6 +36,7 @@ class _Watchdog:
     """It has no lock, as Ctrl-C under a debugger can leave one held: each side writes its mark, then reads."""
 
     def __init__(self) -> None:
+        self.calls = 0
         self.reset()
 
     def reset(self) -> None:
@@ -43,6 +47,7 @@ class _Watchdog:
         self.patrolling = False
 
     def arm(self, thread: int, alarm: float) -> None:
+        self.calls += thread not in self.alarms
         self.alarms[thread] = alarm
         if not self.patrolling:
             threading.Thread(target=self._patrol, name="tte-watchdog", daemon=True).start()
@@ -105,6 +110,11 @@ def busy_threads() -> int:
     return len(_WATCHDOG.alarms)
 
 
+def budgeted_calls() -> int:
+    """How many outermost ones have begun. Between two, the user's own program has run."""
+    return _WATCHDOG.calls
+
+
 def is_watched() -> bool:
     """Whether this thread is inside a budgeted call."""
     return threading.get_ident() in _WATCHDOG.alarms
@@ -124,8 +134,8 @@ def delicately(work: Callable[[], None]) -> None:
         _WATCHDOG.delicate.discard(thread)
 
 
-def finishes_by(alarm: float, work: Callable[[], bool]) -> bool:
-    """Return `work()`, or False if it had to be interrupted at the `time.monotonic` reading `alarm`."""
+def finishes_by(alarm: float, work: Callable[[], Result]) -> Result | None:
+    """Return `work()`, or None if it had to be interrupted at the `time.monotonic` reading `alarm`."""
     thread = threading.get_ident()
     outer_alarm = _WATCHDOG.alarms.get(thread)
     if outer_alarm is not None and outer_alarm <= alarm:
@@ -139,5 +149,5 @@ def finishes_by(alarm: float, work: Callable[[], bool]) -> bool:
     except BaseException as signal:
         _WATCHDOG.disarm(thread, outer_alarm)  # again, since the signal may have landed on the way out
         if isinstance(signal, Overdue):
-            return False
+            return None
         raise

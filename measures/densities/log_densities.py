@@ -12,27 +12,17 @@ from measures.integration.linear import affine_form
 from measures.optimisation.charts import Chart, Ends
 from spaces import Real
 from spaces.exact.derivatives import LOG_ABS
-from spaces.exact.graph import in_order, shape_of
+from spaces.exact.graph import shape_of
 from spaces.exact.logarithms import Weighted, log_terms, summands, weighted_sum
 from spaces.exact.number import apply, as_real
 from spaces.exact.polygamma import polygamma
-from spaces.exact.primitives import MULTIPLY, POWER
-from spaces.exact.transcendental import ACOS, ASIN, LOG, LOG1P, LOG_GAMMA
+from spaces.exact.primitives import MULTIPLY
+from spaces.exact.transcendental import LOG, LOG_GAMMA
 
 
 def chart_for(variables: Sequence[Real], box: Sequence[Ends], formula: Real) -> Chart:
     chart = Chart.of(variables, box)
     return straightened(chart, logarithm_terms(chart.express(formula))) if len(box) > 1 else chart
-
-
-def domain_margins(formula: Real) -> Iterator[Real]:
-    """What must not be negative for the formula to be defined. Taking logarithms can hide that."""
-    for node in in_order([formula], lambda node: not node.has_variables):
-        if node.has_variables and node.operands and (x := as_real(node.operands[0])).has_variables:
-            if node.operation in (LOG, LOG_GAMMA, POWER) or getattr(node.operation, "degree", None):
-                yield x
-            elif node.operation in (LOG1P, ASIN, ACOS):
-                yield from (1 + x,) if node.operation is LOG1P else (1 + x, 1 - x)
 
 
 def logarithm_terms(formula: Real) -> list[Weighted]:

@@ -12,7 +12,6 @@ from typing import Any
 
 import measures.summaries as summaries
 from measures.densities.changing_variables import change_variables, cut_at_folds
-from measures.densities.log_densities import domain_margins
 from measures.densities.pieces import Density, Piece, overlay
 from measures.integration.explored import Explored
 from measures.integration.integral import Draw, Integral
@@ -27,8 +26,8 @@ from measures.valuation import Samples, Valuation
 from spaces import Real, real
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import ONE
-from spaces.exact.number import variable
-from spaces.values import is_number, key_of
+from spaces.exact.number import domain_conditions, variable
+from spaces.values import canonical, is_number, key_of
 from tte import BadInput, DomainError, TTEError, Undecided
 
 __all__ = ["NoDensity"]
@@ -77,7 +76,7 @@ def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
         return []
     groups: dict[Hashable, tuple[Any, list[Weight]]] = {}
     for value, weight, _, _ in sorted(filter(is_atom, outcomes), key=lambda run: not is_exact(run.value)):
-        key = key_of(value)
+        key = key_of(value := canonical(value))
         if key not in groups and not is_exact(value):
             key = next((other for other, (seen, _) in groups.items() if seen == value), key)
         groups.setdefault(key, (value, []))[1].append(weight)
@@ -173,7 +172,7 @@ def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) ->
             "exp, log and powers, and must range over a box. For a marginal, use the joint law"
         )
     sides = {id(x): extent_of(ends) for x, ends in zip(variables, piece.box, strict=True)}
-    for margin in domain_margins(piece.formula):
+    for margin, _, _ in domain_conditions(piece.formula):
         lo, hi = range_of(margin, lambda x: sides[id(x)])
         if affine_form(margin) and lo < 0 and not -lo * (1 << 32) < min(hi, ONE):  # beyond rounding
             raise DomainError("the density takes a root or a logarithm of a number that can be negative")

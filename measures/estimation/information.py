@@ -22,7 +22,9 @@ from spaces import Number, Real, Region, real
 from spaces.events import EVERYWHERE
 from spaces.exact.logarithms import log_terms, weighted_sum
 from spaces.exact.number import substitute
+from spaces.values import canonical
 from tte import BadInput
+from tte.gateway.calls import handed_over
 
 __all__ = ["fisher_information", "maximum_likelihood", "observed_information"]
 
@@ -38,7 +40,7 @@ def maximum_likelihood(model: Model, data: Data, *, within: Range = EVERYWHERE) 
 
     For several parameters, `within` is a tuple with a region for each, and the model takes a tuple.
     """
-    parameters, observations = Parameters.like(within), tally(data)
+    model, parameters, observations = handed_over(model, "model"), Parameters.like(within), tally(data)
     if not observations:
         raise BadInput("with no data, every parameter has the same likelihood")
     at_variables = partial(joint_likelihood, model, observations, parameters.shaped(parameters.variables))
@@ -55,7 +57,7 @@ def observed_information(model: Model, data: Data, at: Number) -> Real: ...  # t
 def observed_information(model: Model, data: Data, at: Sequence[Number]) -> Matrix: ...
 def observed_information(model: Model, data: Data, at: object) -> Any:
     """Minus the second derivative of the log-likelihood: a number, or for a tuple of parameters a matrix."""
-    parameters, observations = Parameters.like(at), tally(data)
+    model, parameters, observations = handed_over(model, "model"), Parameters.like(at), tally(data)
     graphs, evaluate = _near(lambda theta: joint_likelihood(model, observations, theta).value, parameters, at)
     return parameters.shaped([parameters.shaped([-entry for entry in evaluate(row)]) for row in graphs.hessian])
 
@@ -66,12 +68,12 @@ def fisher_information(model: Model, at: Number) -> Real: ...  # type: ignore[ov
 def fisher_information(model: Model, at: Sequence[Number]) -> Matrix: ...
 def fisher_information(model: Model, at: object) -> Any:
     """Of one observation: E[score · scoreᵀ], where the score is the gradient of the log-likelihood."""
-    parameters = Parameters.like(at)
+    model, parameters = handed_over(model, "model"), Parameters.like(at)
     law, axes = model(parameters.shaped([*map(real, parameters.listed(at))])), range(len(parameters.variables))
 
     def entry(i: int, j: int) -> Real:
         def product_of_scores(y: Any) -> Real:
-            graphs, evaluate = _near(lambda theta: likelihood_of(model(theta), y).value, parameters, at)
+            graphs, evaluate = _near(lambda theta: likelihood_of(model(theta), canonical(y)).value, parameters, at)
             scores = evaluate(graphs.gradient)
             return scores[i] ** 2 if i == j else scores[i] * scores[j]
 

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias, TypeVar
 from attrs import frozen
 
 from measures.conditioning import joint_likelihood
-from measures.densities.log_densities import domain_margins
 from measures.densities.pieces import Piece
 from measures.densities.reading import NoDensity
 from measures.families.counts import CountingFamily
@@ -23,7 +22,7 @@ from spaces import Number, Real, Region, above, below, real
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import Judge, current_judge, is_positive, judged_by
 from spaces.exact.graph import Node, variables_of
-from spaces.exact.number import as_real, substitute, variable
+from spaces.exact.number import as_real, domain_conditions, substitute, variable
 from tte import BadInput, DomainError, Undecided
 
 Result = TypeVar("Result")
@@ -88,7 +87,7 @@ def likelihood_on_boxes(
             return Likelihood(real(0), 0)
         try:
             found = likelihood()
-            if any(margin < 0 for margin in domain_margins(found.value)):
+            if any(margin < 0 for margin, _, _ in domain_conditions(found.value)):
                 raise DomainError("the model takes a root or a logarithm of a negative number")
             values.append(found)
         except Exception as failure:

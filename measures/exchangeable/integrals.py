@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from measures.exchangeable.words import Word, Words
-from measures.integration.branches import branches
+from measures.integration.branches import all_branches
 from measures.measure import Measure
 from measures.names.joint_masses import StandIn, event_key
 from measures.names.weighing import MOST_EFFORT
@@ -12,7 +12,7 @@ from measures.summaries import expectation
 from measures.valuation import Valuation
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
-from spaces.exact.number import Numeric, Real, real, streamed, variable
+from spaces.exact.number import Numeric, Real, defined, real, streamed, variable
 from spaces.exact.polynomials import as_rational_functions, monomial
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
@@ -24,8 +24,8 @@ def by_masses(
     """None unless the function is a polynomial in the masses, or depends on just one."""
     masses: dict[Hashable, Real] = {}
     unknown = StandIn(words.space, lambda key: masses.setdefault(key, variable()))
-    found = branches(lambda: real(function(Measure(unknown))))
-    if found is None or unknown.was_asked_more:
+    both = all_branches(lambda: defined(real(function(Measure(unknown)))))
+    if both is None or not (found := both.defined) or unknown.was_asked_more:
         return None
     events = list(unknown.asked.values())
     if len(events) == 1:

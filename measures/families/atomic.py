@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeVar
 
 from attrs import frozen
@@ -28,8 +29,9 @@ from spaces import BITS, REALS, Number, Numeric, Real, finite, real
 from spaces.events import Among, Predicate, Region
 from spaces.exact.deciding import shows_positive
 from spaces.inference import infer_space
-from spaces.values import canonical, is_number
+from spaces.values import canonical, is_number, key_of
 from tte import BadInput, Space, Undecided
+from tte.gateway.calls import running
 
 __all__ = ["bernoulli", "categorical", "dirac"]
 
@@ -61,18 +63,27 @@ class Atomic(Family):
         """Without those whose probability is plainly zero."""
 
     @cached_property
+    def outcomes(self) -> Sequence[Any]:
+        """The values of the atoms as the user gave them, which is how functions and samplers get them."""
+        return [value for value, _ in self.atoms()]
+
+    @cached_property
+    def _held_values(self) -> Sequence[object]:
+        return [value for value in self.outcomes if not isinstance(value, (int, float, str))]
+
+    @cached_property
     def _probabilities(self) -> Sequence[Real]:
         return Shares(probability for _, probability in self.atoms())
 
     @cached_property
     def _by_label(self) -> Mapping[int | str, Real] | None:
-        return dict(self.atoms()) if all(type(value) in (int, str) for value, _ in self.atoms()) else None
+        return dict(self.atoms()) if all(type(value) in (int, bool, str) for value, _ in self.atoms()) else None
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not self._can_run(event):
             return None
         try:
-            inside = [probability for value, probability in self.atoms() if event(value)]
+            inside = [*compress(self._probabilities, map(event, self.outcomes))]
         except Undecided:
             return None
         return ONE if len(inside) == len(self.atoms()) else total(inside)
@@ -81,7 +92,7 @@ class Atomic(Family):
         if not self._can_run(function):
             return None
         try:
-            values = [function(value) for value, _ in self.atoms()]
+            values = [*map(function, self.outcomes)]
         except Undecided:
             return None
         if not all(map(is_number, values)):
@@ -97,7 +108,7 @@ class Atomic(Family):
             return None
         if all(map(is_zero, weights)):
             return None
-        return Categorical(tuple(value for value, _ in self.atoms()), weights, self.given_space)
+        return Categorical(tuple(self.outcomes), weights, self.given_space)
 
     def _can_run(self, function: Callable[[Any], object]) -> bool:
         """A user's function may fail on an atom whose probability is zero without plainly being so."""
@@ -129,15 +140,17 @@ class Atomic(Family):
 
     def likelihood(self, observation: Any) -> Likelihood:
         self.check_variables()
-        if type(observation) in (int, str) and self._by_label is not None:
+        if type(observation) in (int, bool, str) and self._by_label is not None:
             return Likelihood(self._by_label.get(observation, ZERO), 0)
         is_hit = lies_at(observation)
         return Likelihood(total(probability for value, probability in self.atoms() if is_hit(value)), 0)
 
     def sample(self, tape: Tape) -> Any:
         self.check_variables()
-        atoms = self.atoms()
-        return atoms[tape.choose(self._probabilities) if len(atoms) > 1 else 0][0]
+        outcomes = self.outcomes
+        value = outcomes[tape.choose(self._probabilities) if len(outcomes) > 1 else 0]
+        caller = None if type(value) is int else running.get()
+        return caller.local(value) if caller else value
 
 
 @frozen(eq=False, slots=False)
@@ -146,7 +159,11 @@ class Dirac(Atomic):
     given_space: Space[Any, Any] | None = None
 
     def atoms(self) -> Sequence[tuple[Any, Real]]:
-        return ((self.value, ONE),)
+        return ((canonical(self.value), ONE),)
+
+    @cached_property
+    def outcomes(self) -> Sequence[Any]:
+        return (self.value,)
 
 
 @frozen(eq=False, slots=False)
@@ -174,7 +191,7 @@ class Bernoulli(Atomic):
 
 @frozen(eq=False, slots=False, repr=False)
 class Categorical(Atomic):
-    """The weights are as they were given: not normalised, and perhaps zero."""
+    """The values and the weights are as they were given: the weights are not normalised, and perhaps zero."""
 
     values: tuple[Any, ...]
     weights: tuple[Real, ...]
@@ -192,7 +209,15 @@ class Categorical(Atomic):
 
     @cached_property
     def _atoms(self) -> Sequence[tuple[Any, Real]]:
+        return [(canonical(value), share) for value, share in self._given_atoms]
+
+    @cached_property
+    def _given_atoms(self) -> Sequence[tuple[Any, Real]]:
         return [atom for atom in zip(self.values, normalised(self.weights), strict=True) if not weighs_nothing(atom[1])]
+
+    @cached_property
+    def outcomes(self) -> Sequence[Any]:
+        return [value for value, _ in self._given_atoms]
 
     def __repr__(self) -> str:
         entries = (f"{value!r}: {weight!r}" for value, weight in zip(self.values, self.weights, strict=True))
@@ -210,13 +235,13 @@ def _space_of(values: Sequence[Any]) -> Space[Any, Any]:
 
 def dirac(value: Value, *, space: Space[Value, Any] | None = None) -> Measure[Value]:
     """All the mass at one value."""
-    return Measure(Dirac(canonical(value), space or (REALS if isinstance(value, (Real, float)) else None)))
+    return Measure(Dirac(value, space or (REALS if isinstance(value, (Real, float)) else None)))
 
 
 def bernoulli(p: Number) -> Measure[int]:
     """1 with probability p, else 0."""
     coin = Bernoulli(p := real(p))
-    if p.has_variables or (p.rational is not None and 0 <= p.rational <= 1):  # rules build millions of these
+    if p.rational is not None and 0 <= p.rational <= 1:  # rules build millions of these
         return Measure(coin)
     return coin.checked()
 
@@ -225,8 +250,9 @@ def categorical(weights: Mapping[Value, Number], *, space: Space[Value, Any] | N
     """Each value with a probability in proportion to its weight."""
     if not hasattr(weights, "items") or not len(weights):
         raise BadInput(f"categorical takes a mapping from value to weight, with at least one entry, not {weights!r}")
-    merged: dict[Any, Real] = {}
-    for raw, weight in weights.items():
-        value = canonical(raw)
-        merged[value] = merged[value] + real(weight) if value in merged else real(weight)
-    return Categorical(tuple(merged), tuple(merged.values()), space).checked()
+    merged: dict[Hashable, tuple[Any, Real]] = {}
+    for value, weight in weights.items():
+        key = key_of(canonical(value))
+        merged[key] = (merged[key][0], merged[key][1] + real(weight)) if key in merged else (value, real(weight))
+    values, totals = zip(*merged.values(), strict=True)
+    return Categorical(values, totals, space).checked()

@@ -24,8 +24,9 @@ from measures.measure import Measure
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
 from spaces import NATURALS, Numeric, Real, Region, real
-from spaces.events import Predicate, Span
+from spaces.events import Among, Predicate, Span
 from spaces.exact.deciding import rough_bounds, shows_positive
+from spaces.exact.number import variable
 from spaces.values import is_number, key_of
 from tte import Space, Undecided
 
@@ -89,6 +90,8 @@ class CountingFamily(Family):
         return self._recent_sides(count)[0] if count > 0 else ZERO
 
     def mass(self, event: Predicate[Any]) -> Real | None:
+        if not isinstance(event, (Region, Among)):
+            series.branches_on_counts(self, lambda count: bool(event(count)), variable())  # for its errors
         ranges = _ranges_in(event)
         return None if ranges is None else total(self.mass_between(*counts) for counts in ranges)
 

@@ -36,6 +36,10 @@ class Product(Explicit):
     def space(self) -> Space[Any, Any]:
         return product_space(*(factor.space for factor in self.factors))
 
+    @property
+    def _held_values(self) -> Sequence[object]:
+        return self.factors
+
     def _fits(self, value: object) -> bool:
         return isinstance(value, tuple) and len(value) == len(self.factors)
 

@@ -18,10 +18,13 @@ from spaces.events import Among, Predicate, Region
 from spaces.exact.deciding import shows_positive
 from spaces.values import is_number
 from tte import BadInput, Space
+from tte.meter import spend
 
 __all__ = ["mixture"]
 
 Value = TypeVar("Value")
+
+_PART_WORK = 40
 
 
 @frozen(eq=False, slots=False, repr=False)
@@ -35,6 +38,10 @@ class Mixture(Family):
     @property
     def space(self) -> Space[Any, Any]:
         return self.given_space or _common_space([part.space for part in self.parts])
+
+    @property
+    def _held_values(self) -> Sequence[object]:
+        return self.parts
 
     def conditions(self) -> Iterable[Condition]:
         return weight_conditions(self.weights)
@@ -122,6 +129,7 @@ def mixture(
     """Each measure with a probability in proportion to its weight. A part of weight zero is ignored."""
     weights, measures = [], []
     for part in parts:
+        spend(_PART_WORK)
         if not isinstance(part, (tuple, list)) or len(part) != 2 or not isinstance(part[1], Measure):
             raise BadInput(f"each part of a mixture is a pair (weight, measure), not {part!r}")
         if not weighs_nothing(weight := real(part[0])):

@@ -1,15 +1,18 @@
 """What a family asks of its parameters, as data, since a parameter that holds variables cannot be checked at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+import attrs
+
 from measures.measure import Measure
 from measures.summaries import Explicit
 from spaces import Real, real
-from spaces.exact.deciding import rough_bounds
+from spaces.exact.deciding import Forks, current_judge, rough_bounds
 from spaces.exact.intervals import Interval
+from spaces.exact.number import defined
 from spaces.exact.refining import refine
 from tte import DomainError
 
@@ -71,10 +74,14 @@ class Family(Explicit):
         return ()
 
     def checked(self) -> Measure[Any]:
-        """The measure, once the conditions without variables have been checked."""
+        """The measure, once its conditions have been checked: those with variables too, if the judge can fork."""
         for condition in self.conditions():
             if condition.is_refuted():
                 raise condition.error()
+        if isinstance(current_judge(), Forks):
+            for parameter in _numbers_in(attrs.astuple(self, recurse=False)):  # type: ignore[arg-type]
+                defined(parameter)
+            self.check_variables()
         return Measure(self)
 
     @cached_property
@@ -86,6 +93,14 @@ class Family(Explicit):
         for condition in self._open_conditions:
             if condition.margin <= 0 if condition.strict else condition.margin < 0:
                 raise condition.error()
+
+
+def _numbers_in(value: object) -> Iterator[Real]:
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _numbers_in(part)
+    elif isinstance(value, Real):
+        yield value
 
 
 def is_zero(number: Real) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from measures.integration.paths import SymbolicTape
 from spaces import Real
 from spaces.exact.deciding import current_judge
-from spaces.values import is_number
+from spaces.values import canonical, is_number
 from tte import BadInput
 
 
@@ -27,7 +27,7 @@ def lies_at(observation: Any) -> Callable[[Any], bool]:
         return moves and isinstance(judge, SymbolicTape) and judge.may_vanish(atom - place)
 
     def test(atom: Any) -> bool:
-        if hits_by_chance(atom, observation):
+        if hits_by_chance(atom := canonical(atom), observation):
             raise BadInput(
                 f"the model has an atom whose place depends on a continuous draw, and may be {observation!r}; "
                 "give it a density, or a fixed place, as in `dirac(0) if x < 0 else ...`"

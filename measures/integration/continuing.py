@@ -19,12 +19,15 @@ from spaces import Real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import power_of_two
-from spaces.exact.number import somewhere_in
+from spaces.exact.number import real, somewhere_in
 from spaces.exact.refining import refine
-from spaces.values import canonical
 
 FIRST_DIGITS = 2
 _STAGES_IN_SIGHT, _RUNS_IN_SIGHT = 24, 500
+
+
+A_MASS = Likelihood(real(1), 0)
+"""The ceiling of any likelihood: a mass is at most 1, and outweighs every density."""
 
 
 @frozen(eq=False)
@@ -33,8 +36,11 @@ class Continuation:
 
     image: Callable[[Any], Any] = lambda value: value
     likelihood: Callable[[Any], Likelihood] | None = None
-    ceiling: Callable[[], Likelihood] | None = None
-    """At least the likelihood of any unfinished result, in the least dimension possible."""
+    ceiling: Callable[[], Likelihood | None] | None = None
+    """At least the likelihood of any unfinished result, in the least dimension possible, if that is known."""
+
+    advice: Callable[[], str] = lambda: ""
+    """On how to get a ceiling."""
 
     remark: Callable[[], str] = lambda: ""
     """On why the likelihood may be zero for every result."""
@@ -52,7 +58,7 @@ class Continued(Exploration[int]):
     def __init__(self, source: Exploration[Any], continuation: Continuation, digits: int = FIRST_DIGITS) -> None:
         super().__init__(0)
         self._source, self._continuation, self._digits = source, continuation, digits
-        self._has_cut = False
+        self._has_cut, self._advice = False, ""
 
     @property
     def has_cut_digits(self) -> bool:
@@ -65,7 +71,7 @@ class Continued(Exploration[int]):
                 self._cut(factor) if tape.run.is_lazy and factor.traits == HAS_SOURCE else factor,
                 dimension * self._continuation.unit,
             )
-        return canonical(self._continuation.image(value))
+        return self._continuation.image(value)
 
     def _cut(self, factor: Real) -> Real:
         self._has_cut, width = True, power_of_two(-self._digits)
@@ -86,12 +92,15 @@ class Continued(Exploration[int]):
         yield from frontier.work(quota, -math.inf if last.is_last else last.rest_rank - 32)
         rest = lumped([*frontier.rest(), *last.rest])
         trouble = frontier.trouble or last.trouble
+        finished = frontier.take_finished()
         if rest and self._continuation.ceiling:
-            ceiling = self._continuation.ceiling()
+            ceiling = (known := self._continuation.ceiling()) or A_MASS
+            if not known and any(outcome.weight.dimension for outcome in finished):
+                self._advice = f"the likelihood is a density with no known bound: {self._continuation.advice()}"
+            trouble = (not known and self._advice) or trouble
             rest = [weight.times(ceiling.value, ceiling.dimension * self._continuation.unit) for weight in rest]
             if not rough_bounds(ceiling.value).is_bounded:
                 trouble = "some runs are unfinished, and no finite bound on their likelihood was found"
-        finished = frontier.take_finished()
         if not finished and not any(stage.finished for stage in self.stages):
             trouble = trouble or self._continuation.remark()
         return Stage(

@@ -8,13 +8,13 @@ from measures.integration.expectations import least_mass
 from measures.integration.explored import Explored
 from measures.integration.frontier import has_free_variables
 from measures.integration.paths import SymbolicTape
+from measures.integration.unknowns import EveryTape
 from measures.integration.weights import Weight
 from measures.tape import Tape
 from spaces import real
 from spaces.exact.deciding import NotAValue
 from spaces.exact.intervals import NONNEGATIVE
 from spaces.exact.number import somewhere_in
-from spaces.values import canonical
 from tte import BadInput, Undecided
 
 MAX_REJECTIONS = 100_000
@@ -22,6 +22,9 @@ _STAGES_TO_LOOK_AT = 3
 
 
 def draw(law: Explored, tape: Tape) -> Any:
+    if isinstance(tape, EveryTape):
+        tape.knows_the_law = False
+        return law.any_result(tape)
     # The evidence is refined later, so it must come from the run that `among` freezes, whose variables stay put.
     if isinstance(tape, SymbolicTape) and (normalised := tape.once(lambda: _normaliser(law))):
         return tape.among(law.explore_afresh, normalised)
@@ -39,11 +42,11 @@ def is_weighed(law: Explored) -> bool:
 
 
 def _one_run(law: Explored, tape: Tape) -> Any:
-    value = canonical(law.sampler(tape))
+    value = law.sampler(tape)
     for step in law.steps:
         if step.likelihood:
             tape.require(step.likelihood(value).value == 1)
-        value = canonical(step.image(value))
+        value = step.image(value)
     return value
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+from measures.integration.branches import Branch
 from measures.integration.continuing import Continuation, Continued
 from measures.integration.estimates import (
     Bracket,
@@ -32,10 +33,12 @@ def expectation(law: Explored, function: Callable[[Any], Real], values: Interval
     if inner and (expression := _in_outer_variables(law, inner)) is not None:
         return expression
 
+    covering = law.on_every_result(function)
+
     def attempt(digits: int) -> tuple[Continued, Callable[[], Bracket]]:
         cut = law.with_digits(digits)
         query = inner if inner and cut is law else _query(cut, function)
-        return query, lambda: _bracket(cut, query, function, values)
+        return query, lambda: _bracket(cut, query, function, values, covering)
 
     return streamed(lambda aim: with_more_digits(attempt, aim), values or WHOLE_LINE)
 
@@ -45,17 +48,24 @@ def _query(law: Explored, function: Callable[[Any], Real]) -> Continued:
     return Continued(law.exploration, Continuation(lambda _: None, lambda x: Likelihood(function(x), 0)), law.digits)
 
 
-def _bracket(law: Explored, query: Continued, function: Callable[[Any], Real], values: Interval | None) -> Bracket:
+def _bracket(
+    law: Explored,
+    query: Continued,
+    function: Callable[[Any], Real],
+    values: Interval | None,
+    covering: Callable[[], list[Branch[Real]] | None],
+) -> Bracket:
     stages, _, taken = query.progress
     evidence = None if law.exploration.stages[taken - 1].is_whole else law.tally_after(taken)
     part = tally(stages, evidence.dimension if evidence else 0)
-    if values is None and not part.is_complete and (cases := law.on_any_result(function)):
+    if values is None and not part.is_complete and (cases := covering()):
         values = reduce(Interval.hull, (case.range_of(case.value) for case in cases), NOTHING)
     if not (part.is_complete or (values and values.is_bounded)):
         square = law.weighed_square(function, part.dimension)
         if square is not None:
             return bracket_by_squares(part, law.tally_after(taken), square)
-    return bracket(part, evidence, values or WHOLE_LINE, stages[-1].trouble)
+    found = bracket(part, evidence, values or WHOLE_LINE, stages[-1].trouble)
+    return found if values or part.is_complete else found._replace(cause=f"{found.cause}; {law.space_advice()}")
 
 
 def _in_outer_variables(law: Explored, query: Continued) -> Real | None:
@@ -67,22 +77,22 @@ def _in_outer_variables(law: Explored, query: Continued) -> Real | None:
     if rest:
         raise NotAValue(_NO_EXPRESSION)
     for outcome in (outcome for stage in query.stages for outcome in stage.finished):
-        if isinstance(outcome.value, Exception) and _as_expression([outcome.weight]) > 0:
+        if isinstance(outcome.value, Exception) and as_expression([outcome.weight]) > 0:
             raise outcome.value
     evidence, dimension = (real(1), 0) if law.exploration.stages[-1].is_whole else least_mass(whole)
-    return _as_expression(finished_weights(query.stages, dimension)) / evidence
+    return as_expression(finished_weights(query.stages, dimension)) / evidence
 
 
 def least_mass(weights: list[Weight]) -> tuple[Real, Dimension]:
     """Their mass in the least dimension that has any, and that dimension. It may compare the outer run's variables."""
     *lower, last = sorted({weight.dimension for weight in weights}) or [0]
     for dimension in lower:
-        if (mass := _as_expression([weight for weight in weights if weight.dimension == dimension])) > 0:
+        if (mass := as_expression([weight for weight in weights if weight.dimension == dimension])) > 0:
             return mass, dimension
-    return _as_expression([weight for weight in weights if weight.dimension == last]), last
+    return as_expression([weight for weight in weights if weight.dimension == last]), last
 
 
-def _as_expression(weights: list[Weight]) -> Real:
+def as_expression(weights: list[Weight]) -> Real:
     """Their mass. A guard on the outer run's variables alone is put to that run."""
     mass = real(0)
     for weight in weights:

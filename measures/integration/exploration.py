@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
-from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from measures.integration.frontier import MAX_PATHS, Frontier, Setting
@@ -11,14 +10,12 @@ from measures.integration.outcomes import NotPlain, Outcome, Stage, plain_key, s
 from measures.integration.paths import SymbolicTape
 from measures.integration.runs import DEFERRAL, Path
 from measures.integration.weights import CERTAIN
-from measures.purity import Surroundings
 from measures.tape import Step
 from spaces.exact.deciding import current_judge
 from spaces.exact.number import variable
-from spaces.values import canonical
 from tte import BadInput, Resumable, Undecided
 from tte.budget import Budget, decision_budget
-from tte.errors import Impure
+from tte.gateway.calls import handed_over
 from tte.turns import in_turn
 
 State = TypeVar("State")
@@ -106,18 +103,10 @@ class Runs(Exploration[None]):
 
     def __init__(self, sampler: Callable[[SymbolicTape], Any]) -> None:
         super().__init__(None)
-        self.progress.frontier.push([seed(Outcome(None, CERTAIN, 0), lambda tape, _: canonical(sampler(tape)))])
-        self._watched = [sampler] if current_judge() else []  # the outer run may go on, and change its variables
-
-    @cached_property
-    def _surroundings(self) -> Surroundings:
-        return Surroundings(*self._watched)
+        self.progress.frontier.push([seed(Outcome(None, CERTAIN, 0), lambda tape, _: sampler(tape))])
 
     def _next_stage(self, frontier: Frontier, carry: None, quota: int) -> Generator[None, None, tuple[Stage, None]]:
-        before = self._surroundings
         yield from frontier.work(quota, frontier.top_rank * _DEEPER - _FIRST_DEPTH)
-        if name := before.changed():
-            raise Impure(f"an inner sampler is not pure: `{name}` changes while its law is in use; bind its value")
         finished, rest = frontier.take_finished(), lumped(frontier.rest())
         return Stage(finished, rest, frontier.rank, frontier.is_whole, not frontier.can_go_on, frontier.trouble), None
 
@@ -130,8 +119,9 @@ class Loop(Exploration[list[Outcome]]):
 
     def __init__(self, step: Step[Any], start: Any, until: Callable[[Any], bool], reports_rejections: bool) -> None:
         super().__init__([Outcome((False, start), CERTAIN, 0)])
-        self._step, self._until, self._reports_rejections = step, until, reports_rejections
-        self._surroundings = Surroundings(step, until)
+        self._step = handed_over(step, "step of `iterate`", is_strict=True)
+        self._until = handed_over(until, "`until` of `iterate`", is_strict=True)
+        self._reports_rejections = reports_rejections
 
     def _turn(self, tape: SymbolicTape, before: tuple[bool, Any]) -> tuple[bool, Any] | None:
         if not self._reports_rejections:
@@ -165,8 +155,6 @@ class Loop(Exploration[list[Outcome]]):
             yield
             if not states and frontier.top_rank <= heaviest - DEFERRAL:
                 break
-        if name := self._surroundings.changed():
-            raise Impure(f"the step of `iterate` is not pure: it changes `{name}`, which must be part of its state")
         rest = lumped([*frontier.rest(), *(state.weight for state in states)])
         rank = summed((frontier.rank, *(state.rank for state in states)))
         trouble = f"a loop has more than {MAX_PATHS} states at once" if states and not can_go_on() else frontier.trouble

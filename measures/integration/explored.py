@@ -6,21 +6,24 @@ from copy import copy
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
-from measures.integration.branches import Branch
-from measures.integration.continuing import FIRST_DIGITS, Continuation, Continued
+from measures.integration.branches import Branch, branches
+from measures.integration.continuing import A_MASS, FIRST_DIGITS, Continuation, Continued
 from measures.integration.estimates import Bracket, Tally, bracket, tally, with_more_digits
 from measures.integration.exploration import Exploration, Runs
 from measures.integration.squares import mean_square_bound
-from measures.integration.unknowns import on_any_result, tells_variables_apart
+from measures.integration.stand_ins import any_point
+from measures.integration.unknowns import EveryTape, space_advice
 from measures.integration.weights import Dimension
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import Real, real
-from spaces.exact.intervals import NONNEGATIVE, UNIT, Interval
+from spaces.exact.intervals import NONNEGATIVE, ONE, UNIT, Interval
 from spaces.exact.number import somewhere_in, streamed
-from spaces.values import canonical
+from tte.space import Space
 
 Value = TypeVar("Value")
+
+_FEWEST_BRANCHES, _MOST_BRANCHES = 16, 1024
 
 
 class Explored:
@@ -30,8 +33,12 @@ class Explored:
         before: "Explored | None" = None,
         step: Continuation | None = None,
         digits: int = FIRST_DIGITS,
+        space: Space[Any, Any] | None = None,
     ) -> None:
         self.sampler, self.digits, self._before = sampler, digits, before
+        self.space = space
+        """Declared for the results of the sampler, or of the last step."""
+
         self.steps: Sequence[Continuation] = (*before.steps, step) if before and step else ()
         self.exploration: Exploration[Any] = (
             Continued(before.exploration, step, digits) if before and step else self.explore_afresh()
@@ -40,14 +47,14 @@ class Explored:
         self._tallies: dict[int, Tally] = {}
         self._with_digits = {digits: self}
 
-    def then(self, step: Continuation) -> "Explored":
-        return Explored(self.sampler, self, step)
+    def then(self, step: Continuation, space: Space[Any, Any] | None = None) -> "Explored":
+        return Explored(self.sampler, self, step, space=space)
 
     def with_digits(self, digits: int) -> "Explored":
         """The same law, with its likelihoods cut off later, if they have to be."""
         if digits not in self._with_digits:
             if self._before:
-                twin = Explored(self.sampler, self._before.with_digits(digits), self.steps[-1], digits)
+                twin = Explored(self.sampler, self._before.with_digits(digits), self.steps[-1], digits, self.space)
             else:
                 twin = copy(self)
                 twin.digits = digits
@@ -93,32 +100,56 @@ class Explored:
         stages = self.exploration.stages
         return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
 
-    def on_any_result(self, function: Callable[[Any], Value]) -> list[Branch[Value]] | None:
-        return on_any_result(lambda value: function(self._after_the_maps(value)), self._examples())
+    def any_result(self, tape: EveryTape) -> Any:
+        """Under `branches`: every result, and perhaps more, as weights are passed over."""
+        if self.space is not None and tape.trusts_spaces:
+            return any_point(self.space)
+        return self.steps[-1].image(self._before.any_result(tape)) if self._before else self.sampler(tape)
 
-    def _examples(self) -> list[Any]:
-        return [outcome.recording or outcome.value for stage in self._runs.stages for outcome in stage.finished]
+    def _branch_limit(self) -> int:
+        """A proof about all runs may cost about as much as exploring has."""
+        return min(max(_FEWEST_BRANCHES, 1 << 2 * (self._runs.runs.bit_length() // 2)), _MOST_BRANCHES)
+
+    def on_every_result(self, function: Callable[[Any], Value]) -> Callable[[], list[Branch[Value]] | None]:
+        """The branches of a function on all results, if those have been found. Later calls may look harder."""
+        found: dict[int, list[Branch[Value]] | None] = {}
+
+        def search(limit: int, trusts_spaces: bool) -> list[Branch[Value]] | None:
+            return branches(lambda: function(self.any_result(EveryTape(trusts_spaces=trusts_spaces))), limit)
+
+        def so_far() -> list[Branch[Value]] | None:
+            if not any(found.values()) and (limit := self._branch_limit()) not in found:
+                found[limit] = search(limit, False) or search(max(limit, 64), True)
+            return next(filter(None, found.values()), None)
+
+        return so_far
+
+    def space_advice(self) -> str:
+        return space_advice([x.value for stage in self._runs.stages[:8] for x in stage.finished if not x.recording])
 
     def _after_the_maps(self, value: Any) -> Any:
         return reduce(lambda value, step: step.image(value), self.steps, value)
 
     def weighed_square(self, function: Callable[[Any], Real], dimension: Dimension) -> Real | None:
         """At least the integral of the function's square over all runs, as weighed in this dimension."""
-        ceilings = [step.ceiling() for step in self.steps if step.ceiling]
-        units = (step.unit for step in self.steps if step.ceiling)
-        least = sum(ceiling.dimension * unit for ceiling, unit in zip(ceilings, units, strict=True))
-        if least != dimension or tells_variables_apart(lambda x: function(self._after_the_maps(x)), self._examples()):
+        ceilings = [(step.ceiling() or A_MASS, step.unit) for step in self.steps if step.ceiling]
+        if sum(ceiling.dimension * unit for ceiling, unit in ceilings) != dimension:
             return None
-        square = mean_square_bound(self.sampler, lambda value: function(self._after_the_maps(canonical(value))))
-        return None if square is None else math.prod((ceiling.value for ceiling in ceilings), start=square)
+        square = mean_square_bound(self.sampler, lambda x: function(self._after_the_maps(x)), self._branch_limit())
+        return None if square is None else math.prod((ceiling.value for ceiling, _ in ceilings), start=square)
 
-    def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Likelihood:
-        """A bound on the likelihood of an unfinished result. Failing all else, a mass is at most 1."""
-        cases = [case for case in self.on_any_result(likelihood) or () if case.value.value.rational != 0]
-        if not cases:
-            return Likelihood(real(1), 0)
-        least = min(case.value.dimension for case in cases)
-        top = max(case.range_of(case.value.value).hi for case in cases if case.value.dimension == least)
-        if least == 0 and not top < 1:
-            return Likelihood(real(1), 0)
-        return Likelihood(somewhere_in(Interval(top, top) if top.is_finite() else NONNEGATIVE), least)
+    def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Callable[[], Likelihood | None]:
+        """A bound on the likelihood of any result, in the least dimension that is possible, once one is found."""
+        covering = self.on_every_result(likelihood)
+
+        def ceiling() -> Likelihood | None:
+            if (found := covering()) is None:
+                return None
+            cases = [case for case in found if case.value.value.rational != 0]
+            least = min((case.value.dimension for case in cases), default=0)
+            top = max((x.range_of(x.value.value).hi for x in cases if x.value.dimension == least), default=ONE)
+            if least == 0 and not top < 1:
+                return A_MASS
+            return Likelihood(somewhere_in(Interval(top, top) if top.is_finite() else NONNEGATIVE), least)
+
+        return ceiling

@@ -13,7 +13,6 @@ from measures.integration.paths import SymbolicTape
 from measures.integration.runs import Path, Pause, Run, impure
 from measures.integration.totals import total
 from measures.integration.weights import Spline, Weight
-from measures.purity import without_global_randomness
 from measures.tape import Rejected
 from spaces import Real
 from spaces.exact.deciding import judged_by
@@ -21,8 +20,11 @@ from spaces.exact.graph import HAS_SOURCE, shape_of, variables_of
 from spaces.exact.refining import refine
 from tte import Undecided
 from tte.errors import Impure
+from tte.gateway.calls import is_repeat, setting
+from tte.meter import spend
 
 MAX_PATHS, MAX_ANSWERS = 200_000, 20_000
+_RUN_WORK = 100
 _RUNS_PER_STEP, _NESTED_RUNS_PER_ROUND, _STEPS_TO_PROVE_A_FAILURE = 32, 256, 40
 
 
@@ -144,6 +146,7 @@ class Frontier:
         return run.forks, False
 
     def _run(self, path: Path) -> tuple[Run, Outcome | BaseException]:
+        spend(_RUN_WORK)
         namespace = shape_of(self._setting.stand_in)
         run = Run(path, self._setting.outer_draws)
         tape = self._setting.tape(run, namespace)
@@ -163,9 +166,11 @@ class Frontier:
         return run, Outcome(None, run.weight, run.rank, Recording(path.program, namespace, run.answers))
 
     def _checked_run(self, path: Path) -> tuple[Run, Outcome | BaseException]:
-        run, result = without_global_randomness(lambda: self._run(path), "sampler")
+        run, result = self._run(path)
         if isinstance(result, Outcome) and not _holds_sources(result.value):
-            _, again = self._run(Path(path.program, run.answers, run.weight, run.rank))
+            _, again = setting(
+                is_repeat, True, lambda: self._run(Path(path.program, run.answers, run.weight, run.rank))
+            )
             if isinstance(again, Impure):
                 raise again
             if isinstance(again, Outcome) and plain_key(again.value) != plain_key(result.value):

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from attrs import frozen
 
 from measures.integration.weights import Weight
@@ -89,7 +91,7 @@ class NotPlain(Exception):
 def plain_key(value: Any, found: list[Real] | None = None) -> Hashable:
     """Equal keys prove that two values behave alike. With `found`, numbers with variables are moved there instead."""
     kind = type(value)
-    if isinstance(value, (int, str)) and not isinstance(value, (bool, Enum)):
+    if type(value) is int or type(value) is str:
         return value
     if kind is Real:
         if value.rational is not None:
@@ -103,7 +105,7 @@ def plain_key(value: Any, found: list[Real] | None = None) -> Hashable:
         return kind, *[plain_key(part, found) for part in value]
     if kind is frozenset:
         return frozenset(plain_key(part) for part in value)
-    if value is None or isinstance(value, (bool, float, Fraction, bytes, Enum)):
+    if value is None or isinstance(value, (int, str, float, Fraction, Decimal, np.number, np.bool_, bytes, Enum)):
         return kind.__qualname__, value
     raise NotPlain
 

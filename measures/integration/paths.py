@@ -8,12 +8,12 @@ from measures.integration.integral import Draw, Guard
 from measures.integration.linear import affine_form
 from measures.integration.outcomes import Outcome, Staged, plain_key, rank_of
 from measures.integration.runs import DEFERRAL, Option, Run
-from measures.integration.signs import range_of, sure_sign
+from measures.integration.signs import holds_on_some_box, range_of, sure_sign
 from measures.integration.weights import CERTAIN, Dimension, Spline, Weight, extent
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Rejected, Tape
 from spaces import Real, real
-from spaces.exact.deciding import Printed, judged_by
+from spaces.exact.deciding import Forks, Printed, judged_by
 from spaces.exact.graph import HAS_SOURCE, Node, shape_of, variables_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real, streamed, variable
@@ -42,7 +42,7 @@ class _Later(NamedTuple):
     rank: float
 
 
-class SymbolicTape(Tape):
+class SymbolicTape(Tape, Forks):
     """Also the judge of the comparisons that its run makes."""
 
     def __init__(self, run: Run, namespace: Hashable) -> None:
@@ -251,6 +251,14 @@ class SymbolicTape(Tape):
             sides = weight.with_guard(Guard(margin, True)), weight.with_guard(Guard(-margin, False))
         rank = run.rank - all(sides)
         return [Option(verdict, side, rank) for verdict, side in zip((True, False), sides, strict=True) if side]
+
+    def in_doubt(self, conditions: Sequence[tuple[Node, bool]]) -> list[int]:
+        """Those that are seen to fail on some box. A guard for any other would only slow the integrator down."""
+
+        def fails_somewhere(margin: Node, is_strict: bool) -> bool:
+            return holds_on_some_box([Guard(-as_real(margin), not is_strict), *self.run.weight.guards], self._extent)
+
+        return self.once(lambda: [index for index, condition in enumerate(conditions) if fails_somewhere(*condition)])
 
     def may_vanish(self, number: Real) -> bool:
         """Whether it holds only this run's draws, and their ranges do not keep it from zero."""

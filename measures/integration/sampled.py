@@ -1,6 +1,7 @@
 """Lemma 2: the law of a sampler's result, and the laws made from it by mapping and by Equations 1 and 2."""
 
 from collections.abc import Callable
+from enum import Enum
 from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any
@@ -10,14 +11,20 @@ from measures.integration.drawing import draw, is_weighed
 from measures.integration.expectations import expectation
 from measures.integration.explored import Explored
 from measures.integration.paths import SymbolicTape
+from measures.integration.stand_ins import as_point
+from measures.integration.unknowns import EveryTape
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import INTEGERS, REALS, Numeric, Open, Real, real
+from spaces.discrete import WholeNumbers, finite
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT
+from spaces.exact.number import defined
 from spaces.inference import infer_space
 from spaces.products import Product, product
+from spaces.real_line import RealLine
 from tte import BadInput, Space
+from tte.space import require_space
 
 LazySpace = Space[Any, Any] | Callable[[], Space[Any, Any]] | None
 
@@ -25,16 +32,20 @@ _MOST_DENSITIES = 1 << 64
 
 
 class Sampled:
-    """`space` may be a function that gives it, when that takes work."""
+    """A `space` is a declaration, on which bounds may rest. One that is inferred comes as a function that gives it."""
 
     def __init__(self, sampler: Callable[[Tape], Any] | Explored, space: LazySpace = None) -> None:
         if not isinstance(sampler, Explored) and not callable(sampler):
             raise BadInput(f"a sampler is a function of a tape, not {sampler!r}")
-        self.explored = sampler if isinstance(sampler, Explored) else Explored(sampler)
         self.given_space = space
+        if isinstance(sampler, Explored):
+            self.explored = sampler
+        else:
+            declared = None if callable(space) else space
+            self.explored = Explored(_into(declared, sampler), space=declared)
 
     def mapped(self, function: Callable[[Any], Any], space: Space[Any, Any] | None = None) -> "Sampled":
-        return Sampled(self.explored.then(Continuation(image=function)), space)
+        return Sampled(self.explored.then(Continuation(image=_into(space, function)), space), space)
 
     def conditional(self, event: Predicate[Any]) -> "Sampled":
         """Equation 1."""
@@ -46,9 +57,8 @@ class Sampled:
         # What an earlier posterior has ruled out, by a mass against a density, no later data may bring back.
         earlier = sum(bool(step.ceiling) for step in self.explored.steps)
         unit = Fraction(1, _MOST_DENSITIES**earlier) if earlier else 1
-        step = Continuation(
-            likelihood=likelihood, ceiling=lambda: self.explored.ceiling(likelihood), remark=remark, unit=unit
-        )
+        ceiling, advice = self.explored.ceiling(likelihood), self.explored.space_advice
+        step = Continuation(likelihood=likelihood, ceiling=ceiling, advice=advice, remark=remark, unit=unit)
         return Sampled(self.explored.then(step), self.given_space)
 
     def mass(self, event: Predicate[Any]) -> Real:
@@ -59,7 +69,7 @@ class Sampled:
         return Fraction(max(self.mass(event).at(effort).lo, 0))
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        return expectation(self.explored, lambda value: real(function(value)))
+        return expectation(self.explored, lambda value: defined(real(function(value))))
 
     @property
     def evidence(self) -> Real:
@@ -67,7 +77,7 @@ class Sampled:
 
     def can_run_on(self, tape: Tape) -> bool:
         """A seeded tape cannot carry a weight."""
-        return isinstance(tape, SymbolicTape) or not is_weighed(self.explored)
+        return isinstance(tape, (SymbolicTape, EveryTape)) or not is_weighed(self.explored)
 
     def sample(self, tape: Tape) -> Any:
         return draw(self.explored, tape)
@@ -86,9 +96,37 @@ class Sampled:
             raise BadInput("the sampler has no result, so its space cannot be inferred")
         return reduce(_wider, seen)
 
+    def proved_space(self) -> Space[Any, Any] | None:
+        """One that holds all results, as the user made them, if the sampler has few branches."""
+        cases = self.explored.on_every_result(lambda value: value)()
+        results = [case.value for case in cases or ()]
+        if results and all(isinstance(value, (int, float, Fraction, Enum)) for value in results):
+            return INTEGERS if all(type(value) is int for value in results) else finite(results)
+        return self.space if results and all(_holds(self.space, value) for value in results) else None
+
     def __repr__(self) -> str:
         sampler = self.explored.sampler
         return f"Sampled({getattr(sampler, '__qualname__', sampler)})"
+
+
+def _holds(space: Space[Any, Any], value: Any) -> bool:
+    try:
+        return isinstance(space, (Product, WholeNumbers, RealLine)) and as_point(space, value) is not None
+    except BadInput:
+        return False
+
+
+def _into(space: Space[Any, Any] | None, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The function, with each result held to the declared space."""
+    if space is None:
+        return function
+    require_space(space)
+
+    def checked(argument: Any) -> Any:
+        return as_point(space, function(argument))
+
+    checked.__qualname__ = getattr(function, "__qualname__", repr(function))
+    return checked
 
 
 def _wider(space: Space[Any, Any], other: Space[Any, Any]) -> Space[Any, Any]:

@@ -1,14 +1,18 @@
 """Comparisons that need no fork, since they come out the same way for almost every value of the draws."""
 
-from collections.abc import Callable
+import heapq
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
 
 from flint import fmpq_mpoly
 
+from measures.integration.integral import Guard
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, variables_of
-from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, down, up
 from spaces.exact.number import as_real
 from spaces.exact.polynomials import Algebra, as_rational_functions, is_nonzero_rational_function, monomial
 from spaces.exact.precision import START_PRECISION, at_precision
@@ -19,7 +23,7 @@ from tte import DomainError
 Box = Callable[[Node], Interval | None]
 """The range of each variable, or None for one of which nothing is known."""
 
-_MOST_TERMS = 64
+_MOST_TERMS, _MOST_BOXES = 64, 128
 
 
 def range_of(number: Real, box: Box) -> Interval:
@@ -78,3 +82,48 @@ def _factor_is_rarely_zero(node: Node) -> bool:
 def _expression(polynomial: fmpq_mpoly, algebra: Algebra) -> Real:
     terms = (monomial(coefficient, algebra.generators, powers) for powers, coefficient in polynomial.terms())
     return sum(terms, real(0))
+
+
+def holds_on_some_box(guards: Sequence[Guard], box: Box) -> bool:
+    """True only if all hold throughout a part of the box. The search is short, and goes where the first does best."""
+    if not _may_hold(guards[0], range_of(guards[0].margin, box)) or sure_sign(-guards[0].margin, box):
+        return False
+    own = variables_of([guards[0].margin])
+    guards = [guard for guard in guards if any(x is y for x in variables_of([guard.margin]) for y in own)]
+    variables = variables_of([guard.margin for guard in guards])
+    program, tickets = Program([guard.margin for guard in guards], variables, share=True), count()
+    pending = [(0.0, 0, 0, [box(x) or WHOLE_LINE for x in variables])]
+    for _ in range(_MOST_BOXES):
+        if not pending:
+            break
+        _, _, depth, sides = heapq.heappop(pending)
+        axis = depth % len(sides)
+        for half in at_precision(START_PRECISION, _halves, sides[axis]):
+            part = [*sides[:axis], half, *sides[axis + 1 :]]
+            with suppress(DomainError):
+                ranges = at_precision(START_PRECISION, program.on_intervals, *part)
+                if all(_must_hold(*pair) for pair in zip(guards, ranges, strict=True)):
+                    return True
+                if all(_may_hold(*pair) for pair in zip(guards, ranges, strict=True)):
+                    lo, hi = ranges[0]
+                    share = float(hi / (hi - lo)) if ranges[0].is_bounded and lo < hi else 0.5
+                    heapq.heappush(pending, (depth / 64 - share, next(tickets), depth + 1, part))
+    return False
+
+
+def _may_hold(guard: Guard, values: Interval) -> bool:
+    return values.hi > 0 if guard.strict else values.hi >= 0
+
+
+def _must_hold(guard: Guard, values: Interval) -> bool:
+    return values.lo > 0 if guard.strict else values.lo >= 0
+
+
+def _halves(side: Interval) -> tuple[Interval, Interval]:
+    """A half-line is cut ever further out."""
+    lo, hi = side
+    if side.is_bounded:
+        middle = min(max(((lo + hi) / 2).mid(), lo), hi)
+    else:
+        middle = up(lo + 1 + abs(lo)) if lo.is_finite() else down(hi - 1 - abs(hi)) if hi.is_finite() else ZERO
+    return Interval(lo, middle), Interval(middle, hi)

@@ -6,63 +6,26 @@ in the draws, then f² is at most that polynomial with its signs dropped, which 
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from measures.integration.branches import abandon, branches
 from measures.integration.signs import range_of
-from measures.standard_laws import Continuous, Counting
+from measures.integration.unknowns import EveryTape
 from measures.tape import Tape
 from measures.valuation import HasMoments
 from spaces import Real, real
-from spaces.exact.number import variable
 from spaces.exact.polynomials import as_rational_functions
-from tte import BadInput, DomainError
+from tte import BadInput
 
 _MAX_POWER = 32
 
 
-class _EveryTape(Tape):
-    """Takes each discrete choice every way, and ignores every `require`: both can only add to the bound."""
-
-    def __init__(self) -> None:
-        self.draws: list[tuple[Real, object]] = []
-
-    def bit(self) -> int:
-        return int(variable() > 0)
-
-    def choose(self, probabilities: Sequence[Real]) -> int:
-        last = len(probabilities) - 1
-        return next((index for index in range(last) if self.bit()), last)
-
-    def number(self, law: Continuous) -> Real:
-        return self._draw(law, *law.support)
-
-    def count(self, law: Counting) -> Any:
-        return self._draw(law, real(0), None)
-
-    def _draw(self, law: object, low: Real | None, high: Real | None) -> Real:
-        x = variable()
-        if (low is not None and x < low) or (high is not None and x > high):
-            raise DomainError("no draw lies outside the support")
-        self.draws.append((x, law))
-        return x
-
-    def require(self, condition: bool) -> None:
-        pass
-
-    def split(self) -> NoReturn:
-        abandon("what is read lazily has no bound, and an inner sampler may be run any number of times")
-
-    def part(self, index: int) -> NoReturn:
-        self.split()
-
-
-def mean_square_bound(sampler: Callable[[Tape], Any], function: Callable[[Any], Real]) -> Real | None:
+def mean_square_bound(sampler: Callable[[Tape], Any], function: Callable[[Any], Real], limit: int) -> Real | None:
     def run() -> tuple[Real, list[tuple[Real, object]]]:
-        tape = _EveryTape()
-        return function(sampler(tape)), tape.draws
+        value = function(sampler(tape := EveryTape()))
+        return (value, tape.draws) if tape.knows_the_law else abandon("an inner law may be weighed")
 
-    bounds = [_averaged(branch.value[0] ** 2, branch.value[1]) for branch in branches(run) or ()]
+    bounds = [_averaged(branch.value[0] ** 2, branch.value[1]) for branch in branches(run, limit) or ()]
     known = [bound for bound in bounds if bound is not None]
     return sum(known, real(0)) if known and len(known) == len(bounds) else None
 

@@ -1,117 +1,78 @@
-"""Bounding a function on the results of the runs that have not finished.
+"""Running a sampler for every tape at once, which bounds what its unfinished runs may return.
 
-Nothing is known of those results but their form, which is taken from the finished ones: a number, or a tuple of
-numbers. The function is run on variables in that form, and also on None and on any label, which samplers return to
-mark a rare end. That it treats no other kind of result specially is a hypothesis.
+Counts are variables too, so a sampler without an open loop has finitely many branches. A declared space covers the
+results of any sampler. Nothing is concluded from the runs that have finished.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NoReturn, TypeVar
 
-from measures.integration.branches import Branch, abandon, branches, sees_through_variables
-from spaces.exact.number import variable
+from flint import arb
+
+from measures.integration.branches import abandon, assume, choose
+from measures.integration.integral import Draw
+from measures.integration.stand_ins import any_int
+from measures.integration.weights import extent
+from measures.standard_laws import Continuous, Counting
+from measures.tape import Rejected, Tape
+from spaces.exact.intervals import INFINITY, Interval, down, up
+from spaces.exact.number import Real, real, variable
 from spaces.values import is_number
 
 Value = TypeVar("Value")
 
 
-class _AnyTuple:
-    """Only its items can be read, since its length is unknown."""
+class EveryTape(Tape):
+    """Under `branches`: it takes each discrete choice every way. A declared space may stand for a result."""
 
-    def __init__(self, item: Callable[[], object]) -> None:
-        self._item = cache(lambda index: item())
+    def __init__(self, *, trusts_spaces: bool = False) -> None:
+        self.trusts_spaces = trusts_spaces
+        self.draws: list[tuple[Real, object]] = []
+        self.knows_the_law = True
+        """Whether the result's law is that of the `draws`: not so once an inner law is drawn from."""
 
-    def __getitem__(self, index: int) -> object:
-        return self._item(index + 0)
+    def bit(self) -> int:
+        return choose(2)
 
-    def __iter__(self) -> NoReturn:
-        abandon("the length is unknown")
+    def choose(self, probabilities: Sequence[Real]) -> int:
+        possible = [index for index, probability in enumerate(probabilities) if real(probability).rational != 0]
+        return possible[choose(len(possible))]
 
-    def __eq__(self, other: object) -> bool:
-        return variable() > 0
+    def number(self, law: Continuous) -> Real:
+        self.draws.append((assume(variable(), extent(Draw(real(0), law, *law.support))), law))
+        return self.draws[-1][0]
 
-    __bool__ = __iter__
+    def count(self, law: Counting) -> Any:
+        start, stop = getattr(law, "extent", (0, None))
+        count = any_int(Interval(down(arb(start)), INFINITY if stop is None else up(arb(stop - 1))))
+        self.draws.append((count.number, law))
+        return count
 
+    def require(self, condition: bool) -> None:
+        if not condition:
+            raise Rejected("this run broke a `require`")
 
-class _AnyLabel(str):
-    """A test on it may go either way. A function that looks any closer has no bound."""
+    def split(self) -> NoReturn:
+        abandon("what is read lazily has no bound")
 
-    __slots__ = ()
-
-    def __bool__(self) -> bool:
-        return variable() > 0
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, str) and bool(self)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __lt__(self, other: object) -> bool:
-        return bool(self) if isinstance(other, str) else NotImplemented
-
-    def __getitem__(self, index: object) -> str:
-        return self
-
-    def __hash__(self) -> NoReturn:
-        abandon("the label is unknown")
-
-    def __getattribute__(self, name: str) -> Any:
-        return self.__hash__() if not name.startswith("_") and hasattr(str, name) else super().__getattribute__(name)
-
-    __le__ = __gt__ = __ge__ = __contains__ = __lt__
-    __len__ = __hash__
+    def part(self, index: int) -> NoReturn:
+        self.split()
 
 
-def on_any_result(function: Callable[[Any], Value], examples: Sequence[Any]) -> list[Branch[Value]] | None:
-    """The branches of the function on anything of the examples' form, or None if those cannot be had."""
-    examples = [example for example in examples if example is not None and not isinstance(example, str)]
-    forms: list[Callable[[Callable[[], object]], object]] = []
-    if examples and all(map(is_number, examples)):
-        forms = [_bare]
-    elif examples and all(isinstance(example, tuple) and all(map(is_number, example)) for example in examples):
-        forms = [_AnyTuple]
-        if _accepting(function, _items(len(examples[0]) + 1, variable), ValueError) == []:  # it unpacks its argument
-            forms.append(partial(_items, len(examples[0])))
-    if forms and tells_variables_apart(function, examples):
-        return None
-    for form in forms:
-        if found := branches(partial(function, form(variable))):
-            marks = [shape(mark) for shape in {form, _bare} for mark in (lambda: None, str, _AnyLabel)]
-            for more in (_accepting(function, mark, Exception) for mark in marks):
-                if more is None:
-                    return None
-                found += more
-            return found
-    return None
+def space_advice(results: Sequence[Any]) -> str:
+    """What to declare, going by some results. It is only advice, so a guess does no harm."""
 
+    def spelled(values: Sequence[Any]) -> str:
+        if values and all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values):
+            return f"spaces.product({', '.join(map(spelled, zip(*values, strict=True)))})"
+        if not all(map(is_number, values)):
+            return "finite([...])"
+        if not values or not all(isinstance(value, Integral) for value in values):
+            return "REALS"
+        return "NATURALS" if min(values) >= 0 else "INTEGERS"
 
-def tells_variables_apart(function: Callable[[Any], object], examples: Sequence[Any]) -> bool:
-    """A spot check, on the first examples and the latest."""
-    return any(sees_through_variables(function, example) for example in (*examples[:8], *examples[8:][-1:]))
-
-
-def _bare(item: Callable[[], object]) -> object:
-    return item()
-
-
-def _items(length: int, item: Callable[[], object]) -> object:
-    return tuple(item() for _ in range(length))
-
-
-def _accepting(
-    function: Callable[[Any], Value], argument: object, refusal: type[Exception]
-) -> list[Branch[Value]] | None:
-    """The branches on which the function does not refuse the argument."""
-
-    def attempt() -> list[Value]:
-        try:
-            return [function(argument)]
-        except refusal:
-            return []
-
-    found = branches(attempt)
-    if found is None:
-        return None
-    return [Branch(guards, value, box) for guards, values, box in found for value in values]
+    return (
+        "nothing is known of the results of unfinished runs, unless their space is declared and the function just does "
+        f"arithmetic on them: if it holds them all, write distribution_of(sampler, space={spelled(results)})"
+    )

@@ -5,7 +5,8 @@ from functools import partial
 
 from flint import arb
 
-from measures.integration.branches import branches
+from measures.integration.branches import Branch, all_branches, assume
+from measures.integration.signs import holds_on_some_box
 from measures.moments.distribution import Distribution
 from measures.moments.integrands import Integrand, formulas
 from measures.moments.polynomials import polynomial_expectation
@@ -16,7 +17,7 @@ from measures.moments.staircase import Staircase
 from measures.moments.table import MomentTable
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import NAN, ONE, UNIT, Interval, exponent_of, power_of_two
-from spaces.exact.number import Numeric, Real, real, streamed, variable
+from spaces.exact.number import Numeric, Real, defined, real, streamed, variable
 from spaces.exact.precision import at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
 
@@ -27,11 +28,20 @@ _UNBOUNDED = "the function seems unbounded on [0, 1], and the law's moments give
 def expectation(distribution: Distribution, function: Callable[[Real], Numeric]) -> Real | None:
     """None if the function cannot be run on a variable, or holds variables of its own."""
     unknown = variable()
-    traced = branches(lambda: real(function(unknown)))
-    if traced is None or any(other is not unknown for other in variables_of(formulas(traced))):
+    found = all_branches(lambda: defined(real(function(assume(unknown, UNIT)))))
+    if found is None or any(other is not unknown for other in variables_of(formulas(found.defined))):
         return None
+    traced = found.defined
+    for failure in found.undefined:  # at single points, as 0 is for θ log θ, the function stands for its limit
+        if not traced or _has_length(failure, unknown):
+            raise failure.value
     exact = None if traced[0].guards else polynomial_expectation(distribution.table, traced[0].value, unknown)
     return streamed(partial(_bounds, distribution, Integrand(unknown, traced))) if exact is None else exact
+
+
+def _has_length(branch: Branch[Exception], unknown: Real) -> bool:
+    part = branch.box[id(unknown)]
+    return part.lo < part.hi and holds_on_some_box(branch.guards[::-1], lambda _: part)
 
 
 def _bounds(distribution: Distribution, function: Integrand, aim: Aim) -> Bounds:

@@ -9,11 +9,14 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
 from itertools import islice
 from typing import Any, TypeAlias
 
 from more_itertools import partition
 
+from measures.integration.branches import abandon, branches
+from measures.integration.stand_ins import any_int
 from measures.moments.sources import Work
 from measures.names.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, sequence_cells, whole
 from measures.names.joint_masses import Verdicts, weigh_conditions
@@ -23,7 +26,7 @@ from measures.valuation import Valuation
 from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
-from spaces.exact.number import Numeric, Real, real, somewhere_in, streamed
+from spaces.exact.number import Numeric, Real, real, streamed
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
 from spaces.one_sided import LowerReal
@@ -31,7 +34,7 @@ from spaces.opens import HasEvents, Open
 from spaces.products import Sequences
 from tte.budget import attempt
 from tte.enclosure import Enclosure
-from tte.errors import BadInput, TTEError
+from tte.errors import BadInput
 from tte.names import Facts
 
 Integrand: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
@@ -81,7 +84,7 @@ def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Rea
                 "a measure that is known by its name converges slowly"
                 if extent.is_bounded
                 else "a name does not bound the tails, and no bound on the function was found: "
-                "clamp it with `minimum` and `maximum`"
+                "clamp it with `minimum` and `maximum`, and give a sampler's `space=`"
             )
             yield _interval((yield from total.within(extent)), effort)
 
@@ -112,12 +115,14 @@ class _Sum:
         self._raised = self._lowered = Fraction(0)
 
     def extent(self) -> Work[Enclosure]:
-        """Bounds on the function everywhere."""
-        if isinstance(self._space, WholeNumbers):  # too many cells, but they are all real numbers
-            anywhere = somewhere_in(WHOLE_LINE if self._space.signed else NONNEGATIVE)
-            with suppress(TypeError, AttributeError, TTEError):
-                # A constant answer comes from a look at the stand-in itself, such as str(n), not at its value.
-                if (known := self._on(lambda: anywhere)).width > 0:
+        """Bounds on the function everywhere. A space that was only inferred may leave some values out."""
+        if getattr(self._valuation, "space_is_inferred", False):
+            return _UNKNOWN
+        if isinstance(self._space, WholeNumbers):  # too many cells, but one variable stands for them all
+            values = WHOLE_LINE if self._space.signed else NONNEGATIVE
+            if cases := branches(lambda: _as_real(self._function(any_int(values)))):
+                known = reduce(Interval.hull, (case.range_of(case.value) for case in cases)).enclosure()
+                if known != _UNKNOWN:
                     return known
         return (yield from self._cover(whole(self._space, SHIFT, -MARGIN), self._effort))
 
@@ -173,6 +178,10 @@ class _Sum:
             return real(value).at(effort)
 
         return attempt(self._effort, bounds) or _UNKNOWN
+
+
+def _as_real(value: "Numeric | LowerReal") -> Real:
+    return abandon("a lower real has no formula") if isinstance(value, LowerReal) else real(value)
 
 
 def _meet(first: Enclosure, second: Enclosure) -> Enclosure:

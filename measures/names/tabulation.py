@@ -34,8 +34,8 @@ class _Row:
 class Tabulated(Stepwise):
     """The law of a random variable that is known by its name."""
 
-    def __init__(self, variable: NamedVariable[Any]) -> None:
-        self._variable = variable
+    def __init__(self, variable: NamedVariable[Any], *, space_is_inferred: bool = False) -> None:
+        self._variable, self.space_is_inferred = variable, space_is_inferred
         self._table = 0, _Row(0, Open(variable.space, ((),)), [])
 
     @property

@@ -26,7 +26,7 @@ from measures.prediction.support import EFFORT, finite_support, range_of
 from measures.valuation import HasAtoms, Valuation
 from spaces import Real, real
 from spaces.exact.number import variable
-from spaces.values import key_of
+from spaces.values import canonical, key_of
 from tte import BadInput
 from tte.budget import attempt
 
@@ -129,7 +129,7 @@ def _are_alike(mine: Measure[Any], theirs: Measure[Any], prover: Prover) -> bool
 def _weights(measure: Measure[Any], key: Callable[[Valuation], int]) -> Iterator[tuple[Hashable, Real]]:
     """Of each atom, of each observation in an unknown group, and of each other law, up to one common factor."""
     if isinstance(top := measure.valuation, Categorical):  # not normalised, so that each weight has few variables
-        yield from ((("atom", key_of(value)), weight) for value, weight in zip(top.values, top.weights, strict=True))
+        yield from zip((("atom", key_of(canonical(value))) for value in top.values), top.weights, strict=True)
         return
     for share, part in parts_of(measure):
         if isinstance(part, Empirical):

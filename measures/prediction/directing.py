@@ -51,7 +51,7 @@ class Posterior(Measure[Measure[Value_co]]):
 
     @property
     def exchangeability(self) -> str:
-        """Either "proved", or "assumed; tested to size n", where n grows as answers are refined."""
+        """Is "proved", "declared" (by your own solved rule), or "assumed; tested to size n", where n may grow."""
         return self._routes.exchangeability
 
     def unseen_mass(self) -> Measure[Real]:

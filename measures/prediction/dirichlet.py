@@ -41,7 +41,7 @@ _DIGAMMA = Primitive("digamma", arb.digamma, monotone("digamma", arb.digamma, do
 class Urn:
     concentration: Real
     base: Measure[Any]
-    is_exchangeable = True
+    is_exchangeable = is_proved = True
 
     def __call__(self, data: Data) -> Measure[Any]:
         seen = as_history(data)

@@ -4,7 +4,6 @@ Where the rule's chance of A depends only on how many observations fell in A and
 of windows applies too.
 """
 
-import time
 from functools import cached_property
 from typing import Any
 
@@ -21,8 +20,6 @@ from measures.prediction.rays import Ray
 from measures.prediction.rules import Rule
 from spaces.events import Predicate, complement
 from spaces.exact.precision import steps_at, working_precision
-
-_SLOW_CALL_SECONDS = 0.15
 
 
 class EventMass:
@@ -57,20 +54,21 @@ class EventMass:
         forecast = self._both.forecast()
         if forecast is None or not forecast.is_simple or not all(forecast.members):
             return None
-        yield from self._examination.test_mixed(self._mixed_ray, hits, misses)
         counts, ((hit,), (miss,)) = [0] * len(forecast.cells), forecast.members
+        counts[hit], counts[miss] = hits + count, misses
         chances, pace = [], Pace()
-        for more in range(count):
-            counts[hit], counts[miss] = hits + more, misses
-            started = time.process_time()
-            try:
-                chances += yield from forecast.at(tuple(counts), 0, 8)
-            except NeedsMore:
+        try:
+            if not forecast.is_affordable(tuple(counts)):
                 return None
-            now = time.process_time()
-            if forecast.is_rough or (not forecast.is_traced and more == 1 and now > started + _SLOW_CALL_SECONDS):
-                return None  # the next window is twice as far, and one call there could not be interrupted
-            yield from pace.after(forecast.work)
+            yield from self._examination.test_mixed(self._mixed_ray, hits, misses)
+            for more in range(count):
+                counts[hit] = hits + more
+                chances += yield from forecast.at(tuple(counts), 0, 8)
+                if forecast.is_rough:
+                    return None
+                yield from pace.after(forecast.work)
+        except NeedsMore:
+            return None
         return chances
 
 

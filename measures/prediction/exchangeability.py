@@ -4,7 +4,6 @@ Short histories, and those around the data, are tested at once. Long ones are te
 """
 
 import math
-import time
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, combinations_with_replacement, islice
@@ -24,11 +23,12 @@ from spaces.events import Predicate
 from spaces.values import key_of
 from tte.budget import attempt
 from tte.errors import Impure
+from tte.meter import work_done
 
 _PROBES, _MANY_PROBES = 4, 64
 _DEPTH, _SHORT_PATH = 3, 16
-_NEAR_SECONDS = 0.5
-_PATH_SECONDS = 2.0
+_NEAR_WORK = 300_000
+_PATH_WORK = 400_000
 """For an unbroken path beyond what a route itself calls the rule on. A rule that lists its history is slow there."""
 
 
@@ -52,17 +52,15 @@ class Examination:
         yield from self._test_data()
         self._start = Spot(self._rule, self._seen) if self._seen else origin
         for value in filter(origin.is_atom, self._candidates(origin)[:2]):  # runs reach where a rule may be clipped
-            self._ray_along(origin, [value]).leap(_NEAR_SECONDS)
+            yield from self._ray_along(origin, [value]).leap(_NEAR_WORK)
         for start in unique_everseen((origin, self._start), key=id):
             if start is not origin:
                 yield from self._test_near(start, 0)
             yield from self._test_landmarks(start)
             self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
-                ray.leap(_NEAR_SECONDS)
-                reach = (
-                    (_SHORT_PATH, _NEAR_SECONDS) if start is self._start else (whole(self._seen.size), _PATH_SECONDS)
-                )
+                yield from ray.leap(_NEAR_WORK)
+                reach = (_SHORT_PATH, _NEAR_WORK) if start is self._start else (whole(self._seen.size), _PATH_WORK)
                 yield from self._walk(start, ray, *reach)
 
     def ray_through(self, *events: Predicate[Any]) -> Ray | None:
@@ -82,8 +80,8 @@ class Examination:
             if len(ray.values) == 2:
                 ray.test_by_trace((hits, misses))
 
-    def _walk(self, start: Spot, ray: Ray, length: int, seconds: float = _PATH_SECONDS) -> Iterator[None]:
-        yield from ray.walk(length, seconds)
+    def _walk(self, start: Spot, ray: Ray, length: int, work: float = _PATH_WORK) -> Iterator[None]:
+        yield from ray.walk(length, work)
         self._note(start, ray.length)
 
     def _note(self, start: Spot, steps: int) -> None:
@@ -118,10 +116,10 @@ class Examination:
         values = spot.probes(_PROBES)
         reached = (value for first in filter(spot.allows, values[:1]) for value in spot.after(first).probes(2))
         values = list(unique_everseen([*values, *reached], key=key_of))[: _PROBES + 1]
-        deadline = time.process_time() + _NEAR_SECONDS
+        limit = work_done() + _NEAR_WORK
         for size in range(depth + 1):
             for added in combinations_with_replacement(values, size):
-                if time.process_time() > deadline:
+                if work_done() > limit:
                     return
                 here: Spot | None = spot
                 for value in added:
@@ -136,10 +134,10 @@ class Examination:
 
     def _test_landmarks(self, spot: Spot) -> Iterator[None]:
         """Each against a typical value, and an atom once more after it is seen."""
-        deadline = time.process_time() + _NEAR_SECONDS
+        limit = work_done() + _NEAR_WORK
         for typical in [value for value in self._candidates(spot) if _can_test(spot, value)][:1]:
             for value in landmarks(self._rule, spot, self._seen, typical):
-                if time.process_time() > deadline:
+                if work_done() > limit:
                     return
                 if key_of(value) != key_of(typical) and _can_test(spot, value):
                     here = spot.alone()

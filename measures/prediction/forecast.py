@@ -21,7 +21,7 @@ from measures.prediction.locating import stand_ins
 from measures.prediction.normal_form import has_density, parts_of
 from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL
 from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
-from measures.prediction.rules import Rule, predict
+from measures.prediction.rules import Rule, is_affordable, predict
 from measures.prediction.states import Counts, strides
 from spaces import Real, real
 from spaces.events import Predicate
@@ -33,6 +33,8 @@ from spaces.exact.precision import at_precision, working_precision
 from spaces.exact.refining import refine
 from spaces.values import key_of
 from tte import DomainError
+
+_MOST_LISTED = 2048  # variables, in one call
 
 
 class Forecast:
@@ -79,6 +81,12 @@ class Forecast:
     def is_simple(self) -> bool:
         """Whether all that matters is how many observations lie in each event."""
         return not self.is_truncated and all(len(members) <= 1 for members in self.members)
+
+    def is_affordable(self, counts: Counts) -> bool:
+        history = self._history([*map(real, counts)])
+        if self._is_listed:
+            return history.size - self._seen.size <= _MOST_LISTED
+        return self.is_traced or is_affordable(self._rule, history)
 
     def at(self, counts: Counts, kind: int, patience: int) -> Work[list[arb]]:
         """The chance of an event and, unless it is one cell, of each of its members. Refines for `patience` steps."""

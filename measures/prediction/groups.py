@@ -18,11 +18,12 @@ from measures.prediction.questions import identity, question_key
 from spaces import Numeric, Real, Region, minimum, real
 from spaces.events import Among, Predicate
 from spaces.values import key_of
+from tte.meter import spend
 
 Statistic: TypeAlias = Callable[[Any], Numeric]
 Tally: TypeAlias = Sequence[tuple[Any, int]]
 
-_TOTALS_KEPT = 256
+_TOTALS_KEPT, _WORTH_TRACING, _WORK_PER_VALUE = 256, 24, 4
 
 
 class Group(Protocol):
@@ -70,15 +71,19 @@ class Table:
     def repeats(self) -> "Table":
         return Table([(value, max(count - 1, 0)) for value, count in self.entries], self.origin)
 
+    @cached_property
+    def _types(self) -> set[type]:
+        return {type(value) for value, _ in self.entries}
+
     def totals(self, question: Callable[[Any], Any], read: Callable[[Any], Numeric]) -> list[Real]:
-        key = read, question_key(question)
-        if key not in self._totals:
+        key = question_key(question, self._types if len(self.entries) > _WORTH_TRACING else (object,))
+        if (totals := self._totals.get((read, key))) is None:
+            spend(_WORK_PER_VALUE * len(self.entries))
             terms = (real(read(question(value))) * count if count else real(0) for value, count in self.entries)
             totals = list(accumulate(terms, initial=real(0)))
-            if len(self._totals) >= _TOTALS_KEPT:
-                self._totals.clear()
-            self._totals[key] = totals
-        return self._totals[key]
+            if key is not None:
+                self._totals = {**self._totals, (read, key): totals} if len(self._totals) < _TOTALS_KEPT else {}
+        return totals
 
 
 @frozen(eq=False)

@@ -21,12 +21,14 @@ from spaces.exact.deciding import notice_printing
 from spaces.inference import infer_space
 from spaces.values import canonical, key_of
 from tte import BadInput, LimitExceeded, Space
+from tte.meter import spend
 
 __all__ = ["History"]
 
 Value_co = TypeVar("Value_co", covariant=True)
 
 MOST_ITERATED = 10**7
+_LISTED_PER_UNIT = 8  # of work
 _FEW = 8  # values, which is enough to tell their space
 
 
@@ -101,6 +103,7 @@ class History(Generic[Value_co]):
 
     def tally(self) -> Tally:
         """The distinct values in canonical order, with their counts. Linear in their number."""
+        spend(self.observed.length)
         entries = [entry for group in self.further.values() for entry in group.tally()]
         if not entries:
             return self.observed.tally()
@@ -141,6 +144,7 @@ class History(Generic[Value_co]):
             return iter(self._listing)
         if len(self) > MOST_ITERATED:
             raise LimitExceeded(f"a history of over {MOST_ITERATED} observations cannot be listed; use count or sum")
+        spend(len(self) // _LISTED_PER_UNIT)
         return chain.from_iterable(starmap(repeat, self.tally()))
 
     def __repr__(self) -> str:

@@ -9,6 +9,7 @@ from measures.integration.linear import affine_form
 from measures.prediction.groups import whole
 from measures.prediction.history import History
 from measures.prediction.partial import Cell, Doubt, NeedsMore, Within
+from measures.prediction.questions import tells_numbers_apart
 from spaces import Numeric, Real, Region, above, below, real
 from spaces.events import EVERYWHERE, NOWHERE, Predicate, Span
 from spaces.exact.deciding import judged_by
@@ -99,6 +100,8 @@ def as_region(predicate: Predicate[Any]) -> Region | None:
     >>> as_region(lambda x: 1 <= 2 * x < 3 or x == 7)
     [1/2, 3/2) | [7, 7]
     """
+    if tells_numbers_apart(predicate):
+        return None
     found, pieces = NOWHERE, [EVERYWHERE]
     for _ in range(2 * _MOST_PIECES):
         if not pieces:

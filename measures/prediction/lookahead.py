@@ -24,6 +24,7 @@ from measures.prediction.locating import value_on
 from measures.prediction.observations import one_of
 from measures.prediction.pacing import Pace
 from measures.prediction.partial import Cell, NeedsMore
+from measures.prediction.questions import tells_numbers_apart
 from measures.prediction.rules import Rule, predict
 from measures.prediction.states import Counts
 from measures.prediction.support import finite_support
@@ -189,7 +190,9 @@ class Lookahead:
             self._reach, parts = 8, [doubted]
         elif doubt.novelty and not self._is_listed:
             parts = [evolve(doubted, is_new=is_new) for is_new in (True, False)]
-        elif doubt.listing and isinstance(event, Region) and not self._is_listed:
+        elif (
+            doubt.listing and isinstance(event, Region) and not self._is_listed and not tells_numbers_apart(self._rule)
+        ):
             self._is_listed, parts = True, [doubted]
         fits = parts is not None and len(others + parts) <= MOST_CELLS
         self._cells, self._forecast = others + parts if parts is not None and fits else None, None

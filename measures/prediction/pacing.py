@@ -1,22 +1,22 @@
-"""When to end a step. Work is counted, so that `steps` means the same on every machine; a clock catches slow rules."""
+"""When to end a step. Work is counted, so that `steps` means the same on every machine."""
 
-import time
 from collections.abc import Iterator
 
-from attrs import define, field
+from attrs import define
+
+from tte.budget import seconds_left
 
 TRACED_CALL, PLAIN_CALL = 1, 8
-_WORK_PER_STEP, _LONGEST_STEP_SECONDS = 512, 0.08
+_WORK_PER_STEP = 512
 
 
 @define
 class Pace:
     _work: int = 0
-    _since: float = field(factory=time.process_time)
 
     def after(self, work: int) -> Iterator[None]:
-        """Count this much more work, and pause if that completes a step."""
+        """Count this much more work, and pause if that completes a step, or if the budget has ended."""
         self._work += work
-        if self._work >= _WORK_PER_STEP or time.process_time() > self._since + _LONGEST_STEP_SECONDS:
+        if self._work >= _WORK_PER_STEP or seconds_left() <= 0:
             yield
-            self._work, self._since = 0, time.process_time()
+            self._work = 0

@@ -21,6 +21,12 @@ from spaces import Real, sqrt
 __all__ = ["CONJUGATE_PAIRS"]
 
 
+class _Textbook(Parametric):
+    """A pair whose posterior is a theorem."""
+
+    is_proved = True
+
+
 def dirichlet(rule: Rule[Any], first: Measure[Any]) -> Urn | None:
     """Pólya's urn and the Dirichlet process: seeing x moves its mass p to (αp + 1)/(α + 1)."""
     for value in probes(first, 2):
@@ -57,7 +63,7 @@ def normal_normal(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
 
     if not is_surely_positive(kappa):
         return None
-    return Parametric(
+    return _Textbook(
         lambda seen: around_mean(seen, 1),
         lambda seen: around_mean(seen, 0),
         lambda mean: normal(mean, sqrt(variance)),
@@ -69,7 +75,7 @@ def gamma_poisson(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
     if not isinstance(prior := first.valuation, NegativeBinomial) or not is_surely_positive(1 - prior.p):
         return None
     shape, rate = prior.n, prior.p / (1 - prior.p)
-    return Parametric(
+    return _Textbook(
         lambda seen: negative_binomial(shape + seen.sum(), (rate + seen.size) / (rate + seen.size + 1)),
         lambda seen: gamma(shape + seen.sum(), rate + seen.size),
         poisson,
@@ -80,7 +86,7 @@ def gamma_poisson(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
 def gamma_exponential(rule: Rule[Any], first: Measure[Any]) -> Parametric | None:
     if not isinstance(prior := first.valuation, Lomax):
         return None
-    return Parametric(
+    return _Textbook(
         lambda seen: lomax(prior.shape + seen.size, prior.scale + seen.sum()),
         lambda seen: gamma(prior.shape + seen.size, prior.scale + seen.sum()),
         exponential,

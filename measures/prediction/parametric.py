@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from measures.data import Data
 from measures.integration.sampled import Sampled
@@ -16,21 +16,26 @@ from measures.tape import Tape
 from measures.valuation import Valuation
 from spaces import REALS, Real, Region, real
 from spaces.events import Among, Predicate
+from tte.gateway.calls import handed_over
 
 __all__ = ["Parametric"]
+
+
+def _as_it_is_now(function: Callable[[Any], Measure[Any]]) -> Callable[[Any], Measure[Any]]:
+    return handed_over(function, "rule")
 
 
 @frozen(eq=False)
 class Parametric:
     """Observations are drawn from `model(θ)`, and after a history θ has the law `parameter(seen)`.
 
-    `predictive` must be the rule that follows from those two. `trend` is 1 if observations grow with θ, in the
-    stochastic order, and -1 if they fall; it only makes quantiles quicker.
+    That `predictive` is the rule that follows from those two is taken on trust, so its posterior says "declared".
+    `trend` is 1 if observations grow with θ, in the stochastic order, and -1 if they fall; it makes quantiles quicker.
     """
 
-    predictive: Rule[Any]
-    parameter: Callable[[History[Any]], Measure[Any]]
-    model: Callable[[Any], Measure[Any]]
+    predictive: Rule[Any] = field(converter=_as_it_is_now)
+    parameter: Callable[[History[Any]], Measure[Any]] = field(converter=_as_it_is_now)
+    model: Callable[[Any], Measure[Any]] = field(converter=_as_it_is_now)
     trend: int = 0
     is_exchangeable = True
 

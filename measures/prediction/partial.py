@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from attrs import define, field, frozen
 
 from measures.prediction.groups import Group, Observed, Statistic, Tally
-from measures.prediction.questions import question_key
+from measures.prediction.questions import question_key, tells_numbers_apart
 from spaces import Real, Region, real
 from spaces.events import Predicate
 from spaces.exact.deciding import noticed
@@ -50,19 +50,21 @@ class Cell:
             if event is other:
                 return holds
         key = question_key(event)
-        if key not in self.settled:
+        if (answer := self.settled.get(key)) is None:
             if self.values is not None:
                 answers = {bool(event(value)) for value in self.values}
             elif isinstance(event, Region) and isinstance(self.event, Region):
                 answers = {side is event for side in (event, ~event) if any((self.event & side).pieces)}
-            elif self.evaluate:
+            elif self.evaluate and not tells_numbers_apart(event):
                 answers = {bool(self.evaluate(self, lambda x: int(bool(event(x)))))}
             else:
                 answers = set()
             if len(answers) != 1:
                 self.ask(Doubt(event))
-            self.settled[key] = answers.pop()
-        return self.settled[key]
+            answer = answers.pop()
+            if key is not None:
+                self.settled[key] = answer
+        return answer
 
     def ask(self, doubt: Doubt) -> NoReturn:
         self.doubt = doubt
@@ -80,7 +82,7 @@ class Within:
     def sum(self, statistic: Statistic) -> Real:
         if self.size.rational == 0:
             return self.size
-        if self.cell.values is not None or self.cell.evaluate is None:
+        if self.cell.values is not None or self.cell.evaluate is None or tells_numbers_apart(statistic):
             self.cell.ask(Doubt())
         return self.size * self.cell.evaluate(self.cell, statistic)
 
@@ -103,11 +105,12 @@ class Unknown:
         self.power_sums: dict[int, Real] = {}
 
     def count(self, event: Predicate[Any]) -> Real:
-        return self.counts.setdefault(question_key(event), variable())
+        key = question_key(event, (int, Real) if self._are_numbers else (object,))
+        return self.counts.setdefault(object() if key is None else key, variable())
 
     def sum(self, statistic: Statistic) -> Real:
         """A polynomial goes through the sums of powers, so that it does not matter how it was spelled."""
-        if not self._are_numbers:
+        if not self._are_numbers or tells_numbers_apart(statistic):
             _give_up()  # a variable would quietly differ from every label
         x = variable()
         algebra = as_rational_functions([real(statistic(x))], first=[x])

@@ -1,73 +1,50 @@
 """Keys for the events and statistics that a rule asks about, so that an answer over the data is worked out once.
 
-A rule makes its lambdas afresh at each call, so identity will not do. A function is known by its code and by the
-values of the names that it reads; and, if it is a formula, by that formula too.
+A rule makes its lambdas afresh at each call, so identity will not do. A function of numbers is known by its branches.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from types import CodeType, FunctionType
-from typing import Any, NoReturn
+from collections.abc import Callable, Collection, Hashable
+from typing import Any
 
-from spaces import Real, Region
-from spaces.events import Among
-from spaces.exact.deciding import judged_by
+from measures.integration.branches import branches
+from measures.integration.stand_ins import any_int
+from spaces.events import Among, Region
 from spaces.exact.graph import shape_of
-from spaces.exact.number import variable
+from spaces.exact.intervals import WHOLE_LINE
+from spaces.exact.number import Real, real, variable
 from spaces.values import key_of
-from tte import Undecided
+from tte.gateway.calls import UserFunction, handed_over, usage_by
 
 _ANY_VALUE = variable()
-_LIBRARY = ("tte.", "spaces.", "measures.", "theorems.")
 
 
 def identity(value: Any) -> Any:
     return value
 
 
-def question_key(question: Callable[[Any], object]) -> Hashable:
-    """Equal keys mean equal events, or equal pure functions."""
-    if question is identity or isinstance(question, Among):
+def question_key(question: Callable[[Any], object], types: Collection[type] = (object,)) -> Hashable | None:
+    """Equal keys mean equal answers on values of these types. None if there is no key."""
+    if question is identity or isinstance(question, (Among, UserFunction)):
         return question
     if isinstance(question, Region):
         return key_of(question.cuts), question.pieces
-    try:
-        return _value_key(question, ()), _formula(question)
-    except (TypeError, ValueError):
-        return object()  # it reads something that has no key
-
-
-def _value_key(value: object, within: tuple[object, ...]) -> tuple[object, ...]:
-    if isinstance(value, Region):
-        return (question_key(value),)
-    if isinstance(value, (dict, set)):
-        return type(value), key_of(list(value.items() if isinstance(value, dict) else value))
-    if not isinstance(value, FunctionType) or any(value is outer for outer in within):
-        return type(value), key_of(value)
-    read = [cell.cell_contents for cell in value.__closure__ or ()]
-    read += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-    if not (value.__module__ or "").startswith(_LIBRARY):
-        read += [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
-    return value.__code__, *(_value_key(part, (*within, value)) for part in read)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
-class _NoComparisons:
-    def is_positive(self, margin: object) -> NoReturn:
-        raise Undecided("not a formula")
-
-    def notice(self, error: Exception) -> None:
-        pass
-
-
-def _formula(question: Callable[[Any], object]) -> Hashable:
-    try:
-        result = judged_by(_NoComparisons(), lambda: question(_ANY_VALUE))
-    except Exception:
+    if not all(kind in _STAND_INS for kind in types):
         return None
-    return shape_of(result) if isinstance(result, Real) else None
+    function = handed_over(question, "statistic")
+    keys = tuple(_formulas(function, make) for kind, make in _STAND_INS.items() if kind in types)
+    return None if None in keys else keys
+
+
+_STAND_INS: dict[type, Callable[[], Any]] = {Real: lambda: _ANY_VALUE, int: lambda: any_int(WHOLE_LINE, _ANY_VALUE)}
+
+
+def _formulas(function: Callable[[Any], Any], argument: Callable[[], Any]) -> Hashable | None:
+    found = branches(lambda: real(function(argument())))
+    if found is None:
+        return None
+    return tuple((shape_of(x.value), *((shape_of(g.margin), g.strict) for g in x.guards)) for x in found)
+
+
+def tells_numbers_apart(function: object) -> bool:
+    """Whether it might treat an observation that is an `int` unlike a variable that stands for it."""
+    return function is not identity and ((usage := usage_by(function)).tests_class or usage.reads_type)

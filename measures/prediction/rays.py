@@ -2,10 +2,10 @@
 
 Under exchangeability all of these can occur once x and y together can. They are tested along an unbroken path, and
 at sizes that grow fourfold. A rule that changes its mind between two such sizes does so by a comparison, so the
-history at which its comparisons first come out differently is found by bisection, and tested too.
+history at which its comparisons first come out differently is found by bisection, and tested too. If they are out of
+sight, as after `len`, the bisection follows the largest move of its prediction.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,7 +20,7 @@ from measures.prediction.diamonds import Spot
 from measures.prediction.history import History
 from measures.prediction.observations import shown
 from measures.prediction.pacing import PLAIN_CALL, TRACED_CALL, Pace
-from measures.prediction.rules import Rule
+from measures.prediction.rules import Rule, is_affordable
 from measures.prediction.support import EFFORT, is_surely_positive, is_surely_zero
 from measures.witness import NotExchangeable
 from spaces import Real, real
@@ -30,11 +30,12 @@ from spaces.exact.graph import HAS_SOURCE, Node
 from spaces.exact.number import as_real, substitute, variable
 from spaces.exact.precision import at_precision
 from tte import LimitExceeded, Undecided
+from tte.meter import spend, work_done
 
 LONGEST_PATH = 10_000
 _FIRST_STEPS = 4  # by plain calls, after which every value that is added has been seen
-_LEAST_SECONDS = 0.001
-_LEAP_BITS, _GROWTH, _MOST_CHANGES, _MOST_COMPARISONS = 40, 4, 4, 64
+_LONGEST_BLIND_LEAP, _TRACED_WORK = 1 << 24, 20
+_LEAP_BITS, _MOST_CHANGES, _MOST_COMPARISONS = 40, 4, 64
 
 
 @define
@@ -64,33 +65,33 @@ class Ray:
 
     def __init__(self, rule: Rule[Any], start: Spot, values: Sequence[Any], others: Sequence[Any]) -> None:
         self._rule, self._start, self.values, self._others = rule, start, values, others
-        self._seconds, self._searched = 0.0, 0
+        self._work = self._searched = 0
         self._next = 0, start
         self.length = 0
         """Of the unbroken path so far."""
 
-    def walk(self, length: int, seconds: float) -> Iterator[None]:
+    def walk(self, length: int, work: float) -> Iterator[None]:
         """Extend the path, until it has cost this much in all."""
         length, pace = min(length, LONGEST_PATH), Pace()
-        while self.length < length and self._seconds < seconds:
-            started = time.process_time()
+        while self.length < length and self._work < work:
+            before = work_done()
             self.length = self._step(self.length, length)
-            self._seconds += time.process_time() - started
+            self._work += work_done() - before
             yield from pace.after(TRACED_CALL if self._next[0] < self.length else PLAIN_CALL)
 
-    def leap(self, seconds: float) -> None:
-        """A rule that looks inside its counts is left alone: it may take for ever on a huge history.
-
-        Each leap may cost four times the last, so none starts unless that would fit in the seconds.
-        """
-        near, branch, now = 1, self._branch(1), time.process_time()
-        deadline, cost = now + seconds, 0.0
+    def leap(self, work: float) -> Iterator[None]:
+        """Test at sizes that grow fourfold, and where the rule changes between them, until this much work is done."""
+        near, branch, limit = 1, self._branch(1), work_done() + work
         for far in (1 << bits for bits in range(2, _LEAP_BITS + 1, 2)):
-            before, now = now, time.process_time()
-            cost = min(now - before, max(cost, _LEAST_SECONDS) * _GROWTH**2)  # more is a pause to collect garbage
-            if now + _GROWTH * cost > deadline or branch is None or (further := self._branch(far)) is None:
+            if work_done() > limit:
                 return
-            for _ in range(_MOST_CHANGES):
+            if branch is None or (further := self._branch(far)) is None:
+                history = self._history(self._start.history, self._counts(far + 2))
+                if far > _LONGEST_BLIND_LEAP or not is_affordable(self._rule, history):
+                    return
+                yield from self._test_steepest(max(near // len(self.values), 1), far // len(self.values))
+                further = None
+            for _ in range(_MOST_CHANGES if further is not None else 0):
                 if branch != further:
                     near = self._last_on(branch, near, far) + 1
                     for steps in range(max(near - 3, 0), near + 1):
@@ -98,9 +99,17 @@ class Ray:
                     branch = self._branch(near)
             self.test_at(self._counts(far))
             near, branch = far, further
+            yield
 
     def search(self, steps: int) -> Iterator[None]:
-        """For a rule whose comparisons are out of sight: bisect towards where its prediction moves most, and test."""
+        """For a rule whose comparisons are out of sight: test each doubling of the history, as far as so many steps."""
+        turns = len(self.values)
+        while self._is_opaque and (near := max(self._searched, self.length // turns, 1)) * turns < steps:
+            yield from self._test_steepest(near, 2 * near)
+            self._searched = 2 * near
+
+    def _test_steepest(self, near: int, far: int) -> Iterator[None]:
+        """Between two numbers of rounds, bisect towards where the prediction moves most, and test there."""
         turns = len(self.values)
 
         def chance(rounds: int) -> Real:
@@ -108,19 +117,16 @@ class Ray:
             return real(0) if known is None else known.value
 
         with suppress(LimitExceeded):
-            while self._is_opaque and (near := max(self._searched, self.length // turns, 1)) * turns < steps:
-                far = end = 2 * near
-                first, last = chance(near), chance(far)
-                while far - near > 1:
-                    middle = chance(half := (near + far) // 2)
-                    if is_surely_positive(abs(middle - first) - abs(last - middle)):
-                        far, last = half, middle
-                    else:
-                        near, first = half, middle
-                    yield
-                for step in range(near * turns - 1, far * turns):
-                    self.test_at(self._counts(step))
-                self._searched = end
+            first, last = chance(near), chance(far)
+            while far - near > 1:
+                middle = chance(half := (near + far) // 2)
+                if is_surely_positive(abs(middle - first) - abs(last - middle)):
+                    far, last = half, middle
+                else:
+                    near, first = half, middle
+                yield
+            for step in range(near * turns - 1, far * turns):
+                self.test_at(self._counts(step))
 
     def test_at(self, counts: Sequence[int]) -> None:
         with suppress(LimitExceeded):  # the rule lists its history, which is too long
@@ -130,6 +136,7 @@ class Ray:
         """As `test_at`, but the rule is called only if its traced graph does not pass."""
         further = [count - first for count, first in zip(counts, self._counts(_FIRST_STEPS), strict=True)]
         if self.length >= _FIRST_STEPS and self._gaps is not None and min(further) >= 0 < max(further):
+            spend(_TRACED_WORK)
             bits = EFFORT + 2 * sum(counts).bit_length()
             if all(
                 gap.is_finite() and 0 in gap

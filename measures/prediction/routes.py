@@ -17,12 +17,12 @@ from measures.prediction.novelty import new_species
 from measures.prediction.observations import one_of
 from measures.prediction.questions import question_key
 from measures.prediction.rules import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
-from measures.purity import without_global_randomness
 from measures.valuation import HasMassLaws, Valuation
 from spaces import REALS, Real, Region, real
 from spaces.events import Among, Predicate, complement
 from tte import BadInput, LimitExceeded
 from tte.budget import DEFAULT_SECONDS, Budget, budget_was_chosen, decision_budget
+from tte.gateway.calls import handed_over
 
 _LAWS_KEPT = 1024
 _VALUES_PER_SECOND = 500  # far fewer than can be checked, unless the rule lists its history
@@ -39,12 +39,13 @@ class Routes:
     ) -> None:
         if not callable(rule):
             raise BadInput(f"a rule is a function from a history to a measure, not {rule!r}")
-        self.rule, self.seen, self._summarised = rule, seen, summarised
+        self.rule, self.seen, self._summarised = handed_over(rule, "rule"), seen, summarised
+        self._solved = rule if isinstance(rule, SolvedRule) else None
         self._pairs = None if pairs is None else tuple(pairs)
         self._laws: dict[Hashable, Valuation] = {}
         allowance = DEFAULT_SECONDS + seen.observed.length // _VALUES_PER_SECOND
         budget = Budget(decision_budget.get().seconds if budget_was_chosen() else allowance)
-        if not without_global_randomness(lambda: budget.drain(self._prepare()), "rule"):
+        if not budget.drain(self._prepare()):
             raise LimitExceeded(
                 f"the rule could not be checked on these data within {budget}: either it does not return, or it lists "
                 "a long history where `count`, `sum` or `empirical` would do"
@@ -53,8 +54,9 @@ class Routes:
     def _prepare(self) -> Iterator[None]:
         rule, solved = self.rule, None
         if self._pairs is not None:
-            solved = rule if isinstance(rule, SolvedRule) else recognise(rule, self._pairs)
-        self.is_proved = solved is not None and solved.is_exchangeable
+            solved = self._solved or recognise(rule, self._pairs)
+        self._is_declared = solved is not None and solved.is_exchangeable
+        self.is_proved = self._is_declared and getattr(solved, "is_proved", False)
         self.solution = solved and solved.solve(self.seen)
         self._examination = Examination(rule, self.seen, is_needed=not self.is_proved)
         yield from self._examination.first_tests()
@@ -62,7 +64,9 @@ class Routes:
 
     @property
     def exchangeability(self) -> str:
-        return "proved" if self.is_proved else f"assumed; tested to size {self._summarised + self._examination.size}"
+        if self._is_declared:
+            return "proved" if self.is_proved else "declared"
+        return f"assumed; tested to size {self._summarised + self._examination.size}"
 
     @property
     def size(self) -> int:
@@ -70,7 +74,9 @@ class Routes:
 
     def mass_law(self, event: Predicate[Any]) -> Valuation:
         if not isinstance(event, (Region, Among)) and self.predictive.space == REALS:
-            event = event if (region := as_region(event)) is None else region
+            # On a whole number, a predicate may compute in floats.
+            region, whole_numbers = as_region(event), [x for x, _ in self.seen.tally() if isinstance(x, int)]
+            event = region if region is not None and all(region(x) == bool(event(x)) for x in whole_numbers) else event
         key = question_key(event) if isinstance(event, (Region, Among)) else object()
         if (law := self._laws.get(key)) is None:
             law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None

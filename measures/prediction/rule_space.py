@@ -23,6 +23,7 @@ from spaces.splitting import split
 from spaces.values import key_of
 from tte.codes import decode_list, encode_list
 from tte.errors import DomainError
+from tte.gateway.calls import handed_over
 from tte.names import Facts, Name
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
@@ -126,7 +127,7 @@ class OfHistories(Functions[History[Any], Output]):
     def name(self, point: Callable[[History[Any]], Output]) -> Name:
         """Each round goes on with the measures of the last, since those keep their work."""
         return super().name(
-            _remembering(point) if callable(point) and isinstance(self.source.base, Discrete) else point
+            _remembering(handed_over(point)) if callable(point) and isinstance(self.source.base, Discrete) else point
         )
 
     def describe(self, point: Callable[[History[Any]], Output], effort: int) -> Iterator[MapsInto | None]:

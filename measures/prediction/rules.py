@@ -9,10 +9,16 @@ from measures.valuation import Valuation
 from spaces import Real
 from spaces.exact.deciding import NotAValue
 from tte import BadInput
+from tte.gateway.calls import lines_allowed, setting, usage_by
+from tte.meter import fits_in, spend
 
 __all__ = ["Rule", "SolvedRule"]
 
 Value = TypeVar("Value")
+
+_CALL_WORK, _MOST_WORK, _MOST_LINES = 200, 1 << 17, 1 << 18
+_SLOW_IN_C = frozenset({"factorial", "comb", "perm"})
+_LINEAR_IN_C = frozenset({"range", "arange", "linspace", "zeros", "ones", "full", "empty", "repeat", "tile"})
 
 Rule: TypeAlias = Callable[[History[Value]], Measure[Value]]
 """A pure function from the observations so far to the law of the next one."""
@@ -24,7 +30,7 @@ class SolvedRule(Protocol):
 
     @property
     def is_exchangeable(self) -> bool:
-        """Whether that is a theorem. If not, the rule is tested like any other."""
+        """Whether its author declares it so. It is tested all the same, unless it is one of the library's own."""
 
     def __call__(self, seen: History[Any], /) -> Measure[Any]: ...
 
@@ -57,6 +63,7 @@ class HasNewSpecies(Protocol):
 
 def predict(rule: Rule[Value], seen: History[Value]) -> Measure[Value]:
     """The one place where a user's rule is called."""
+    spend(_CALL_WORK)
     try:
         predictive = rule(seen)
     except Exception as error:
@@ -75,3 +82,21 @@ def has_first_prediction(rule: Rule[Any]) -> bool:
     except (BadInput, ArithmeticError):
         return False
     return True
+
+
+def is_affordable(rule: Rule[Any], seen: History[Any]) -> bool:
+    """Whether a rule that looks inside its counts may be called on so long a history. It is tried, with little fuel.
+
+    Nothing can count or interrupt a call into C, so the names that the rule uses set a limit too.
+    """
+    usage = usage_by(rule)
+    if usage.has_variable_power or usage.names & _SLOW_IN_C:
+        longest = 1 << 13
+    else:
+        longest = 1 << 22 if usage.repeats_a_list or usage.names & _LINEAR_IN_C else 1 << 61
+    try:
+        return seen.size <= longest and fits_in(
+            _MOST_WORK, lambda: setting(lines_allowed, _MOST_LINES, lambda: predict(rule, seen))
+        )
+    except (RecursionError, OverflowError):
+        return False

@@ -41,6 +41,7 @@ from spaces.exact.number import streamed, variable
 from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
+from tte.gateway.calls import handed_over
 
 __all__ = ["species_sampling"]
 
@@ -112,7 +113,7 @@ def species_sampling(
         if not callable(weight):
             raise BadInput(f"the weight {form} must be a function, not {weight!r}")
     require_atomless(base, "species_sampling")
-    rule = SpeciesSampling(known, fresh, base)
+    rule = SpeciesSampling(handed_over(known, "weight"), handed_over(fresh, "weight"), base)
     return _as_pitman_yor(rule) or rule
 
 

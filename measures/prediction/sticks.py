@@ -30,6 +30,8 @@ from tte.budget import attempt
 class BrokenStick(Explicit):
     """`share(k)` is the law of V_k, for k = 0, 1, …. The tape must be one that may be read later."""
 
+    is_discrete = True
+
     def __init__(self, share: Callable[[int], Measure[Real]], base: Measure[Any], tape: Tape) -> None:
         self._base = base
         self._share = cache(lambda index: tape.part(2 * index).draw(share(index)))

@@ -1,6 +1,5 @@
 """Which observations a predictive allows. These questions take bounded work, and may go unanswered."""
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
@@ -22,12 +21,13 @@ from spaces.discrete import Discrete, Finite
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import NONNEGATIVE, WHOLE_LINE, Interval
-from spaces.values import is_number, key_of
+from spaces.values import canonical, is_number, key_of
 from tte import DomainError, Enclosure
 from tte.budget import attempt
+from tte.meter import work_done
 
 EFFORT, _SLOW_EFFORT = 128, 24
-_NEARBY, _NEIGHBOURHOOD_SECONDS = real("1e-9"), 2.0
+_NEARBY, _NEIGHBOURHOOD_WORK = real("1e-9"), 1_000_000
 
 
 def glance(number: Real) -> Enclosure:
@@ -61,7 +61,7 @@ def finite_support(measure: Measure[Any]) -> tuple[Any, ...] | None:
     """Distinct values that carry all the mass, if finitely many are known to."""
     if isinstance(measure.valuation, HasAtoms) and (atoms := measure.valuation.atoms()) is not None:
         return tuple({key_of(value): value for value, _ in atoms}.values())
-    return measure.space.labels if isinstance(measure.space, Finite) else None
+    return tuple(map(canonical, measure.space.labels)) if isinstance(measure.space, Finite) else None
 
 
 def range_of(measure: Measure[Any]) -> Interval | None:
@@ -101,9 +101,9 @@ def require_near_support(base: Measure[Any], ordered: Sequence[Any]) -> None:
     """Where a law of numbers has no density to ask: a neighbourhood must have mass. Each is an integral."""
     if not ordered or isinstance(base.valuation, Stepwise) or likelihood(base, ordered[0]) is not None:
         return
-    deadline = time.process_time() + _NEIGHBOURHOOD_SECONDS
+    limit = work_done() + _NEIGHBOURHOOD_WORK
     outermost_first = islice(interleave(ordered, reversed(ordered)), len(ordered))
-    for value in takewhile(lambda _: time.process_time() < deadline, filter(is_number, outermost_first)):
+    for value in takewhile(lambda _: work_done() < limit, filter(is_number, outermost_first)):
         if is_surely_zero(base.probability(between(value - _NEARBY, value + _NEARBY))):
             raise _impossible(value, "neighbourhood's probability")
 

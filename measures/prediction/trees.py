@@ -34,6 +34,7 @@ from spaces.exact.number import streamed
 from spaces.exact.refining import refine_for
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, Space
+from tte.gateway.calls import handed_over
 
 __all__ = ["polya_tree"]
 
@@ -44,7 +45,7 @@ _FIRST_GRID_BITS, _CHEAP_POINTS, _MOST_POINTS = 8, 128, 4096
 class PolyaTree:
     base: Measure[Real]
     strength: Callable[[int], Real]
-    is_exchangeable = True
+    is_exchangeable = is_proved = True
 
     def __call__(self, data: Data) -> Measure[Real]:
         return Measure(_Predictive(self._posterior(as_history(data))))
@@ -66,6 +67,8 @@ def polya_tree(base: Measure[Real], strength: Callable[[Real], Numeric]) -> Poly
     require_atomless(base, "polya_tree")
     if not callable(strength):
         raise BadInput(f"the strength must be a function of the level, such as level**2, not {strength!r}")
+
+    strength = handed_over(strength, "strength")
 
     @cache
     def checked(level: int) -> Real:

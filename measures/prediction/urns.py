@@ -55,7 +55,7 @@ class PitmanYor:
     discount: Real
     concentration: Real
     base: Measure[Real]
-    is_exchangeable = True
+    is_exchangeable = is_proved = True
 
     def __call__(self, data: Data) -> Measure[Real]:
         seen = as_history(data)

@@ -3,7 +3,6 @@
 Two observations are as likely to be low and then high as high and then low. Each side is an integral.
 """
 
-import time
 from typing import Any
 
 from measures.moments.sources import Work
@@ -16,8 +15,9 @@ from spaces import above, below
 from spaces.exact.intervals import power_of_two
 from spaces.exact.refining import refine
 from spaces.values import is_number
+from tte.meter import work_done
 
-_SECONDS, _BITS = 0.5, 16
+_WORK, _BITS = 300_000, 16
 
 
 def compare_regions(rule: Rule[Any], start: Spot) -> Work[int]:
@@ -30,11 +30,11 @@ def compare_regions(rule: Rule[Any], start: Spot) -> Work[int]:
     low, high = below(min(values)), above(sorted(values)[len(values) // 2])
     for spot in (start, start.after(max(values))):
         forward, backward = (chance_of_next(rule, spot.history, events) for events in ((low, high), (high, low)))
-        deadline = time.process_time() + _SECONDS
+        limit = work_done() + _WORK
         for gap in refine(forward - backward, lambda known: (known.width / 8).mid() if known.is_bounded else None):
             if gap.excludes_zero:
                 raise refutation(Witness(spot.history, low, high, forward, backward))
-            if gap.width < power_of_two(-_BITS) or time.process_time() > deadline:
+            if gap.width < power_of_two(-_BITS) or work_done() > limit:
                 break
             yield
     return 3

@@ -1,25 +1,28 @@
 """What a user can ask of a number: bounds of a given width, within a given budget."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, wraps
 from numbers import Integral
+from typing import Any, TypeVar, cast
 
 from flint import arb, fmpq, fmpz
 
 from spaces.exact.deciding import notice_printing, require_value
 from spaces.exact.evaluators import shallow_ball
-from spaces.exact.graph import HAS_SOURCE, Node
+from spaces.exact.graph import HAS_DEFERRED, HAS_SOURCE, Node
 from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, exponent_of, power_of_two
 from spaces.exact.literals import Scalar, read_rational, to_fraction
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.refining import Goal, likely_cause, refine, refine_until, to_width
 from spaces.exact.sources import Source
-from tte.budget import DEFAULT_SECONDS, Budget
+from tte.budget import DEFAULT_SECONDS, Budget, within_budget
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, LimitExceeded, TTEError
 from tte.progress import Progress
+from tte.watchdog import finishes_by
 
 _AMPLE_BITS = 3400  # a thousand digits
 _GLANCE_PRECISION = 512
@@ -27,9 +30,34 @@ _UNREACHABLE = power_of_two(-MAX_PRECISION - 1)
 _PAST_THE_EXPONENTS = f"the bounds need an exponent past the limit of 2 to the power ±{MAX_EXPONENT}"
 
 
+Query = TypeVar("Query", bound=Callable[..., Any])
+
+
+def _on_the_formula(query: Query) -> Query:
+    """Spend the budget first on the formulas of deferred numbers, so that what is exact comes out exact."""
+
+    @wraps(query)
+    def on_formula(self: "Refinable", *arguments: Any, **options: Any) -> Any:
+        if self.traits & HAS_DEFERRED:
+            budget, started = Budget(options.get("seconds", DEFAULT_SECONDS), 1), time.monotonic()
+            found: list[Refinable] = []
+            budget.drain(map(found.append, map(type(self)._formula, [self])))
+            self = found[0] if found else self
+            options["seconds"] = max(round(budget.seconds - (time.monotonic() - started), 2), 0)
+            options["steps"] = options.get("steps") if found else 0
+        return query(self, *arguments, **options)
+
+    return cast(Query, on_formula)
+
+
 class Refinable(Node):
     __slots__ = ()
 
+    def _formula(self) -> "Refinable":
+        """The same number, with each deferred one in it replaced by its formula."""
+        raise NotImplementedError
+
+    @_on_the_formula
     def enclose(
         self,
         width: Scalar | str | None = None,
@@ -76,6 +104,7 @@ class Refinable(Node):
             f"{asked} was not reached (the budget was {budget}); the best bounds are {best}: {cause}", best
         )
 
+    @_on_the_formula
     def bounds(
         self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None, executor: Executor | None = None
     ) -> Enclosure:
@@ -88,6 +117,8 @@ class Refinable(Node):
         """Nested enclosures, each at most half as wide as the last. The budget is for each one."""
         current = self.bounds(seconds=seconds, steps=1)
         yield current
+        if self.traits & HAS_DEFERRED:
+            self = within_budget(self._formula, "the function")
         while current.width:
             known = self.known or WHOLE_LINE
             half = down(known.width / 2) if known.is_bounded else None
@@ -106,6 +137,8 @@ class Refinable(Node):
 
     def at(self, effort: int) -> Enclosure:
         """Bounds after a bounded amount of work, which tend to the number as effort grows: about `effort` bits."""
+        if self.traits & HAS_DEFERRED:
+            return within_budget(self._formula, "the function").at(effort)
         known = self._glance(effort)
         if self.rational is None and not known.width <= power_of_two(-min(effort, MAX_PRECISION)):
             known = refine_until(self, effort, known, lambda _: False)
@@ -131,6 +164,7 @@ class Refinable(Node):
         text = str(abs(scaled)).rjust(places + 1, "0")
         return ("-" if scaled < 0 else "") + (f"{text[:-places]}.{text[-places:]}" if places else text)
 
+    @_on_the_formula
     def approx(self, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> float:
         """A float, without a guarantee: the middle of the bounds at double precision, or when the budget ends."""
         known = self._within_bits(60, Budget(seconds, steps), floor=1100)
@@ -147,6 +181,9 @@ class Refinable(Node):
         if self.rational is not None and self.rational.height_bits() <= 128:
             return f"Real({self.rational})"
         try:
+            if self.traits & HAS_DEFERRED:
+                formula = finishes_by(time.monotonic() + 0.2, self._formula)
+                return "Real(not worked out yet)" if formula is None else repr(formula)
             glance = Budget(0.2, 32 if self.traits & HAS_SOURCE else 4)
             return f"Real({self._enclosure(self._within_bits(50, glance, floor=50))})"
         except TTEError as error:

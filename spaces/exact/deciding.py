@@ -1,6 +1,7 @@
 """Comparisons. Every one is a question about a sign: refinement answers it, or, if it involves variables, a judge."""
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
@@ -26,6 +27,17 @@ class Judge(Protocol):
 
     def notice(self, error: Exception, /) -> None:
         """The function is about to get this error for looking inside a variable. It might swallow it."""
+
+
+class Forks(ABC):
+    """A judge that follows both branches, and so can be asked about the domain of an operation or of a parameter."""
+
+    @abstractmethod
+    def is_positive(self, margin: Node, /) -> bool: ...
+
+    def in_doubt(self, conditions: Sequence[tuple[Node, bool]], /) -> Iterable[int]:
+        """The places of those that are worth a comparison. Each is margin > 0 if strict, and else margin ≥ 0."""
+        return range(len(conditions))
 
 
 _judge: ContextVar[Judge | None] = ContextVar("judge", default=None)

@@ -12,6 +12,8 @@ from spaces.exact.sources import Source
 from tte.watchdog import check_deadline
 
 HAS_VARIABLE, HAS_SOURCE = 1, 2
+HAS_DEFERRED = 4  # a source whose formula is yet to be found
+MAY_BE_UNDEFINED = 8  # a function of the variables has a domain, or a kink that could make a divisor zero
 
 
 class Shape:

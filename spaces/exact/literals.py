@@ -1,8 +1,9 @@
 """The one reader of numbers as users write them, and the conversions back."""
 
+import numbers
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Rational
+from numbers import Rational
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from tte.errors import BadInput, LimitExceeded
 from tte.numerals import read_numeral
 
 Scalar: TypeAlias = int | float | Fraction | Decimal | np.integer | np.floating | np.bool_ | fmpq | fmpz
-SCALAR_TYPES = (int, float, Fraction, Decimal, np.integer, np.floating, np.bool_, fmpq, fmpz)
+SCALAR_TYPES = (int, float, Fraction, Decimal, np.integer, np.floating, np.bool_, fmpq, fmpz, numbers.Real)
 
 
 def read_rational(value: object) -> fmpq:
@@ -23,18 +24,14 @@ def read_rational(value: object) -> fmpq:
     """
     if isinstance(value, (int, fmpz, fmpq)):
         return fmpq(value)
-    if isinstance(value, (float, Decimal, np.floating, str)):
-        try:
-            return read_numeral(value)
-        except ValueError as error:
-            raise BadInput(*error.args) from None
-        except OverflowError as error:
-            raise LimitExceeded(*error.args) from None
-    if isinstance(value, (Fraction, Rational)):
-        return fmpq(int(value.numerator), int(value.denominator))
-    if isinstance(value, (Integral, np.bool_)):
-        return fmpq(int(value))
-    raise BadInput(f"expected a number, not {value!r}")
+    if type(value) is Fraction:
+        return fmpq(value.numerator, value.denominator)
+    try:
+        return read_numeral(int(value) if isinstance(value, np.bool_) else value)
+    except ValueError as error:
+        raise BadInput(*error.args) from None
+    except OverflowError as error:
+        raise LimitExceeded(*error.args) from None
 
 
 class _Coprime:

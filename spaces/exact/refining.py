@@ -112,9 +112,9 @@ def _raise_precision(node: Node, program: Program, known: Interval, goal: Goal, 
             time.sleep(0.01)  # the next evaluation could not be interrupted, and would not end in time
             yield known
         precision, trusts_goal = affordable, trusts_goal and affordable < needed
-        started = time.thread_time()
+        started = time.monotonic()
         known = _evaluate(node, program, precision)
-        took = min(1, 8 / (1 + len(program))) * (time.thread_time() - started)  # of the longest call, roughly
+        took = min(1, 8 / (1 + len(program))) * (time.monotonic() - started)  # of the longest call, roughly
         yield known
         if _is_held_back_by(program.sources, precision) and not 2 * known.width < before.width:
             return

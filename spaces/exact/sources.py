@@ -1,7 +1,7 @@
 """Leaves of the graph that are known through a stream of bounds: a name, an integral, a moment problem."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from attrs import define
 from flint import arb
@@ -9,7 +9,10 @@ from flint import arb
 from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.precision import START_PRECISION, at_precision
 from tte.errors import BadInput, InvalidName
+from tte.meter import spend
 from tte.streams import Resumable
+
+_STEP_WORK = 1000
 
 
 @define
@@ -50,6 +53,7 @@ class Source:
         return self.known
 
     def step(self, width: arb) -> None:
+        spend(_STEP_WORK)
         self.aim.width = width
         try:
             news = at_precision(START_PRECISION, next, self._steps)
@@ -73,3 +77,13 @@ class Source:
             raise self._failure
         self.known = known
         self.is_spent = known.lo == known.hi
+
+
+class Deferred(Source):
+    """A number whose formula takes work to find, such as calls of a user's function. Answers go on with the formula."""
+
+    __slots__ = ("formula",)
+
+    def __init__(self, start: Callable[[Aim], Bounds], known: Interval, formula: Callable[[], Any]) -> None:
+        super().__init__(start, known)
+        self.formula = formula

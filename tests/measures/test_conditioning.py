@@ -17,7 +17,7 @@ from measures import (
     probability_measures,
     uniform,
 )
-from spaces import REALS, above, below, between, real
+from spaces import NATURALS, REALS, above, below, between, real
 from tests.measures.integration.test_sampled import check, flips
 from theorems import distribution_of
 from tte import BadInput, Transformer
@@ -45,7 +45,7 @@ def test_an_unbounded_prior_on_counts():
     check(post.mean(), F(7, 2))
     check(post.map(lambda n: 1 - n).variance(), F(3, 2))
     check(poisson(3).given(lambda n: n % 2 == 1).mean(), lambda: 3 / mpmath.tanh(3))
-    post = bayes(distribution_of(flips), lambda n: normal(n, 1), [2])
+    post = bayes(distribution_of(flips, NATURALS), lambda n: normal(n, 1), [2])
     check(
         post.probability({2}),
         lambda: 1 / mpmath.nsum(lambda n: 2 ** (2 - n) * mpmath.exp(-((n - 2) ** 2) / 2), [0, 60]),

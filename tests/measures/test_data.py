@@ -29,7 +29,7 @@ BITS = [1, 0, 0, 1, 0]
 def test_every_way_of_holding_data_reads_alike(data):
     counts = tally(data)
     assert sorted(counts) == [(0, 3), (1, 2)]
-    assert {type(part) for pair in counts for part in pair} == {int}
+    assert {type(value) for value, _ in counts} <= {int, bool} and {type(count) for _, count in counts} == {int}
 
 
 def test_labels_rows_and_no_data():

@@ -86,10 +86,9 @@ def test_bad_spaces_are_refused(bad):
         bad()
 
 
-def test_a_sequence_computes_each_term_once_and_only_when_read():
-    asked = []
-    x = LazySequence(lambda n: asked.append(n) or n / 2)
-    assert (x[4], x[real(4)], x[1:3], asked) == (2, 2, (real(0.5), 1), [4, 1, 2])
+def test_a_sequence_computes_each_term_once_and_only_when_read(capsys):
+    x = LazySequence(lambda n: print(n) or n / 2)
+    assert (x[4], x[real(4)], x[1:3], capsys.readouterr().out.split()) == (2, 2, (0.5, 1), ["4", "1", "2"])
     for index in (-1, slice(2, None)):
         with pytest.raises(BadInput):
             x[index]
@@ -234,12 +233,12 @@ def test_a_finite_float_in_a_fact_is_not_infinite():
         OpenInterval(math.inf, math.inf)
 
 
-def test_a_limit_whose_terms_stall_does_not_race_ahead():
-    vague, asked = somewhere_in(UNIT), []
-    x = limit(lambda k: asked.append(k) or vague, lambda k: Fraction(1, 2 ** min(k, 999)))
+def test_a_limit_whose_terms_stall_does_not_race_ahead(capsys):
+    vague = somewhere_in(UNIT)
+    x = limit(lambda k: print(k) or vague, lambda k: Fraction(1, 2 ** min(k, 999)))
     with pytest.raises(BudgetExhausted):
         x.enclose(0.1, steps=200)
-    assert 10 < max(asked) < 1000
+    assert 10 < max(map(int, capsys.readouterr().out.split())) < 1000
 
 
 def test_a_functional_has_a_name_though_some_sets_of_functions_are_empty():

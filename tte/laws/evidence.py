@@ -52,7 +52,9 @@ def for_all(law: Callable[..., None], *strategies: st.SearchStrategy[Any], examp
             law(*arguments)
             return True
 
-        require(finishes_by(time.monotonic() + seconds, attempt), "every step ends", f"one example took {seconds} s")
+        require(
+            bool(finishes_by(time.monotonic() + seconds, attempt)), "every step ends", f"one example took {seconds} s"
+        )
 
     run()
 

@@ -44,7 +44,7 @@ class _Increasing(NamedTuple):
     defined_from: int | None = None
 
 
-_INCREASING = {
+INCREASING = {
     EXP: _Increasing(log, (real(0), None)),
     EXPM1: _Increasing(log1p, (real(-1), None)),
     LOG: _Increasing(exp, defined_from=0),
@@ -200,7 +200,7 @@ def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) 
         limit = threshold ** (1 / real(exponent) if exponent else operation.degree or 1)
         sides = [beyond(u, limit), beyond(-u, limit)] if exponent else [beyond(u, limit)]
         return [[reachable, *sides]] if sign < 0 else [[opposite(reachable)], *([reachable, side] for side in sides)]
-    if (function := _INCREASING.get(operation)) is None:
+    if (function := INCREASING.get(operation)) is None:
         raise _Unsolvable
     if function.defined_from is not None and not piece.range_of(u).lo >= function.defined_from:
         raise _Unsolvable

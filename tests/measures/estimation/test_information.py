@@ -102,7 +102,7 @@ def test_refusals():
     with pytest.raises(BadInput, match="support depends"):
         fisher_information(lambda top: uniform(0, top), 2).enclose(1)
     with pytest.raises(BadInput, match="boundary"):
-        fisher_information(bernoulli, 0)
+        fisher_information(bernoulli, 0).enclose(1)
     with pytest.raises(BadInput, match="probability zero"):
         maximum_likelihood(bernoulli, [2])
     with pytest.raises(BadInput, match="must return a measure"):

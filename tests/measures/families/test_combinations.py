@@ -18,7 +18,7 @@ def test_a_parameter_with_variables_is_not_compared():
     assert bernoulli(p).probability({1}) is p
     assert categorical({"a": p, "b": 1}).probability({"a"}).has_variables
     assert mixture([(p, dirac(0)), (1, normal(p, p))]).probability(above(1)).has_variables
-    assert poisson(p).expectation(lambda k: k * k).has_variables
+    assert poisson(p).valuation.integral(lambda k: k * k).has_variables
 
 
 def test_finite_sums_are_exact():

@@ -71,8 +71,8 @@ def test_expectations_have_proven_tails():
     check(poisson(3).expectation(lambda k: (k - 3) ** 3), 3)
     check(poisson(3).expectation(lambda k: 2**k), lambda: mp.exp(3))
     check(poisson(3).expectation(lambda k: (-1) ** k), lambda: mp.exp(-6))
-    check(geometric(0.5).expectation(lambda k: 1.9**k), 10)
-    check(poisson(10**4).expectation(lambda k: exp(-k / 100)), lambda: mp.exp(10**4 * mp.expm1(-mp.mpf(1) / 100)))
+    check(geometric(0.5).expectation(lambda k: real(1.9) ** k), 10)
+    check(poisson(10**4).expectation(lambda k: exp(-real(k) / 100)), lambda: mp.exp(10**4 * mp.expm1(-mp.mpf(1) / 100)))
     check(geometric(0.5).expectation(lambda k: 2**500 * k if k >= 500 else 0), 501)
 
 

@@ -314,15 +314,14 @@ def test_a_step_changes_nothing_in_place_either(make, change):
         distribution_of(sampler).probability({1}).enclose(width=0.1)
 
 
-def test_an_inner_probability_is_not_refined_after_its_variables_have_changed():
+def test_an_inner_probability_keeps_the_values_that_its_variables_had():
     def sampler(tape):
         most = 64
         chance = distribution_of(lambda own: own.draw(geometric(F(1, 64))) < most).probability({1})
         most = 6400
         return chance
 
-    with pytest.raises(Impure, match="`most`"):
-        distribution_of(sampler).mean().enclose(width=1e-6)
+    assert holds(distribution_of(sampler).mean(), 1 - F(63, 64) ** 64, 1e-6)
 
 
 @pytest.mark.parametrize("prior", [normal(0, 1), beta(2, 2)])

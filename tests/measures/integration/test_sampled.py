@@ -6,8 +6,9 @@ from fractions import Fraction as F
 import mpmath
 import pytest
 
+import spaces
 from measures import Tape, bernoulli, beta, categorical, exponential, geometric, normal, poisson, uniform
-from spaces import INTEGERS, REALS, above, below, between, exp, maximum, minimum, pi, real
+from spaces import BITS, INTEGERS, NATURALS, REALS, above, below, between, exp, maximum, minimum, pi, real
 from theorems import distribution_of
 from tte import BudgetExhausted
 
@@ -35,10 +36,10 @@ def test_uniforms_until_their_sum_passes_one():
             total, n = total + tape.draw(UNIT), n + 1
         return n
 
-    law = distribution_of(count)
+    law = distribution_of(count, NATURALS)
     check(law.probability(above(5)), F(1, 120))
     check(
-        law.expectation(lambda n: 1 / (1 + n**2)),
+        law.expectation(lambda n: 1 / real(1 + n**2)),
         lambda: mpmath.nsum(lambda n: (n - 1) / mpmath.fac(n) / (1 + n * n), [2, 60]),
     )
 
@@ -192,9 +193,9 @@ def test_a_polynomial_in_counts_has_a_tail_bound():
 
 
 def test_a_bounded_function_needs_no_tail_bound():
-    check(distribution_of(flips).expectation(lambda n: minimum(abs(n), 2)), F(3, 4))
-    check(distribution_of(flips).expectation(lambda n: -1 if n > 1 else 2), F(5, 4))
-    pairs = distribution_of(lambda tape: (flips(tape), tape.bit()))
+    check(distribution_of(flips, INTEGERS).expectation(lambda n: minimum(abs(n), 2)), F(3, 4))
+    check(distribution_of(flips, REALS).expectation(lambda n: -1 if n > 1 else 2), F(5, 4))
+    pairs = distribution_of(lambda tape: (flips(tape), tape.bit()), spaces.product(NATURALS, BITS))
     check(pairs.expectation(lambda v: 1 if v[0] > v[1] else 0), F(3, 8))
 
 

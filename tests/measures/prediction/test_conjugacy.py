@@ -168,5 +168,7 @@ def test_a_pair_of_the_users_own():
     )
     pairs = [lambda rule, first: solved]
     truth = exactly(lambda: mpmath.gammainc(2, 0, 7 * mpmath.erfinv(0.5) ** 2, regularized=True))
-    assert_near(proved(rule, [1, 2], pairs=pairs).mass_of(between(-1, 1)).cdf(0.5), truth, 1e-10)
+    post = posterior(rule, [1, 2], pairs=pairs)
+    assert post.exchangeability == "declared"
+    assert_near(post.mass_of(between(-1, 1)).cdf(0.5), truth, 1e-10)
     assert recognise(gaussian, pairs) is None

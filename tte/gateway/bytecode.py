@@ -1,0 +1,56 @@
+"""What a function's code shows without running it. Each trait errs towards "it might"."""
+
+import dis
+from functools import lru_cache
+from itertools import pairwise
+from types import CodeType
+from typing import NamedTuple
+
+_ON_GLOBALS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL", "DELETE_GLOBAL")
+_CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT")
+
+
+class Usage(NamedTuple):
+    """Of some code, and of the code nested in it."""
+
+    globals: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+    """Of globals, attributes and imports, and strings that could be one."""
+
+    catches: bool = False
+    """It has an exception handler."""
+
+    tests_class: bool = False
+    """It uses `isinstance`, a class pattern, or `is` with something other than None."""
+
+    reads_type: bool = False
+    """It tells objects apart in a way that they cannot notice or imitate: `type`, `id`, or `is` with an `int`."""
+
+    has_variable_power: bool = False
+    """It shifts, or raises to a power, by an amount that is not a constant."""
+
+    repeats_a_list: bool = False
+
+    def joined(self, other: "Usage") -> "Usage":
+        return Usage(*(mine | theirs for mine, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
+
+
+@lru_cache(maxsize=4096)
+def usage_of(code: CodeType) -> Usage:
+    listing = list(dis.get_instructions(code))
+    pairs = list(pairwise(listing))
+    operations = {step.opname for step in listing}
+    read = frozenset(step.argval for step in listing if step.opname in _ON_GLOBALS)
+    compared = [x.argval if x.opname in _CONSTANTS else ... for x, step in pairs if step.opname == "IS_OP"]
+    usage = Usage(
+        read,
+        frozenset((*code.co_names, *(x for x in code.co_consts if isinstance(x, str) and x.isidentifier()))),
+        "PUSH_EXC_INFO" in operations,
+        "MATCH_CLASS" in operations or "isinstance" in read or any(x is not None for x in compared),
+        bool(read & {"type", "id"}) or any(type(x) is int for x in compared),
+        any(step.argrepr.rstrip("=") in ("**", "<<") and x.opname not in _CONSTANTS for x, step in pairs),
+        ("BUILD_LIST", 1) in {(step.opname, step.arg) for step in listing} and any(x.argrepr == "*" for x in listing),
+    )
+    for nested in code.co_consts:
+        usage = usage.joined(usage_of(nested)) if isinstance(nested, CodeType) else usage
+    return usage

@@ -1,0 +1,60 @@
+"""Where a function could get something new at each call: iterators, random generators, and the system's entropy."""
+
+import gc
+import operator
+import pickle
+import random
+import threading
+from collections.abc import Iterator
+from types import FrameType, GeneratorType
+from typing import Any
+
+import numpy as np
+
+from tte.gateway.bytecode import Usage
+
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
+_HINTS = ("rand", "rng", "rvs", "sample", "shuffle", "secrets", "uuid")
+
+
+def is_source_of_novelty(value: object) -> bool:
+    return isinstance(value, (*_GENERATORS, Iterator))
+
+
+def may_be_random(usage: Usage) -> bool:
+    """Whether the code's names hint at randomness. It is then watched at every call, and otherwise now and then."""
+    return any(hint in name.lower() for name in usage.names for hint in _HINTS)
+
+
+def state_of(source: Any) -> object:
+    """A value that changes when an iterator or a generator is used."""
+    if isinstance(source, random.SystemRandom):
+        return None
+    if isinstance(source, random.Random):
+        return source.getstate()
+    if isinstance(source, _GENERATORS):
+        return pickle.dumps(source)
+    if isinstance(source, GeneratorType):
+        frame = source.gi_frame
+        return frame and (frame.f_lasti, [*map(id, frame.f_locals.values())])
+    inner = (state_of(x) if isinstance(x, Iterator) else id(x) for x in gc.get_referents(source))
+    return repr(source), operator.length_hint(source), [*inner]
+
+
+def global_state() -> object:
+    state = np.random.get_state(legacy=False)
+    return random.getstate(), pickle.dumps(state)
+
+
+def is_alone() -> bool:
+    """Whether no other thread could move the global generators."""
+    me = threading.current_thread()
+    return all(thread is me or thread.name == "tte-watchdog" for thread in threading.enumerate())
+
+
+def reads_entropy(frame: FrameType) -> bool:
+    """Whether this call seeds a generator from the system, as `default_rng()` and `random.Random()` do."""
+    module, name = frame.f_globals.get("__name__"), frame.f_code.co_qualname
+    if module == "random":
+        return name.startswith("SystemRandom.") or (name == "Random.seed" and frame.f_locals.get("a") is None)
+    return module == "uuid" and name == "uuid4"

@@ -1,0 +1,315 @@
+"""Shallow records of mutable objects: what one holds now, whether that has changed, and a copy that holds it again."""
+
+import copy
+import gc
+import io
+import pickle
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import _lru_cache_wrapper, cached_property, lru_cache, partial
+from operator import is_
+from types import (
+    BuiltinMethodType,
+    CellType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tte.origins import is_installed, is_library, package_of
+
+UNBOUND = object()
+
+Image: TypeAlias = Callable[[Any], Any]
+"""From an object to what stands for it in a copy."""
+
+
+class Record:
+    """One object and its `parts`, as they were. Subclasses say how to `read` the parts, and to `write` them."""
+
+    def __init__(self, owner: Any) -> None:
+        self.owner = owner
+        self.parts = self.read()
+
+    def read(self) -> Sequence[Any]:
+        return ()
+
+    def has_changed(self) -> bool:
+        now = self.read()
+        return len(now) != len(self.parts) or not all(map(is_, now, self.parts))
+
+    @property
+    def cost(self) -> int:
+        """Of `has_changed`, in comparisons. Zero if the object cannot change."""
+        return 8 + len(self.parts)
+
+    def blank(self, image: Image) -> Any:
+        """A new object, for `write` to fill."""
+        return copy.copy(self.owner)
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        pass
+
+    def moved_to(self, target: Any) -> "Record":
+        """The record of a copy."""
+        moved = copy.copy(self)
+        Record.__init__(moved, target)
+        return moved
+
+
+class Items(Record):
+    """A list, a deque or a set."""
+
+    def read(self) -> Sequence[Any]:
+        return [*self.owner]
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        target.clear()
+        (target.update if isinstance(target, set) else target.extend)(parts)
+
+
+class Entries(Record):
+    """A dict."""
+
+    def read(self) -> Sequence[Any]:
+        return [*self.owner, *self.owner.values()]
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        target.clear()
+        for key, value in zip(parts, parts[len(parts) // 2 :], strict=False):
+            target[key] = value
+
+
+class Cell(Record):
+    """A variable that a function closes over."""
+
+    def read(self) -> Sequence[Any]:
+        try:
+            return (self.owner.cell_contents,)
+        except ValueError:
+            return (UNBOUND,)
+
+    def blank(self, image: Image) -> Any:
+        return CellType()
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        if parts[0] is not UNBOUND:
+            target.cell_contents = parts[0]
+
+
+class Namespace(Record):
+    """Some of the names in a module's globals."""
+
+    def __init__(self, owner: Any, names: Collection[str]) -> None:
+        self.names = tuple(names)
+        super().__init__(owner)
+
+    def read(self) -> Sequence[Any]:
+        look_up = self._namespace(self.owner).get
+        return [look_up(name, UNBOUND) for name in self.names]
+
+    def _namespace(self, owner: Any) -> Any:
+        return owner
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        self._namespace(target).update(x for x in zip(self.names, parts, strict=True) if x[1] is not UNBOUND)
+
+
+class Module(Namespace):
+    def _namespace(self, owner: Any) -> Any:
+        return vars(owner)
+
+    def blank(self, image: Image) -> Any:
+        blank = ModuleType(self.owner.__name__)
+        vars(blank).update(vars(self.owner))
+        return blank
+
+
+class Class(Module):
+    def blank(self, image: Image) -> Any:
+        cls = self.owner
+        if "__eq__" in vars(cls) or "__slots__" in vars(cls) or hasattr(cls, "__members__"):
+            raise TypeError("the instances of a copy would be unlike the class's own")
+        body = {name: value for name, value in vars(cls).items() if name not in ("__dict__", "__weakref__")}
+        return type(cls)(cls.__name__, tuple(map(image, cls.__bases__)), body)
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        for name, value in zip(self.names, parts, strict=True):
+            if value is not UNBOUND:
+                setattr(target, name, value)
+
+
+class Attributes(Record):
+    """An instance's class, its slots, and then the names and the values in its `__dict__`."""
+
+    def read(self) -> Sequence[Any]:
+        cls: Any = type(self.owner)
+        slots, cached = _layout(cls)
+        fields = getattr(self.owner, "__dict__", {})
+        fields = {name: value for name, value in fields.items() if name not in cached} if cached else fields
+        return [cls, *(getattr(self.owner, slot, UNBOUND) for slot in slots), *fields, *fields.values()]
+
+    def blank(self, image: Image) -> Any:
+        blank = self.parts[0].__new__(self.parts[0])
+        self.write(blank, self.parts)  # so that it can be hashed before its parts are copied
+        return blank
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        slots, _ = _layout(parts[0])
+        for slot, value in zip(slots, parts[1:], strict=False):
+            if value is not UNBOUND:
+                object.__setattr__(target, slot, value)
+        if type(target) is not parts[0]:
+            object.__setattr__(target, "__class__", parts[0])
+        if hasattr(target, "__dict__"):
+            Entries({}).write(vars(target), parts[1 + len(slots) :])
+
+
+@lru_cache(maxsize=256)
+def _layout(cls: type) -> tuple[list[str], set[str]]:
+    """The slots of a class, and its cached properties, whose values are no part of an instance's state."""
+    members = [(name, value) for base in cls.__mro__ for name, value in vars(base).items()]
+    slots = [name for name, value in members if isinstance(value, MemberDescriptorType) and name[-2:] != "__"]
+    return slots, {name for name, value in members if isinstance(value, cached_property)}
+
+
+class Function(Record):
+    """Its closure and its globals have records of their own."""
+
+    def read(self) -> Sequence[Any]:
+        return self.owner.__defaults__, self.owner.__kwdefaults__, self.owner.__code__
+
+    @property
+    def cost(self) -> int:
+        return 8 if any(self.parts[:2]) else 0
+
+    def blank(self, image: Image) -> Any:
+        owner = self.owner
+        cells = owner.__closure__ and tuple(map(image, owner.__closure__))
+        blank = FunctionType(self.parts[2], image(owner.__globals__), owner.__name__, None, cells)
+        blank.__qualname__, blank.__dict__ = owner.__qualname__, {**vars(owner)}
+        return blank
+
+    def write(self, target: Any, parts: Sequence[Any]) -> None:
+        target.__defaults__, target.__kwdefaults__, _ = parts
+
+
+class Composite(Record):
+    """An immutable object whose parts may not be. Without `build`, it cannot be copied."""
+
+    def __init__(self, owner: Any, parts: Sequence[Any], build: Callable[..., Any] | None = None) -> None:
+        self.owner, self.parts, self._build = owner, parts, build
+
+    @property
+    def cost(self) -> int:
+        return 0
+
+    def blank(self, image: Image) -> Any:
+        if self._build is None:
+            raise TypeError(f"a {type(self.owner).__name__} cannot be copied")
+        return self._build(*map(image, self.parts))
+
+
+class Array(Record):
+    """A NumPy array of numbers."""
+
+    def read(self) -> Sequence[Any]:
+        return self.owner.shape, self.owner.dtype, self.owner.tobytes()
+
+    def has_changed(self) -> bool:
+        return self.read() != self.parts
+
+    @property
+    def cost(self) -> int:
+        return 8 + len(self.parts[-1]) // 128
+
+    def blank(self, image: Image) -> Any:
+        shape, dtype, data = self.parts
+        return np.frombuffer(data, dtype).reshape(shape).copy()
+
+
+class Pickled(Array):
+    """Another package's container, such as a DataFrame. Its parts are the objects that it holds, then its bytes."""
+
+    def read(self) -> Sequence[Any]:
+        held: list[object] = []
+
+        class Pickler(pickle.Pickler):
+            def reducer_override(self, value: Any) -> Any:
+                module = type(value).__module__
+                if is_library(module) or not is_installed(package_of(module)):
+                    held.append(value)
+                    return _held, (len(held) - 1,)
+                return NotImplemented
+
+        Pickler(stream := io.BytesIO()).dump(self.owner)
+        return [*held, stream.getvalue()]
+
+    def has_changed(self) -> bool:
+        *held, data = self.read()
+        return data != self.parts[-1] or not all(map(is_, held, self.parts))
+
+    @property
+    def cost(self) -> int:
+        return 1024 + len(self.parts) * 16 + len(self.parts[-1]) // 32
+
+    def blank(self, image: Image) -> Any:
+        parts = self.parts
+
+        class Unpickler(pickle.Unpickler):
+            def find_class(self, module: str, name: str) -> Any:
+                return (lambda index: image(parts[index])) if module == __name__ else super().find_class(module, name)
+
+        return Unpickler(io.BytesIO(parts[-1])).load()
+
+
+def _held(index: int) -> None:
+    """Marks, in a pickle, the place of an object that is kept outside it."""
+
+
+def _view_of(view: Any, mapping: Any) -> Any:
+    name = type(view).__name__.rpartition("_")[2]
+    return MappingProxyType(mapping) if isinstance(view, MappingProxyType) else getattr(mapping, name)()
+
+
+_COMPOSITES: Sequence[tuple[Any, Callable[[Any], Sequence[Any]], Callable[..., Any]]] = (
+    ((tuple, frozenset), tuple, lambda old, *parts: getattr(old, "_make", type(old))(parts)),
+    (MethodType, lambda x: (x.__func__, x.__self__), lambda old, *parts: MethodType(*parts)),
+    ((BuiltinMethodType, MethodWrapperType), lambda x: (x.__self__,), lambda old, own: getattr(own, old.__name__)),
+    (partial, lambda x: (x.func, x.args, x.keywords), lambda old, f, first, named: partial(f, *first, **named)),
+    (property, lambda x: (x.fget, x.fset, x.fdel), lambda old, *parts: property(*parts)),
+    ((staticmethod, classmethod), lambda x: (x.__func__,), lambda old, f: type(old)(f)),
+    (_lru_cache_wrapper, lambda x: (x.__wrapped__,), lambda old, f: lru_cache(**old.cache_parameters())(f)),
+    ((MappingProxyType, type({}.keys()), type({}.values()), type({}.items())), gc.get_referents, _view_of),
+)
+_CONTAINERS: Sequence[tuple[Any, type[Record]]] = (((list, deque, set), Items), (dict, Entries), (CellType, Cell))
+
+
+def records_of(value: Any, is_users_class: bool) -> list[Record]:
+    """Of anything but a function, a class or a module. The first of them makes a copy's blank."""
+    found: list[Record] = [
+        *(
+            Composite(value, read(value), partial(build, value))
+            for kind, read, build in _COMPOSITES
+            if isinstance(value, kind)
+        ),
+        *(record(value) for kind, record in _CONTAINERS if isinstance(value, kind)),
+    ]
+    if type(value) is np.ndarray and not value.dtype.hasobject:
+        found.append(Array(value))
+    elif is_users_class or type(value).__name__ == "SimpleNamespace":
+        found.append(Attributes(value))
+    elif not found and type(value).__hash__ is None:  # which is how a class says that it is a mutable value
+        with suppress(pickle.PicklingError, TypeError, AttributeError):
+            found.append(Pickled(value))
+    elif not found:  # another package's object, which may wrap a user's function, as `np.vectorize` does
+        fields = getattr(value, "__dict__", {}).values()
+        found.append(Composite(value, [field for field in fields if isinstance(field, (FunctionType, MethodType))]))
+    return found
