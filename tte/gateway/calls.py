@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 Setting = TypeVar("Setting")
 
 _COMPARISONS_PER_CALL = 64  # what the large parts of a snapshot may cost to check, on average
-_CALL_WORK, _MOST_SWALLOWED = 10, 3
+_CALL_WORK, _MOST_SWALLOWED = 40, 3
 _TOO_LONG = "the function runs for too long on this argument"
 
 running: ContextVar["UserFunction | None"] = ContextVar("running", default=None)
@@ -101,8 +101,9 @@ class UserFunction:
         arguments = _replaced(arguments, live.copies) if live.copies else arguments
         try:
             running.set(self)
-            if is_traced or (calls & (calls - 1) == 0 and not outer):
-                result = self._checked_call(live, arguments, bool(is_traced))
+            is_spot_check = calls & (calls - 1) == 0 and not outer and is_alone()
+            if is_traced or is_spot_check:
+                result = self._checked_call(live, arguments, bool(is_traced), is_spot_check or self._may_be_random)
             else:
                 result = live.roots[0](*arguments)
         finally:
@@ -147,8 +148,8 @@ class UserFunction:
                 raise self._impure(f"both it and its surroundings change {live.name_of(changed)}")
             self._given = self._live = Snapshot(*live.roots)
 
-    def _checked_call(self, live: Snapshot, arguments: tuple[Any, ...], is_traced: bool) -> Any:
-        before = global_state() if self._may_be_random or is_alone() else None
+    def _checked_call(self, live: Snapshot, arguments: tuple[Any, ...], is_traced: bool, is_watchful: bool) -> Any:
+        before = global_state() if is_watchful else None
         states, trace = [*map(state_of, live.sources)], _Trace(lines_allowed.get())
         try:
             return trace.call(live.roots[0], arguments) if is_traced else live.roots[0](*arguments)

@@ -42,8 +42,9 @@ def state_of(source: Any) -> object:
 
 
 def global_state() -> object:
-    state = np.random.get_state(legacy=False)
-    return random.getstate(), pickle.dumps(state)
+    state: Any = np.random.get_state(legacy=False)
+    words = [x.tobytes() if isinstance(x, np.ndarray) else x for x in state["state"].values()]
+    return random.getstate(), words, state["has_gauss"], state.get("has_uint32"), state.get("buffer_pos")
 
 
 def is_alone() -> bool:
@@ -53,8 +54,7 @@ def is_alone() -> bool:
 
 
 def reads_entropy(frame: FrameType) -> bool:
-    """Whether this call seeds a generator from the system, as `default_rng()` and `random.Random()` do."""
-    module, name = frame.f_globals.get("__name__"), frame.f_code.co_qualname
-    if module == "random":
-        return name.startswith("SystemRandom.") or (name == "Random.seed" and frame.f_locals.get("a") is None)
-    return module == "uuid" and name == "uuid4"
+    """Whether this call draws on the system's entropy, as `default_rng()` and `random.Random()` do."""
+    code = frame.f_code
+    is_unseeded = code.co_qualname == "Random.seed" and frame.f_locals.get("a") is None
+    return is_unseeded or "urandom" in code.co_names or "_urandom" in code.co_names
