@@ -5,6 +5,7 @@ of u there, over |de/du|: the change of variables. `minimum`, `maximum` and `abs
 censored law has both. A law is taken to be discrete only on proof. Anything else is refused.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import product
@@ -27,7 +28,7 @@ from measures.integration.explored import Explored
 from measures.integration.frontier import has_free_variables
 from measures.integration.integral import Draw, Guard, Integral
 from measures.integration.sampled import Sampled
-from measures.integration.totals import exact_mass, total
+from measures.integration.totals import exact_mass, mass_of_range, total
 from measures.integration.weights import Weight
 from measures.measure import Measure
 from measures.summaries import Explicit
@@ -54,6 +55,7 @@ _Roots: TypeAlias = list[tuple[Real, list[Guard]]]
 """Values of a draw, each with the guards on the other draws under which it is a root."""
 
 _FIRST_RUNS, _EFFORT = 256, 64
+_AN_INTEGRAL = "it is an integral that depends on the parameter"
 
 
 def with_likelihood(valuation: Valuation) -> "_Derived":
@@ -103,7 +105,12 @@ class _Derived(Explicit):
     @cached_property
     def _is_finite(self) -> bool:
         exploration = self._explored.exploration
-        explore(self._explored, lambda: exploration.runs > _FIRST_RUNS and self._has_only_atoms())
+
+        def has_no_end_in_sight() -> bool:
+            is_long = exploration.runs > _FIRST_RUNS
+            return is_long and (exploration.stages[-1].rest_rank < -_EFFORT or self._has_only_atoms())
+
+        explore(self._explored, has_no_end_in_sight)
         return not exploration.stages[-1].rest and not any(run.recording for run in finished_runs(self._explored))
 
     def _has_only_atoms(self) -> bool:
@@ -305,6 +312,44 @@ def _inverse(x: Real, index: int, y: Real) -> tuple[list[Guard], Callable[[], li
 def _mass(weights: list[Weight]) -> Real:
     """It may hold the variables of the run in which the model is called."""
     plain, bound = map(list, partition(lambda weight: has_free_variables(weight) or not weight.draws, weights))
-    if any(weight.draws and exact_mass(weight._replace(guards=())) is None for weight in bound):
-        raise _refusal("its density is an integral that depends on the parameter")
-    return total(plain) + as_expression(bound)
+    return total(plain) + as_expression([*map(_in_closed_form, bound)])
+
+
+def _in_closed_form(weight: Weight) -> Weight:
+    """Without its draws, if each guard is monotone in one of them, so that it only cuts that one's range."""
+    draws = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
+    numbers = [weight.factor, *(draw.law.density(real(1) / 2) for draw in draws)]
+    held = [[draw for draw in draws if _holds(guard.margin, draw.variable)] for guard in weight.guards]
+    if len(draws) < len(weight.draws) or any(_holds(x, draw.variable) for x in numbers for draw in draws):
+        if any(held) or exact_mass(weight._replace(guards=())) is None:
+            raise _refusal(_AN_INTEGRAL)
+        return weight
+    if any(len(own) > 1 for own in held):
+        raise _refusal(_AN_INTEGRAL)
+    masses = (
+        _mass_of(draw, [x.margin for x, own in zip(weight.guards, held, strict=True) if draw in own]) for draw in draws
+    )
+    outer = tuple(guard for guard, own in zip(weight.guards, held, strict=True) if not own)
+    return Weight({}, outer, math.prod(masses, start=weight.factor))
+
+
+def _mass_of(draw: Draw, margins: Sequence[Real]) -> Real:
+    """Of the values of a draw at which all the margins are positive."""
+    u, low, high = draw.variable, draw.low, draw.high
+    for margin in margins:
+        nodes = (node for node in in_order([margin]) if node.operands and _holds(as_real(node.operands[-1]), u))
+        is_monotone = not any(
+            x.operation is DIVIDE or (getattr(x.operation, "exponent", 0) or 1) % 2 == 0 for x in nodes
+        )
+        if not is_monotone or (roots := _roots(margin, u, real(0), ())) is None:
+            raise _refusal(_AN_INTEGRAL)
+        if not roots:  # it keeps one sign
+            if not substitute([margin], [(u, draw.law.bulk[0])])[0] > 0:
+                return real(0)
+        elif substitute([derivative(margin, u)], [(u, cut := roots[0][0])])[0] > 0:
+            low = cut if low is None or cut > low else low
+        else:
+            high = cut if high is None or cut < high else high
+    if low is not None and high is not None and low >= high:
+        return real(0)
+    return mass_of_range(evolve(draw, low=low, high=high))

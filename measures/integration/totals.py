@@ -78,7 +78,7 @@ def _as_polytope(weight: Weight, value: Real | None) -> _Polytope | None:
     for key, draw in weight.draws.items():
         if key not in densities:
             assert isinstance(draw, Draw)
-            mass = _mass_of_range(draw)
+            mass = mass_of_range(draw)
             if mass.has_variables:
                 return None
             scale *= mass
@@ -117,7 +117,7 @@ def _slab(low: tuple[int, int], high: tuple[int, int], height: tuple[int, int]) 
     return Piecewise.on(fmpq(*low), fmpq(*high), fmpq_poly([fmpq(*height)]))
 
 
-def _mass_of_range(draw: Draw) -> Real:
+def mass_of_range(draw: Draw) -> Real:
     start, end = draw.law.support
     low, high = (None if _is_end(cut, limit) else cut for cut, limit in ((draw.low, start), (draw.high, end)))
     if low is None:
