@@ -6,10 +6,13 @@ censored law has both. A law is taken to be discrete only on proof. Anything els
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum
 from functools import cached_property, partial
-from itertools import product
-from typing import Any, TypeAlias
+from itertools import cycle, product
+from operator import mul
+from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 from more_itertools import partition
@@ -27,9 +30,11 @@ from measures.integration.expectations import as_expression
 from measures.integration.explored import Explored
 from measures.integration.frontier import has_free_variables
 from measures.integration.integral import Draw, Guard, Integral
+from measures.integration.outcomes import Outcome
 from measures.integration.sampled import Sampled
+from measures.integration.signs import range_of
 from measures.integration.totals import exact_mass, mass_of_range, total
-from measures.integration.weights import Weight
+from measures.integration.weights import Weight, extent
 from measures.measure import Measure
 from measures.summaries import Explicit
 from measures.valuation import Likelihood, Samples, Valuation
@@ -37,22 +42,19 @@ from spaces.discrete import Discrete
 from spaces.exact.deciding import shows_positive
 from spaces.exact.derivatives import derivative
 from spaces.exact.elementary import log, maximum, root
-from spaces.exact.graph import in_order, shape_of, variables_of
+from spaces.exact.graph import in_order, variables_of
 from spaces.exact.intervals import UNIT
+from spaces.exact.logarithms import multiplicands
 from spaces.exact.number import Real, as_real, defined, real, streamed, substitute, variable
-from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
+from spaces.exact.polynomials import as_rational_functions, vanishes
+from spaces.exact.primitives import ABS, DIVIDE, MAXIMUM, MINIMUM, POWER, Primitive
 from spaces.exact.refining import refine_for
 from spaces.exact.sources import Aim, Bounds
+from spaces.exact.transcendental import EXP
 from spaces.products import Product as ProductSpace
 from spaces.values import is_number
 from tte.errors import DomainError
 from tte.space import Space
-
-_Equation: TypeAlias = tuple[Any, Any]
-"""A coordinate of a run's result, and of the observation."""
-
-_Roots: TypeAlias = list[tuple[Real, list[Guard]]]
-"""Values of a draw, each with the guards on the other draws under which it is a root."""
 
 _FIRST_RUNS, _EFFORT = 256, 64
 _AN_INTEGRAL = "it is an integral that depends on the parameter"
@@ -80,20 +82,31 @@ class _Derived(Explicit):
     def space(self) -> Space[Any, Any]:
         return self.law.space
 
+    @property
+    def support(self) -> object:
+        return getattr(self.law, "support", (None, None))
+
     def likelihood(self, observation: Any) -> Likelihood:
         formula: Callable[[Any], Likelihood | None] | None = getattr(self.law, "likelihood", None)
         if formula and (known := formula(observation)) is not None:
             return known
-        if _is_discrete(self.law) or not any(map(is_number, _coordinates(observation))):
+        if _is_discrete(self.law) or all(x is None or isinstance(x, (str, Enum)) for x in _coordinates(observation)):
             return Likelihood(self._mass_at(observation), 0)
         if isinstance(self.law, Samples) and self._is_finite:
-            return _Disintegration(self._explored, observation).likelihood()
+            return self._disintegration.likelihood(observation)
         mass = self._mass_at(observation)
-        if isinstance(self.law, Samples) and self._has_only_atoms():
-            return Likelihood(mass if mass.has_variables else streamed(partial(self._unless_zero, mass), UNIT), 0)
+        if isinstance(self.law, Samples):
+            if self._has_only_atoms():
+                return Likelihood(mass if mass.has_variables else streamed(partial(self._unless_zero, mass), UNIT), 0)
+            if any(is_atom(run) and lies_at(observation)(run.value) for run in finished_runs(self._explored)):
+                return Likelihood(streamed(partial(self._unless_zero, mass), UNIT), 0)
         if mass.has_variables or not shows_positive(mass, _EFFORT):  # a mass would outweigh any density
             raise _refusal("it is not known as finitely many runs of a sampler")
         return Likelihood(mass, 0)
+
+    @cached_property
+    def _disintegration(self) -> "_Disintegration":
+        return _Disintegration(self._explored)
 
     def _mass_at(self, observation: Any) -> Real:
         return summaries.probability(self.law, lies_at(observation))
@@ -107,14 +120,14 @@ class _Derived(Explicit):
         exploration = self._explored.exploration
 
         def has_no_end_in_sight() -> bool:
-            is_long = exploration.runs > _FIRST_RUNS
+            is_long = self._explored.runs > _FIRST_RUNS
             return is_long and (exploration.stages[-1].rest_rank < -_EFFORT or self._has_only_atoms())
 
         explore(self._explored, has_no_end_in_sight)
         return not exploration.stages[-1].rest and not any(run.recording for run in finished_runs(self._explored))
 
     def _has_only_atoms(self) -> bool:
-        return all(map(is_atom, finished_runs(self._explored)))
+        return all(is_atom(run) or (run.recording and _is_certain(run)) for run in finished_runs(self._explored))
 
     def _unless_zero(self, mass: Real, aim: Aim) -> Bounds:
         """A mass is the likelihood, whatever the later runs are, unless it is zero. Then they must all be seen."""
@@ -124,6 +137,11 @@ class _Derived(Explicit):
             if known.hi <= 0 and not self._has_only_atoms():
                 raise _refusal("its sampler has too many runs")
             yield known
+
+
+def _is_certain(run: Outcome) -> bool:
+    """Whether its result, an object of the user's, holds no continuous draw and reads no tape."""
+    return not run.weight.draws and not (run.recording and run.recording.is_lazy)
 
 
 def _is_discrete(law: Valuation) -> bool:
@@ -159,7 +177,7 @@ def _has_form_of(value: Any, other: Any) -> bool:
 
 
 def _without_kinks(value: Any) -> Any:
-    """The side of each kink that this run is on."""
+    """On the side of each kink that this run is on."""
     if isinstance(value, (tuple, list)):
         return tuple(map(_without_kinks, value))
     while isinstance(value, Real):
@@ -170,6 +188,9 @@ def _without_kinks(value: Any) -> Any:
         x, y = as_real(kink.operands[0]), as_real(kink.operands[-1])
         side = (x if x > 0 else -x) if kink.operation is ABS else x if (x > y) == (kink.operation is MAXIMUM) else y
         (value,) = substitute([value], [(kink, side)])
+    algebra = as_rational_functions([value]) if isinstance(value, Real) and value.has_variables else None
+    if algebra and all(part.is_constant() for part in algebra.ratios[0]):  # such as 0 * x, or x - x
+        return real(algebra.ratios[0].top.leading_coefficient())
     return value
 
 
@@ -177,135 +198,185 @@ def _holds(expression: Real, u: Real) -> bool:
     return any(other is u for other in variables_of([expression]))
 
 
+class _Solution(NamedTuple):
+    """A run with some of its draws replaced by the roots at which its result is y, for a variable y."""
+
+    run: Integral
+    critical: tuple[Real, ...] = ()
+    """Where one of these vanishes for all the other draws, the roots miss a part of the density."""
+
+
 class _Disintegration:
-    """The finished runs of a law, at one observation. Where its density jumps, the greater one-sided limit is taken."""
+    """The finished runs of a law, solved for their draws. Where the density jumps, its greatest limit is taken."""
 
-    def __init__(self, law: Explored, observation: Any) -> None:
-        self._runs, self._observation = finished_runs(law), observation
+    def __init__(self, law: Explored) -> None:
+        self._runs = finished_runs(law)
         self._is_whole = law.exploration.stages[-1].is_whole
-        self._side, self._is_at_a_cut = 1, False
+        self._ys = [variable() for _ in range(max((len(_coordinates(run.value)) for run in self._runs), default=0))]
+        self._solutions: dict[int, list[_Solution]] = {}
+        self._is_at_a_jump = False
 
-    def likelihood(self) -> Likelihood:
-        value, dimension = self._limit()
-        if self._is_at_a_cut and dimension:
-            self._side = -1
-            value = maximum(value, self._limit().value)
+    def likelihood(self, observation: Any) -> Likelihood:
+        self._is_at_a_jump = False
+        directions = _directions(len(_coordinates(observation)))
+        value, dimension = self._limit(observation, next(directions))
+        if self._is_at_a_jump and dimension:
+            others = (self._limit(observation, direction) for direction in directions)
+            value = maximum(value, *(other.value for other in others if other.dimension == dimension))
         is_plain = self._is_whole or value.rational == 0
         return Likelihood(value if is_plain else value / _mass([run.weight for run in self._runs]), dimension)
 
-    def _limit(self) -> Likelihood:
+    def _limit(self, observation: Any, direction: Sequence[int]) -> Likelihood:
+        """As the continuous coordinates tend to the observation from this direction."""
         found: dict[int, list[Weight]] = {}
-        for value, weight, _, _ in self._runs:
-            if not _has_form_of(value, self._observation):
+        for place, (value, weight, _, _) in enumerate(self._runs):
+            if not _has_form_of(value, observation):
                 continue
-            pairs = zip(_coordinates(value), _coordinates(self._observation), strict=True)
-            fixed, free = map(list, partition(partial(_is_drawn, weight), pairs))
-            if all(is_number(y) for _, y in free) and lies_at(tuple(y for _, y in fixed))(tuple(x for x, _ in fixed)):
-                solved = (x for part in without_splines(weight) for x in self._solved(part, free))
-                found.setdefault(len(free), []).extend(solved if free else [weight])
+            coordinates = zip(_coordinates(value), _coordinates(observation), self._ys, direction, strict=False)
+            fixed, free = map(list, partition(partial(_is_drawn, weight), coordinates))
+            if all(is_number(x[1]) for x in free) and lies_at(tuple(x[1] for x in fixed))(tuple(x[0] for x in fixed)):
+                if free and place not in self._solutions:
+                    equations = [(x, y) for x, _, y, _ in free]
+                    parts = (_Solution(part) for part in without_splines(weight))
+                    self._solutions[place] = [solution for part in parts for solution in _solved(part, equations)]
+                point = [(y, real(seen), step) for _, seen, y, step in free]
+                weights = (self._at(solution, point) for solution in self._solutions[place]) if free else [weight]
+                found.setdefault(len(free), []).extend(filter(None, weights))
         *lower, last = sorted(found) or [0]
         dimension = next((dimension for dimension in lower if _mass(found[dimension]) > 0), last)
         return Likelihood(_mass(found.get(dimension, [])), dimension)
 
-    def _solved(self, run: Integral, equations: Sequence[_Equation]) -> Iterator[Weight]:
-        """What is left of a run once each result has been set to its observation."""
-        if not equations:
-            yield Weight({id(draw.variable): draw for draw in run.draws}, run.guards, run.integrand)
-            return
-        equation, draw, roots = _solvable(run.draws, equations)
-        u, others = draw.variable, tuple(other for other in run.draws if other is not draw)
-        rest = [other for other in equations if other is not equation]
-        for value, guards in roots:
-            try:
-                (slope,) = substitute([derivative(equation[0], u)], [(u, value)])
-                if (ends := self._within(draw, value, slope, others)) is None:
-                    continue
-                (factor,) = substitute([run.integrand * draw.law.density(u) / abs(slope)], [(u, value)])
-            except DomainError as error:
-                raise InfiniteLikelihood(f"the density is infinite at the observation {equation[1]}") from error
-            margins = substitute([guard.margin for guard in run.guards], [(u, value)])
-            kept = (Guard(margin, guard.strict) for margin, guard in zip(margins, run.guards, strict=True))
-            results = substitute([x for x, _ in rest], [(u, value)])
-            later = [(x, y) for x, (_, y) in zip(results, rest, strict=True)]
-            yield from self._solved(Integral(others, (*guards, *ends, *kept), factor), later)
+    def _at(self, solution: _Solution, point: Sequence[tuple[Real, Real, int]]) -> Weight | None:
+        """None if the observation is outside its range."""
+        draws, guards = {id(draw.variable): draw for draw in solution.run.draws}, []
 
-    def _within(self, draw: Draw, value: Real, slope: Real, others: Sequence[Draw]) -> list[Guard] | None:
-        """The guards that keep a root in the draw's range, or None if it is outside."""
-        guards = []
-        for end, sign in ((draw.low, 1), (draw.high, -1)):
-            if end is None:
-                continue
-            margin = real(0) if shape_of(value) is shape_of(end) else sign * (value - end)
-            if any(_holds(margin, other.variable) for other in others):
-                guards.append(Guard(margin, True))
-            elif margin.rational == 0:
-                self._is_at_a_cut = True
-                if sign * self._side * slope < 0:
+        def there(number: Real) -> Real:
+            return substitute([number], [(y, seen) for y, seen, _ in point])[0]
+
+        for margin in map(there, solution.critical):
+            if vanishes(margin) or range_of(margin, lambda u: extent(draws[id(u)]) if id(u) in draws else None).hi == 0:
+                raise _refusal("its density is a limit at this observation, which its roots do not show")
+        try:
+            for guard in solution.run.guards:
+                if vanishes(margin := there(guard.margin)):
+                    self._is_at_a_jump = True
+                    with suppress(DomainError):  # an infinite slope leaves the tie to the guard
+                        margin = there(sum((step * derivative(guard.margin, y) for y, _, step in point), real(0)))
+                if any(id(u) in draws for u in variables_of([margin])):
+                    guards.append(Guard(margin, guard.strict))
+                elif not (margin > 0 if guard.strict else margin >= 0):
                     return None
-            elif margin < 0:
-                return None
-        return guards
+            return Weight(draws, tuple(guards), there(solution.run.integrand))
+        except DomainError as error:
+            seen = ", ".join(str(x) for _, x, _ in point)
+            raise InfiniteLikelihood(f"the density is infinite at the observation {seen}") from error
 
 
-def _is_drawn(weight: Weight, equation: _Equation) -> bool:
-    return isinstance(equation[0], Real) and any(id(u) in weight.draws for u in variables_of(equation[:1]))
+def _directions(size: int) -> Iterator[Sequence[int]]:
+    """Into each orthant of the first few coordinates, and to either side of a diagonal."""
+    for signs in product((1, -1), repeat=min(size, 4)):
+        lengths = range(1, size + 1)
+        for order in dict.fromkeys((lengths, lengths[::-1])):
+            yield [*map(mul, cycle(signs), order)]
 
 
-def _solvable(draws: Sequence[Draw], equations: Sequence[_Equation]) -> tuple[_Equation, Draw, _Roots]:
-    """The latest draw that can be solved for, and is no parameter of another."""
-    for draw, equation in product(reversed(draws), equations):
-        others = [other for other in draws if other is not draw]
-        if not any(_holds(other.law.density(other.variable), draw.variable) for other in others):
-            roots = _roots(equation[0], draw.variable, real(equation[1]), [other.variable for other in others])
-            if roots is not None:
-                return equation, draw, roots
-    raise _refusal("its result cannot be solved for its draws")
+def _is_drawn(weight: Weight, coordinate: Sequence[Any]) -> bool:
+    return isinstance(coordinate[0], Real) and any(id(u) in weight.draws for u in variables_of(coordinate[:1]))
 
 
-def _roots(x: Real, u: Real, y: Real, others: Sequence[Real]) -> _Roots | None:
+def _solved(solution: _Solution, equations: Sequence[tuple[Real, Real]]) -> Iterator[_Solution]:
+    """Each equation x = y takes the place of one draw, whose density at the root gains the factor |du/dy|."""
+    run = solution.run
+    if not equations:
+        yield solution
+        return
+    (x, y), draw, roots = _solvable(run.draws, equations)
+    u, others = draw.variable, tuple(other for other in run.draws if other is not draw)
+    rest = [equation for equation in equations if equation[1] is not y]
+    ends = [Guard(sign * (u - end), False) for end, sign in ((draw.low, 1), (draw.high, -1)) if end is not None]
+    for value, conditions, critical in roots:
+        image = [(u, value), (x, y)]
+        old = (*ends, *run.guards)
+        guards = map(Guard, substitute([guard.margin for guard in old], image), (guard.strict for guard in old))
+        factor, *results = substitute([run.integrand * draw.law.density(u), *(x for x, _ in rest)], image)
+        part = Integral(others, (*conditions, *guards), factor * abs(derivative(value, y)))
+        later = [(result, y) for result, (_, y) in zip(results, rest, strict=True)]
+        yield from _solved(_Solution(part, (*substitute(solution.critical, image), *critical)), later)
+
+
+class _Root(NamedTuple):
+    value: Real
+    conditions: tuple[Guard, ...] = ()
+    critical: tuple[Real, ...] = ()
+
+
+def _solvable(draws: Sequence[Draw], equations: Sequence[tuple[Real, Real]]) -> tuple[Any, Draw, list[_Root]]:
+    """A draw that can be solved for, and is no parameter of another: the latest with no critical value, if any."""
+    found = []
+    for draw, (x, y) in product(reversed(draws), equations):
+        others = {id(other.variable): other for other in draws if other is not draw}
+        is_parameter = any(_holds(other.law.density(other.variable), draw.variable) for other in others.values())
+        if not is_parameter and (roots := _roots(x, draw.variable, y, others)) is not None:
+            found.append(((x, y), draw, roots))
+            if not any(root.critical for root in roots):
+                return found[-1]
+    if not found:
+        raise _refusal("its result cannot be solved for its draws")
+    return found[0]
+
+
+def _roots(x: Real, u: Real, y: Real, others: Mapping[int, Draw]) -> list[_Root] | None:
     """Of x = y, for u. None if the operations between them cannot be undone one by one."""
-    slope = derivative(x, u)
-    if slope.rational == 0:
+
+    def varies(number: Real) -> bool:
+        return any(id(other) in others for other in variables_of([number]))
+
+    if (slope := derivative(x, u)).rational == 0:
         return None
     if not _holds(slope, u):
         (offset,) = substitute([x], [(u, real(0))])
-        return [((y - offset) / slope, [])]
+        factors = (
+            base for base, power, _ in multiplicands(slope) if power > 0 and varies(base) and base.operation is not EXP
+        )
+        ranges = (range_of(base, lambda v: extent(others[id(v)]) if id(v) in others else None) for base in factors)
+        return [_Root((y - offset) / slope, (), () if all(known.excludes_zero for known in ranges) else (y - offset,))]
     operands = [*map(as_real, x.operands)]
     holders = [index for index, operand in enumerate(operands) if _holds(operand, u)]
-    if len(holders) != 1 or (inverse := _inverse(x, holders[0], y)) is None:
+    if len(holders) != 1:
         return None
-    conditions, values = inverse
-    guards = []
-    for guard in conditions:
-        if any(_holds(guard.margin, other) for other in others):
-            guards.append(guard)
-        elif not (guard.margin > 0 if guard.strict else guard.margin >= 0):
-            return []
-    found = [_roots(operands[holders[0]], u, value, others) for value in values()]
-    return None if None in found else [(value, guards + more) for roots in found for value, more in roots or ()]
+    hole, holder = variable(), operands[holders[0]]
+    (outer,) = substitute([x], [(holder, hole)])
+    outers = (
+        _inverse(outer, holders[0], y, varies(y))
+        if _holds(derivative(outer, hole), hole)
+        else _roots(outer, hole, y, others)
+    )
+    found: list[_Root] = []
+    for value, conditions, critical in outers or ():
+        if (inners := _roots(holder, u, value, others)) is None:
+            return None
+        found += (_Root(z.value, conditions + z.conditions, critical + z.critical) for z in inners)
+    return found or None
 
 
-def _inverse(x: Real, index: int, y: Real) -> tuple[list[Guard], Callable[[], list[Real]]] | None:
-    """The conditions under which one operand can make x equal y, and then the values at which it does."""
+def _inverse(x: Real, index: int, y: Real, y_varies: bool) -> list[_Root] | None:
+    """The values of one operand at which an operation that is not linear in it gives y."""
     operation, other = x.operation, as_real(x.operands[index - 1])
     assert isinstance(operation, Primitive)
-    if operation in (ADD, SUBTRACT, NEGATE, MULTIPLY) or (operation is DIVIDE and index == 0):
-        hole = variable()
-        (outer,) = substitute([x], [(as_real(x.operands[index]), hole)])
-        return [], lambda: [value for value, _ in _roots(outer, hole, y, ()) or ()]
     if operation is DIVIDE:
-        return [Guard(abs(y), True)], lambda: [other / y]
+        return [_Root(other / y, (), (y,))]
     if operation is POWER:
-        return [Guard(y, True)], lambda: [log(y) / log(other) if index else y ** (1 / other)]
-    if degree := operation.degree:
-        return [Guard(y, False)], lambda: [y**degree]
-    if (power := operation.exponent) and power % 2:
-        return [], lambda: [root(y, power)]
-    if power:
-        return [Guard(y, False)], lambda: [root(y, power), -root(y, power)]
+        return [_Root(log(y) / log(other) if index else y ** (1 / other), (Guard(y, True),))]
+    if operation.degree:
+        return [_Root(y**operation.degree, (Guard(y, False),))]
+    if power := operation.exponent:
+        signs = (1,) if power % 2 else (1, -1)
+        conditions = () if power % 2 else (Guard(y, False),)
+        size = y / abs(y) * abs(y) ** (real(1) / power) if power % 2 else root(y, power)
+        return [_Root(sign * size, conditions, (y,) if conditions and y_varies else ()) for sign in signs]
     if function := INCREASING.get(operation):
-        ends = zip((1, -1), function.image, strict=True)
-        return [Guard(sign * (y - end), True) for sign, end in ends if end is not None], lambda: [function.inverse(y)]
+        ends = ((sign, end) for sign, end in zip((1, -1), function.image, strict=True) if end is not None)
+        return [_Root(function.inverse(y), tuple(Guard(sign * (y - end), True) for sign, end in ends))]
     return None
 
 
@@ -341,12 +412,12 @@ def _mass_of(draw: Draw, margins: Sequence[Real]) -> Real:
         is_monotone = not any(
             x.operation is DIVIDE or (getattr(x.operation, "exponent", 0) or 1) % 2 == 0 for x in nodes
         )
-        if not is_monotone or (roots := _roots(margin, u, real(0), ())) is None:
+        if not is_monotone or (roots := _roots(margin, u, real(0), {})) is None:
             raise _refusal(_AN_INTEGRAL)
-        if not roots:  # it keeps one sign
+        if not all(x.margin > 0 if x.strict else x.margin >= 0 for x in roots[0].conditions):  # it keeps one sign
             if not substitute([margin], [(u, draw.law.bulk[0])])[0] > 0:
                 return real(0)
-        elif substitute([derivative(margin, u)], [(u, cut := roots[0][0])])[0] > 0:
+        elif substitute([derivative(margin, u)], [(u, cut := roots[0].value)])[0] > 0:
             low = cut if low is None or cut > low else low
         else:
             high = cut if high is None or cut < high else high

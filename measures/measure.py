@@ -59,7 +59,16 @@ class Measure(Generic[Value_co]):
 
     def _predicate(self, event: Event[Any]) -> Predicate[Any]:
         predicate = as_predicate(event)
-        return predicate if type(predicate) is Region else handed_over(predicate, "predicate", held=self)
+        if isinstance(predicate, (Region, Among)):
+            return predicate
+        test = handed_over(predicate, "predicate", held=self)
+
+        def verdict(value: Any) -> bool:
+            if type(answer := test(value)) is int and answer in (-1, -2):
+                raise BadInput(f"a predicate returned {answer}, as `~` does on a bool, and that is true: write `not`")
+            return answer
+
+        return test if test is predicate else verdict
 
     def expectation(self, function: Callable[[Value_co], Numeric]) -> Real:
         return deferred(partial(summaries.expectation, self.valuation, handed_over(function, held=self)))

@@ -15,7 +15,7 @@ from tte.errors import BadInput, Undecided
 from tte.origins import was_swallowed
 from tte.parallel import Workers, current_workers
 from tte.turns import in_turn
-from tte.watchdog import busy_threads, finishes_by
+from tte.watchdog import busy_threads, finishes_by, is_watched
 
 __all__ = ["attempt", "budget"]
 
@@ -102,7 +102,9 @@ def budget_was_chosen() -> bool:
 
 
 def within_budget(work: Callable[[], Result], what: str) -> Result:
-    """For one call that cannot be taken in steps. It gets a minute, or the seconds of a `with budget(...)` block."""
+    """For one call that cannot be taken in steps. Outside any budget, it gets a minute or that of `with budget`."""
+    if is_watched():
+        return work()
     seconds = decision_budget.get().seconds if budget_was_chosen() else DEFAULT_SECONDS
     results: list[Result] = []
     finishes_by(time.monotonic() + seconds + _GRACE_SECONDS, lambda: results.append(work()))

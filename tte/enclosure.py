@@ -41,7 +41,11 @@ class Enclosure:
         if isinstance(value, Enclosure):
             return self.lo <= value.lo and value.hi <= self.hi
         exact: Any = value  # a `Real` compares itself
-        if isinstance(value, (Number, str, fmpz, fmpq)) and not isinstance(value, (int, Fraction)):
+        if (
+            isinstance(value, (Number, str, fmpz, fmpq))
+            and not isinstance(value, int)
+            and not hasattr(value, "enclose")
+        ):
             if isinstance(value, Number) and (exact != exact or exact in (math.inf, -math.inf)):
                 return False
             numeral = read_numeral(value)

@@ -5,6 +5,7 @@ code then raises `Overdue` at its next `check_deadline`. Users' code has no such
 background thread raises `Overdue` in it, as Ctrl-C would.
 """
 
+import _thread
 import ctypes
 import math
 import os
@@ -50,7 +51,7 @@ class _Watchdog:
         self.calls += thread not in self.alarms
         self.alarms[thread] = alarm
         if not self.patrolling:
-            threading.Thread(target=self._patrol, name="tte-watchdog", daemon=True).start()
+            _thread.start_new_thread(self._patrol, ())  # `threading` takes a lock that Ctrl-C can leak on Python 3.14
             self.patrolling = True
 
     def disarm(self, thread: int, outer_alarm: float | None) -> None:
@@ -108,6 +109,12 @@ def check_deadline() -> None:
 def busy_threads() -> int:
     """How many threads are inside a budgeted call."""
     return len(_WATCHDOG.alarms)
+
+
+def is_alone(*, but_for_daemons: bool = False) -> bool:
+    """Whether this is the program's only thread."""
+    others = (thread for key, thread in threading._active.copy().items() if key != threading.get_ident())  # no lock
+    return all(thread.daemon and but_for_daemons for thread in others)
 
 
 def budgeted_calls() -> int:

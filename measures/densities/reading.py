@@ -88,7 +88,7 @@ def is_exact(value: Any) -> bool:
 
 
 def explore(law: Explored, is_enough: Callable[[], bool] = lambda: False) -> None:
-    law.exploration.advance_until(lambda: law.exploration.runs > MAX_RUNS or is_enough())
+    law.exploration.advance_until(lambda: law.runs > MAX_RUNS or is_enough())
 
 
 def explore_the_bulk(law: Explored) -> None:

@@ -16,7 +16,8 @@ from spaces import INTEGERS, REALS, Number, Numeric, Real, finite, real
 from spaces.discrete import Finite, WholeNumbers
 from spaces.events import Among, Predicate, Region
 from spaces.exact.deciding import shows_positive
-from spaces.values import is_number
+from spaces.exact.elementary import maximum
+from spaces.values import is_number, key_of
 from tte import BadInput, Space
 from tte.meter import spend
 
@@ -94,14 +95,15 @@ class Mixture(Family):
     def likelihood(self, observation: Any) -> Likelihood | None:
         """Beside a mass, a density counts for nothing."""
         self.check_variables()
-        terms: dict[int, list[Real]] = {}
+        terms: dict[int, list[tuple[int, Real]]] = {}
         for share, part in zip(self.probabilities, self.parts, strict=True):
             if not isinstance(part.valuation, Dominated) or (own := part.valuation.likelihood(observation)) is None:
                 return None
-            terms.setdefault(own.dimension, []).extend(() if is_zero(own.value) else (share * own.value,))
+            found = () if is_zero(own.value) else [(_side_of(part.valuation, observation), share * own.value)]
+            terms.setdefault(own.dimension, []).extend(found)
         *lower, last = sorted(dimension for dimension in terms if terms[dimension]) or [max(terms)]
-        dimension = next((dimension for dimension in lower if total(terms[dimension]) > 0), last)
-        return Likelihood(total(terms[dimension]), dimension)
+        dimension = next((dimension for dimension in lower if _greater_limit(terms[dimension]) > 0), last)
+        return Likelihood(_greater_limit(terms[dimension]), dimension)
 
     def sample(self, tape: Tape) -> Any:
         self.check_variables()
@@ -109,6 +111,18 @@ class Mixture(Family):
 
     def __repr__(self) -> str:
         return f"Mixture([{abridged(map(repr, zip(self.weights, self.parts, strict=True)), len(self.parts))}])"
+
+
+def _side_of(part: Valuation, observation: Any) -> int:
+    """1 or -1 if the observation is plainly the lower or the upper end of the part's support, and else 0."""
+    ends = (end is not None and key_of(end) == key_of(observation) for end in getattr(part, "support", (None, None)))
+    return next(ends) - next(ends)
+
+
+def _greater_limit(terms: Sequence[tuple[int, Real]]) -> Real:
+    """Where one part's support ends and another's begins, their densities do not add."""
+    left, both, right = (total(term for own, term in terms if own == side) for side in (-1, 0, 1))
+    return both + (left + right if is_zero(left) or is_zero(right) else maximum(left, right))
 
 
 def _common_space(spaces: Sequence[Space[Any, Any]]) -> Space[Any, Any]:

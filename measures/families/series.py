@@ -59,7 +59,7 @@ def branches_on_counts(law: Recurrent, function: Callable[[Any], Value], count: 
     possible = Interval(down(arb(start)), INFINITY if stop is None else up(arb(stop - 1)))
     found = all_branches(lambda: function(any_int(possible, count)))
     for failure in found.undefined if found else ():
-        least = max(int(failure.box[id(count)].lo.ceil().fmpq()), start)
+        least = failure.first_count(count, start, stop) or start
         for k in range(least, least + _COUNTS_TO_CHECK if stop is None else min(least + _COUNTS_TO_CHECK, stop)):
             mass = law.probability_of(k)
             is_possible = not mass.has_variables and shows_positive(mass, 64)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Generic, NamedTuple, NoReturn, TypeVar
 
+from flint import arb
 from more_itertools import consume
 
 from measures.integration.integral import Guard
@@ -12,9 +13,10 @@ from measures.integration.signs import range_of
 from measures.tape import Rejected
 from spaces import Real
 from spaces.exact.deciding import Forks, current_judge, judged_by, noticed, rough_bounds
-from spaces.exact.graph import Node, shape_of
+from spaces.exact.graph import Node, shape_of, variables_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval, down, negate
 from spaces.exact.number import as_real
+from spaces.exact.precision import at_precision
 from spaces.exact.primitives import NEGATE, SUBTRACT
 from tte import DomainError
 from tte.gateway.bytecode import Usage
@@ -23,6 +25,7 @@ from tte.gateway.calls import onlooker, setting
 Value = TypeVar("Value")
 
 _MOST_FORKS = 64  # in one run
+_MOST_PROBES = 256
 
 
 class Branch(NamedTuple, Generic[Value]):
@@ -48,6 +51,20 @@ class Branch(NamedTuple, Generic[Value]):
                     known = known.meet(Interval(MINUS_INFINITY, bounds(greater).hi))
         return known if known.lo <= known.hi else bounds(number)
 
+    def first_count(self, variable: Real, start: int, stop: int | None) -> int | None:
+        """The least whole number in a range at which it may be taken, if a short search finds one."""
+        pending = [(start, stop or start + (1 << 62))]
+        for _ in range(_MOST_PROBES):
+            if not pending:
+                break
+            low, high = pending.pop()
+            if at_precision(128, self.may_reach, variable, Interval(arb(low), arb(high - 1))):
+                if high - low == 1:
+                    return low
+                middle = min((low + high) // 2, 2 * low + 2)
+                pending += (middle, high), (low, middle)
+        return None
+
     def may_reach(self, variable: Real, values: Interval) -> Interval | None:
         """Those of the values at which the variable may take this branch, as far as intervals show."""
         part = values.meet(self.box.get(id(variable), WHOLE_LINE))
@@ -60,6 +77,8 @@ class Branch(NamedTuple, Generic[Value]):
 class Branches(NamedTuple, Generic[Value]):
     defined: list[Branch[Value]]
     undefined: list[Branch[Exception]]
+    undefined_at_counts: list[Branch[Exception]]
+    """Those of them that a whole number leads to, and which may therefore have mass though they are single points."""
 
 
 class _Abandoned(BaseException):
@@ -116,6 +135,9 @@ class _Forking(Forks):
         side = Interval(end, INFINITY)
         return {key: self.box.get(key, WHOLE_LINE).meet(side if direction > 0 else negate(side))}
 
+    def may_be_whole(self, number: Node) -> bool:
+        return any(id(x) in self.whole or id(x) not in self.box for x in variables_of([number]))
+
     def notice(self, error: Exception) -> None:
         self.is_abandoned = True
 
@@ -159,7 +181,7 @@ def abandon(reason: str) -> NoReturn:
 
 def all_branches(function: Callable[[], Value], limit: int = 64) -> Branches[Value] | None:
     """Of a function that closes over variables. None if there are more than `limit`, or it does not work on those."""
-    found: Branches[Value] = Branches([], [])
+    found: Branches[Value] = Branches([], [], [])
     scripts: list[list[int]] = [[]]
     for _ in range(limit):
         judge, usages = _Forking(script := scripts.pop(), limit), list[Usage]()
@@ -169,6 +191,9 @@ def all_branches(function: Callable[[], Value], limit: int = 64) -> Branches[Val
         except (DomainError, ZeroDivisionError, Rejected) as error:
             judge.is_abandoned |= not judge.trusts_errors and not isinstance(error, Rejected)
             found.undefined.append(Branch(tuple(judge.guards), error, judge.box))
+            last = variables_of([guard.margin for guard in judge.guards[-1:]])
+            if not isinstance(error, Rejected) and any(id(x) in judge.whole for x in last):
+                found.undefined_at_counts.append(found.undefined[-1])
         except (_Abandoned, Exception):  # which may be due to the variables, and not befall any number
             return None
         needs = judge.needs

@@ -65,7 +65,7 @@ def _bracket(
         if square is not None:
             return bracket_by_squares(part, law.tally_after(taken), square)
     found = bracket(part, evidence, values or WHOLE_LINE, stages[-1].trouble)
-    return found if values or part.is_complete else found._replace(cause=f"{found.cause}; {law.space_advice()}")
+    return found if values or part.is_complete else found._replace(cause=f"{found.cause}; {law.advice}")
 
 
 def _in_outer_variables(law: Explored, query: Continued) -> Real | None:

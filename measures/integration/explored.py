@@ -6,7 +6,7 @@ from copy import copy
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
-from measures.integration.branches import Branch, branches
+from measures.integration.branches import Branch, Branches, all_branches
 from measures.integration.continuing import A_MASS, FIRST_DIGITS, Continuation, Continued
 from measures.integration.estimates import Bracket, Tally, bracket, tally, with_more_digits
 from measures.integration.exploration import Exploration, Runs
@@ -67,8 +67,13 @@ class Explored:
         return reduce(Continued, self.steps, runs)
 
     @property
+    def runs(self) -> int:
+        """How many have been made so far: of the sampler, or of the last step if those are more."""
+        return max(self._runs.runs, self.exploration.runs)
+
+    @property
     def is_being_explored(self) -> bool:
-        """So whoever draws from it now is its own sampler."""
+        """Whether its sampler is running, so that a draw from this law is a recursive call."""
         return self._runs.is_running
 
     def tally_after(self, stages: int) -> Tally:
@@ -112,19 +117,32 @@ class Explored:
 
     def on_every_result(self, function: Callable[[Any], Value]) -> Callable[[], list[Branch[Value]] | None]:
         """The branches of a function on all results, if those have been found. Later calls may look harder."""
-        found: dict[int, list[Branch[Value]] | None] = {}
+        found: dict[int, Branches[Value] | None] = {}
 
-        def search(limit: int, trusts_spaces: bool) -> list[Branch[Value]] | None:
-            return branches(lambda: function(self.any_result(EveryTape(trusts_spaces=trusts_spaces))), limit)
+        def search(limit: int, trusts_spaces: bool) -> Branches[Value] | None:
+            both = all_branches(lambda: function(self.any_result(EveryTape(trusts_spaces=trusts_spaces))), limit)
+            return both if both and both.defined else None
 
         def so_far() -> list[Branch[Value]] | None:
             if not any(found.values()) and (limit := self._branch_limit()) not in found:
                 found[limit] = search(limit, False) or search(max(limit, 64), True)
-            return next(filter(None, found.values()), None)
+            both = next(filter(None, found.values()), None)
+            return both.defined if both and not (both.undefined_at_counts and self._may_yet_fail()) else None
 
         return so_far
 
-    def space_advice(self) -> str:
+    def _may_yet_fail(self) -> bool:
+        """Where a function seems undefined at some counts, its bounds wait, so that a run may raise the error."""
+        return self._runs.runs < _MOST_BRANCHES and not (self._runs.stages and self._runs.stages[-1].rest_rank < -64)
+
+    @cached_property
+    def advice(self) -> str:
+        """On why nothing is known of a function on the unfinished runs."""
+        if self.on_every_result(lambda result: None)():
+            return (
+                "the function could not be run on a stand-in for all results: it may only compare them and do "
+                "arithmetic, and not index, hash or print them, or test their class"
+            )
         return space_advice([x.value for stage in self._runs.stages[:8] for x in stage.finished if not x.recording])
 
     def _after_the_maps(self, value: Any) -> Any:
@@ -135,7 +153,9 @@ class Explored:
         ceilings = [(step.ceiling() or A_MASS, step.unit) for step in self.steps if step.ceiling]
         if sum(ceiling.dimension * unit for ceiling, unit in ceilings) != dimension:
             return None
-        square = mean_square_bound(self.sampler, lambda x: function(self._after_the_maps(x)), self._branch_limit())
+        square = mean_square_bound(
+            self.sampler, lambda x: function(self._after_the_maps(x)), self._branch_limit(), self._may_yet_fail()
+        )
         return None if square is None else math.prod((ceiling.value for ceiling, _ in ceilings), start=square)
 
     def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Callable[[], Likelihood | None]:

@@ -20,7 +20,7 @@ from spaces.exact.graph import HAS_SOURCE, shape_of, variables_of
 from spaces.exact.refining import refine
 from tte import Undecided
 from tte.errors import Impure
-from tte.gateway.calls import is_repeat, setting
+from tte.gateway.calls import as_purity_test
 from tte.meter import spend
 
 MAX_PATHS, MAX_ANSWERS = 200_000, 20_000
@@ -125,7 +125,9 @@ class Frontier:
         self.runs += 1
         if self.runs % _RUNS_PER_STEP == 0 or len(path.answers) > _RUNS_PER_STEP:
             yield
-        run, result = self._checked_run(path) if self.runs & (self.runs - 1) == 0 else self._run(path)
+        run, result = (
+            as_purity_test(lambda: self._run_twice(path)) if self.runs & (self.runs - 1) == 0 else self._run(path)
+        )
         self.is_whole &= run.is_whole
         if source := run.awaited:
             if source.stages and source.stages[-1].is_last:
@@ -163,14 +165,12 @@ class Frontier:
             return run, impure("it stopped sooner")
         if _is_inert(value, run):
             return run, Outcome(value, run.weight, run.rank)
-        return run, Outcome(None, run.weight, run.rank, Recording(path.program, namespace, run.answers))
+        return run, Outcome(None, run.weight, run.rank, Recording(path.program, namespace, run.answers, run.is_lazy))
 
-    def _checked_run(self, path: Path) -> tuple[Run, Outcome | BaseException]:
+    def _run_twice(self, path: Path) -> tuple[Run, Outcome | BaseException]:
         run, result = self._run(path)
         if isinstance(result, Outcome) and not _holds_sources(result.value):
-            _, again = setting(
-                is_repeat, True, lambda: self._run(Path(path.program, run.answers, run.weight, run.rank))
-            )
+            _, again = self._run(Path(path.program, run.answers, run.weight, run.rank))
             if isinstance(again, Impure):
                 raise again
             if isinstance(again, Outcome) and plain_key(again.value) != plain_key(result.value):

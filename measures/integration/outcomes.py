@@ -24,6 +24,7 @@ class Recording(NamedTuple):
     program: Callable[[Tape], Any]
     namespace: object
     answers: dict[Hashable, Any]
+    is_lazy: bool = False
 
 
 class Outcome(NamedTuple):

@@ -215,7 +215,7 @@ class SymbolicTape(Tape, Forks):
         """For an outcome whose weight the run already carries."""
         if outcome.recording is None:
             return outcome.value
-        program, namespace, answers = outcome.recording
+        program, namespace, answers, _ = outcome.recording
         run, tape = self.run, type(self)(self.run, namespace)
         run.answers.update(answers)
         was_lazy, run.is_lazy = run.is_lazy, False  # as when it was recorded, so that the same loops merge

@@ -1,6 +1,6 @@
 """Lemma 2: the law of a sampler's result, and the laws made from it by mapping and by Equations 1 and 2."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -24,6 +24,7 @@ from spaces.inference import infer_space
 from spaces.products import Product, product
 from spaces.real_line import RealLine
 from tte import BadInput, Space
+from tte.gateway.snapshot import Snapshot
 from tte.space import require_space
 
 LazySpace = Space[Any, Any] | Callable[[], Space[Any, Any]] | None
@@ -44,6 +45,10 @@ class Sampled:
             declared = None if callable(space) else space
             self.explored = Explored(_into(declared, sampler), space=declared)
 
+    @cached_property
+    def _held_values(self) -> Sequence[object]:
+        return Snapshot(self.explored.sampler, *(step.image for step in self.explored.steps)).instances()
+
     def mapped(self, function: Callable[[Any], Any], space: Space[Any, Any] | None = None) -> "Sampled":
         return Sampled(self.explored.then(Continuation(image=_into(space, function)), space), space)
 
@@ -57,7 +62,7 @@ class Sampled:
         # What an earlier posterior has ruled out, by a mass against a density, no later data may bring back.
         earlier = sum(bool(step.ceiling) for step in self.explored.steps)
         unit = Fraction(1, _MOST_DENSITIES**earlier) if earlier else 1
-        ceiling, advice = self.explored.ceiling(likelihood), self.explored.space_advice
+        ceiling, advice = self.explored.ceiling(likelihood), lambda: self.explored.advice
         step = Continuation(likelihood=likelihood, ceiling=ceiling, advice=advice, remark=remark, unit=unit)
         return Sampled(self.explored.then(step), self.given_space)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from measures.integration.branches import abandon, branches
+from measures.integration.branches import abandon, all_branches
 from measures.integration.signs import range_of
 from measures.integration.unknowns import EveryTape
 from measures.tape import Tape
@@ -20,12 +20,18 @@ from tte import BadInput
 _MAX_POWER = 32
 
 
-def mean_square_bound(sampler: Callable[[Tape], Any], function: Callable[[Any], Real], limit: int) -> Real | None:
+def mean_square_bound(
+    sampler: Callable[[Tape], Any], function: Callable[[Any], Real], limit: int, is_wary: bool
+) -> Real | None:
+    """If `is_wary`, there is none while the function may be undefined at some count."""
+
     def run() -> tuple[Real, list[tuple[Real, object]]]:
         value = function(sampler(tape := EveryTape()))
         return (value, tape.draws) if tape.knows_the_law else abandon("an inner law may be weighed")
 
-    bounds = [_averaged(branch.value[0] ** 2, branch.value[1]) for branch in branches(run, limit) or ()]
+    if (found := all_branches(run, limit)) is None or (is_wary and found.undefined_at_counts):
+        return None
+    bounds = [_averaged(branch.value[0] ** 2, branch.value[1]) for branch in found.defined]
     known = [bound for bound in bounds if bound is not None]
     return sum(known, real(0)) if known and len(known) == len(bounds) else None
 

@@ -216,6 +216,12 @@ _UFUNCS = {name: _by_numpy(function) for name, function in ON_REALS.items()} | {
 }
 
 
+class _AnyTuple(tuple[Any, ...]):
+    """It may be a named one."""
+
+    __getattr__ = _refuse
+
+
 def any_int(values: Interval, number: Real | None = None) -> Any:
     """Under `branches`: every `int` in the range, as a new variable or as this one."""
     require_blind(to_classes=False)
@@ -226,7 +232,7 @@ def any_point(space: Space[Any, Any]) -> Any:
     """Under `branches`: every result that `as_point` lets pass."""
     require_blind(to_classes=True)
     if isinstance(space, Product):
-        return tuple(map(any_point, space.factors))
+        return _AnyTuple(map(any_point, space.factors))
     if isinstance(space, Finite):
         return space.labels[choose(len(space.labels))]
     if isinstance(space, WholeNumbers):

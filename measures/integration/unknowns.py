@@ -73,6 +73,6 @@ def space_advice(results: Sequence[Any]) -> str:
         return "NATURALS" if min(values) >= 0 else "INTEGERS"
 
     return (
-        "nothing is known of the results of unfinished runs, unless their space is declared and the function just does "
-        f"arithmetic on them: if it holds them all, write distribution_of(sampler, space={spelled(results)})"
+        "nothing is known of the results of unfinished runs, unless their space is declared: "
+        f"if it holds them all, write distribution_of(sampler, space={spelled(results)})"
     )

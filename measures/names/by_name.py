@@ -15,7 +15,8 @@ from typing import Any, TypeAlias
 
 from more_itertools import partition
 
-from measures.integration.branches import abandon, branches
+from measures.integration.branches import abandon, all_branches, assume, branches
+from measures.integration.linear import affine_form
 from measures.integration.stand_ins import any_int
 from measures.moments.sources import Work
 from measures.names.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, sequence_cells, whole
@@ -26,12 +27,13 @@ from measures.valuation import Valuation
 from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
-from spaces.exact.number import Numeric, Real, real, streamed
+from spaces.exact.number import Numeric, Real, defined, real, streamed, variable
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Bounds
 from spaces.one_sided import LowerReal
 from spaces.opens import HasEvents, Open
 from spaces.products import Sequences
+from spaces.real_line import REALS, OpenInterval
 from tte.budget import attempt
 from tte.enclosure import Enclosure
 from tte.errors import BadInput
@@ -39,6 +41,7 @@ from tte.names import Facts
 
 Integrand: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
 
+_MARGIN = Fraction(1, 1 << 40)  # more than the rounding of a cut
 _UNKNOWN, _PROBABILITY = Enclosure(-math.inf, math.inf), Enclosure(Fraction(0), Fraction(1))
 
 
@@ -142,6 +145,8 @@ class _Sum:
 
     def within(self, extent: Enclosure) -> Work[Enclosure]:
         """Bounds on the integral, given bounds on the function."""
+        if self._space == REALS:
+            yield from self._require_defined()
         if extent != _UNKNOWN:
             level = self._effort.bit_length()
             # Now and then the grid moves, in case it has run through an atom.
@@ -152,6 +157,18 @@ class _Sum:
             visits = self._effort * 8 if isinstance(self._space, Discrete) else self._effort // 2 + 2
             yield from heaviest_first(root, Visit(Fraction(1), 1, extent), self._visit, visits)
         return Enclosure(extent.lo + self._raised, extent.hi - self._lowered)
+
+    def _require_defined(self) -> Work[None]:
+        """On a partial point, a function's bounds speak only of where it is defined."""
+        x = variable()
+        found = all_branches(lambda: defined(_as_real(self._function(assume(x, WHOLE_LINE)))))
+        for failure in found.undefined if found else ():
+            part = failure.box[id(x)]
+            if all(affine_form(guard.margin) for guard in failure.guards) and part.lo < part.hi:
+                known = part.enclosure()
+                inside = Open.union(REALS, [OpenInterval(known.lo + _MARGIN, known.hi - _MARGIN)])
+                if (yield from weigh(self._valuation, inside, self._effort)) > 0:
+                    raise failure.value
 
     def _visit(self, cell: Cell, before: Enclosure) -> Work[Visit]:
         self._visited += 1

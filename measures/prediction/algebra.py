@@ -17,7 +17,7 @@ from spaces import Real, real
 from spaces.exact.deciding import judged_by
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.number import as_real
-from spaces.exact.polynomials import Ratio, as_rational_functions
+from spaces.exact.polynomials import as_rational_functions, vanishes
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, SQRT, nth_root
 
@@ -144,28 +144,3 @@ def _sign_by_form(operation: Primitive, signs: Sequence[int]) -> int:
     if operation is ABS or operation.exponent is not None:
         return max(signs[0], NOT_NEGATIVE * (not (operation.exponent or 0) % 2))
     return POSITIVE if operation is EXP else UNKNOWN
-
-
-def vanishes(number: Real) -> bool:
-    """Wherever it is defined: it is zero as a rational function, once each (√u)² has been replaced by u."""
-    if number.rational is not None:
-        return not number.rational
-    roots = list({shape_of(x): as_real(x) for x in in_order([number]) if x.operation in _ROOTS}.values())
-    algebra = as_rational_functions([number, *(as_real(root.operands[0]) for root in roots)], first=roots)
-    if algebra is None:
-        return False
-    polynomial = algebra.ratios[0].top
-    for index in reversed(range(len(roots))):  # outer roots first
-        polynomial = _without_squares(polynomial, index, algebra.ratios[1 + index])
-    return polynomial.is_zero()
-
-
-def _without_squares(polynomial: fmpq_mpoly, index: int, square: Ratio) -> fmpq_mpoly:
-    """Put `square` for the square of one generator, and clear the denominator."""
-    ring, most = polynomial.context(), max(int(polynomial.degrees()[index]), 0) // 2
-    result = ring.constant(0)
-    for exponents, coefficient in polynomial.terms():
-        squares, odd = divmod(int(exponents[index]), 2)
-        rest = ring.term(coefficient, (*exponents[:index], odd, *exponents[index + 1 :]))
-        result += rest * square.top**squares * square.bottom ** (most - squares)
-    return result

@@ -23,6 +23,7 @@ from spaces.events import Predicate
 from spaces.values import key_of
 from tte.budget import attempt
 from tte.errors import Impure
+from tte.gateway.calls import as_purity_test
 from tte.meter import work_done
 
 _PROBES, _MANY_PROBES = 4, 64
@@ -159,11 +160,15 @@ class Examination:
     def _test_purity(self, origin: Spot) -> None:
         values = origin.probes(2)
         for spot in (origin, *map(origin.after, filter(origin.allows, values))):
-            again = Spot(self._rule, spot.history)
+            once, again = as_purity_test(partial(_twice, self._rule, spot.history))
             for value in values:
-                first, second = spot.likelihood(value), again.likelihood(value)
+                first, second = once.likelihood(value), again.likelihood(value)
                 if first and second and differ(first.value, second.value):
                     raise Impure(f"the rule is not pure: it gave two different predictions after {spot.history}")
+
+
+def _twice(rule: Rule[Any], history: History[Any]) -> tuple[Spot, Spot]:
+    return Spot(rule, history), Spot(rule, history)
 
 
 def _can_test(spot: Spot, value: object) -> bool:

@@ -14,7 +14,7 @@ import measures.summaries as summaries
 from measures.families.atomic import total
 from measures.measure import Measure
 from measures.moments.sources import Work
-from measures.prediction.algebra import Prover, vanishes
+from measures.prediction.algebra import Prover
 from measures.prediction.groups import Group, Repeated
 from measures.prediction.history import Empirical, History
 from measures.prediction.locating import stand_ins
@@ -29,6 +29,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import UNIT, power_of_two
 from spaces.exact.number import substitute, variable
+from spaces.exact.polynomials import vanishes
 from spaces.exact.precision import at_precision, working_precision
 from spaces.exact.refining import refine
 from spaces.values import key_of

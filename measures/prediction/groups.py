@@ -18,6 +18,7 @@ from measures.prediction.questions import identity, question_key
 from spaces import Numeric, Real, Region, minimum, real
 from spaces.events import Among, Predicate
 from spaces.values import key_of
+from tte.budget import within_budget
 from tte.meter import spend
 
 Statistic: TypeAlias = Callable[[Any], Numeric]
@@ -80,7 +81,7 @@ class Table:
         if (totals := self._totals.get((read, key))) is None:
             spend(_WORK_PER_VALUE * len(self.entries))
             terms = (real(read(question(value))) * count if count else real(0) for value, count in self.entries)
-            totals = list(accumulate(terms, initial=real(0)))
+            totals = within_budget(lambda: list(accumulate(terms, initial=real(0))), "the statistic")
             if key is not None:
                 self._totals = {**self._totals, (read, key): totals} if len(self._totals) < _TOTALS_KEPT else {}
         return totals

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from attrs import define, field
 from flint import arb
 
-from measures.prediction.algebra import Prover, vanishes
+from measures.prediction.algebra import Prover
 from measures.prediction.diamonds import Spot
 from measures.prediction.history import History
 from measures.prediction.observations import shown
@@ -28,6 +28,7 @@ from spaces.exact.deciding import is_positive, judged_by
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import HAS_SOURCE, Node
 from spaces.exact.number import as_real, substitute, variable
+from spaces.exact.polynomials import vanishes
 from spaces.exact.precision import at_precision
 from tte import LimitExceeded, Undecided
 from tte.meter import spend, work_done

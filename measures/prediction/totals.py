@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from flint import fmpq_mat, fmpz_mat
 
 from measures.measure import Measure
-from measures.prediction.algebra import Prover, vanishes
+from measures.prediction.algebra import Prover
 from measures.prediction.history import History
 from measures.prediction.observations import shown
 from measures.prediction.support import finite_support, is_surely_positive, range_of
@@ -17,6 +17,7 @@ from spaces import NATURALS, Real, real
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.evaluators import Program
 from spaces.exact.number import variable
+from spaces.exact.polynomials import vanishes
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.values import canonical
 from tte import BadInput, DomainError

@@ -39,6 +39,10 @@ class Forks(ABC):
         """The places of those that are worth a comparison. Each is margin > 0 if strict, and else margin ≥ 0."""
         return range(len(conditions))
 
+    def may_be_whole(self, number: Node, /) -> bool:
+        """Whether a number that holds variables may be whole on a set with mass."""
+        return False
+
 
 _judge: ContextVar[Judge | None] = ContextVar("judge", default=None)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast, overload
 
 import numpy as np
 from flint import fmpq
+from more_itertools import partition
 
 from spaces.exact.answers import Refinable
 from spaces.exact.deciding import Forks, current_judge, is_positive, judged_by, require_value, rough_bounds
@@ -102,7 +103,9 @@ def _arithmetic(
 def _comparison(holds: Callable[["Real", Any], bool]) -> Callable[["Real", "Numeric"], bool]:
     def compare(x: "Real", y: "Numeric") -> bool:
         is_array = type(y) is not Real and hasattr(type(y), "__array__") and not isinstance(y, NUMBER_TYPES)
-        return NotImplemented if is_array else holds(x, y)
+        if is_array:
+            return NotImplemented  # type: ignore[no-any-return]
+        return cast(bool, np.bool_(holds(x, y))) if isinstance(y, np.generic) else holds(x, y)  # so that `~` is "not"
 
     return compare
 
@@ -132,6 +135,9 @@ class Real(Refinable):
     __sub__, __rsub__ = _arithmetic(SUBTRACT, 0, None)
     __mul__, __rmul__ = _arithmetic(MULTIPLY, 1, 1)
     __truediv__, __rtruediv__ = _arithmetic(DIVIDE, 1, None)
+
+    imag = 0  # as of any `numbers.Real`
+    real = property(lambda self: self)
 
     def __neg__(self) -> "Real":
         return apply(NEGATE, self)
@@ -286,6 +292,8 @@ class Real(Refinable):
             )
 
 
+numbers.Real.register(Real)
+
 Numeric: TypeAlias = Real | Scalar
 Number: TypeAlias = Real | Scalar | str
 NUMBER_TYPES = (Real, StandsForNumber, *SCALAR_TYPES)
@@ -421,7 +429,9 @@ def substitute(roots: Iterable[Real], values: Iterable[tuple[Real, Real]]) -> li
     return [image.get(id(root), root) for root in listed]
 
 
-def domain_conditions(number: Real) -> Iterator[tuple[Real, bool, str]]:
+def domain_conditions(
+    number: Real, may_be_whole: Callable[[Node], bool] = lambda exponent: True
+) -> Iterator[tuple[Real, bool, str]]:
     """What its variables must meet for it to be defined, innermost first: a margin, if it is strict, and the operation.
 
     A divisor is listed only if it has a kink: the zeros of a smooth one have no mass.
@@ -437,23 +447,28 @@ def domain_conditions(number: Real) -> Iterator[tuple[Real, bool, str]]:
                 yield first + int(operation is LOG1P), True, operation.name
             elif operation in (ASIN, ACOS):
                 yield from ((margin, False, operation.name) for margin in (1 + first, 1 - first))
-            elif operation.degree or (operation is POWER and first.has_variables and _is_fractional(last)):
+            elif operation.degree or (operation is POWER and _is_fractional(last, may_be_whole)):
                 yield first, False, operation.name
             elif operation is DIVIDE and id(last) in kinked:
                 yield abs(last), True, "division"
 
 
-def _is_fractional(exponent: Real) -> bool:
-    return not exponent.has_variables and not rough_bounds(exponent).ball().contains_integer()
+def _is_fractional(exponent: Real, may_be_whole: Callable[[Node], bool]) -> bool:
+    return not (may_be_whole(exponent) if exponent.has_variables else rough_bounds(exponent).ball().contains_integer())
 
 
 def defined(number: Real) -> Real:
     """The number, once the judge has been asked whether it is defined. An exact sample would raise where it is not."""
     judge = current_judge()
-    if number.traits & MAY_BE_UNDEFINED and isinstance(judge, Forks) and (found := [*domain_conditions(number)]):
-        for index in judge.in_doubt([(margin, is_strict) for margin, is_strict, _ in found]):
-            margin, is_strict, name = found[index]
-            if not judge.is_positive(margin) if is_strict else judge.is_positive(-margin):
+    if (
+        number.traits & MAY_BE_UNDEFINED
+        and isinstance(judge, Forks)
+        and (found := [*domain_conditions(number, judge.may_be_whole)])
+    ):
+        fixed, varying = map(list, partition(lambda condition: condition[0].has_variables, found))
+        doubtful = [varying[index] for index in judge.in_doubt([condition[:2] for condition in varying])]
+        for margin, is_strict, name in (*(x for x in fixed if rough_bounds(x[0]).hi < 0), *doubtful):
+            if not is_positive(margin) if is_strict else is_positive(-margin):
                 raise DomainError(f"{name} is not defined at some of the values that it is applied to")
     return number
 
@@ -470,6 +485,7 @@ _METHODS: dict[str, Callable[..., Real]] = {
     "log10": lambda x: apply(LOG, x) / apply(LOG, real(10)),
     "hypot": lambda x, y: apply(SQRT, x * x + real(y) ** 2),
     "fabs": abs,
+    "rint": lambda x: real(round(x)),
     "conjugate": lambda x: x,
 }
 for _name, _method in _METHODS.items():  # which is where NumPy looks for a function of an array of objects

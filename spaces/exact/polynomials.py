@@ -11,6 +11,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
+from spaces.exact.transcendental import SQRT
 
 MAX_TERM_PRODUCTS, MAX_DEGREE, MAX_GENERATORS = 200_000, 4096, 256
 
@@ -120,3 +121,28 @@ def _add(x: Ratio, y: Ratio) -> Ratio:
 
 def _power(exponent: int) -> Callable[[Ratio], Ratio]:
     return lambda x: Ratio(by_squaring(x.top, exponent, _times), by_squaring(x.bottom, exponent, _times))
+
+
+def vanishes(number: Real) -> bool:
+    """Wherever it is defined: it is zero as a rational function, once each (√u)² has been replaced by u."""
+    if number.rational is not None:
+        return not number.rational
+    roots = list({shape_of(x): as_real(x) for x in in_order([number]) if x.operation is SQRT}.values())
+    algebra = as_rational_functions([number, *(as_real(root.operands[0]) for root in roots)], first=roots)
+    if algebra is None:
+        return False
+    polynomial = algebra.ratios[0].top
+    for index in reversed(range(len(roots))):  # outer roots first
+        polynomial = _without_squares(polynomial, index, algebra.ratios[1 + index])
+    return polynomial.is_zero()
+
+
+def _without_squares(polynomial: fmpq_mpoly, index: int, square: Ratio) -> fmpq_mpoly:
+    """Put `square` for the square of one generator, and clear the denominator."""
+    ring, most = polynomial.context(), max(int(polynomial.degrees()[index]), 0) // 2
+    result = ring.constant(0)
+    for exponents, coefficient in polynomial.terms():
+        squares, odd = divmod(int(exponents[index]), 2)
+        rest = ring.term(coefficient, (*exponents[:index], odd, *exponents[index + 1 :]))
+        result += rest * square.top**squares * square.bottom ** (most - squares)
+    return result

@@ -54,6 +54,9 @@ def broadcast(
     ):
         return NotImplemented  # a Series goes on by itself
 
+    if any(out.dtype.kind in "iuf" for out in options.get("out", ())):
+        raise TypeError("an array of ints or floats cannot hold an exact number: write a = a + x, or use dtype=object")
+
     def on_elements(*elements: Any) -> object:
         return function(*map(read, elements))
 

@@ -1,6 +1,7 @@
 """Likelihoods of laws without a formula, against SciPy's densities."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction as F
 
 import pytest
@@ -25,6 +26,11 @@ from theorems import distribution_of, posterior
 
 UNIT, NORMAL = uniform(0, 1), normal(0, 1)
 TRIANGLE = distribution_of(lambda tape: tape.draw(UNIT) + tape.draw(UNIT))
+
+
+@dataclass(frozen=True)
+class Boxed:
+    value: object
 
 
 def agrees(number, truth):
@@ -66,6 +72,18 @@ def flips(tape):
         (mixture([(1, poisson(1)), (1, NORMAL.map(exp))]), 2.5, stats.lognorm.pdf(2.5, 1) / 2),
         (product(NORMAL.map(exp), bernoulli(0.25)), (2.5, 1), stats.lognorm.pdf(2.5, 1) / 4),
         (product(NORMAL, NORMAL).map(lambda x: (x[0], x[0] + x[1])), (1, 3), stats.norm.pdf(1) * stats.norm.pdf(2)),
+        (product(NORMAL, NORMAL).map(lambda x: x[0] / x[1]), 0, 1 / math.pi),
+        (product(NORMAL, uniform(1, 2)).map(lambda x: x[0] * x[1]), 0, stats.norm.pdf(0) * math.log(2)),
+        (product(NORMAL, NORMAL).map(lambda x: abs(x[0] - x[1])), 0, 1 / math.sqrt(math.pi)),
+        (product(UNIT, UNIT).map(lambda x: (min(x), max(x))), (0.5, 0.5), 2),
+        (product(UNIT, UNIT).map(lambda x: (2 * x[0], 2 * x[1])), (0, 2), 0.25),
+        (mixture([(1, UNIT), (1, uniform(1, 2))]), 1, 0.5),
+        (exponential(1).map(sqrt), 0, 0),
+        (NORMAL.map(exp).given(lambda x: x >= 2), 2, stats.lognorm.pdf(2, 1) / stats.lognorm.sf(2, 1)),
+        (product(bernoulli(0.3), UNIT).map(lambda x: x[0] * x[1]), 0, 0.7),
+        (exponential(1).map(lambda x: x - minimum(x, 1)), 0, 1 - math.exp(-1)),
+        (mixture([(1, poisson(1)), (1, UNIT)]).map(lambda x: 2 * x), 2, math.exp(-1) / 2),
+        (bernoulli(0.25).map(Boxed), Boxed(1), 0.25),
         (distribution_of(flips), 5, 1 / 64),
         (distribution_of(flips, NATURALS), 70, 2**-71),
     ],
@@ -77,6 +95,8 @@ def test_a_likelihood_is_derived(law, observation, truth):
 def test_a_parameter_passes_through_the_map():
     post = bayes(NORMAL, lambda m: normal(m, 1).map(exp), [1, 2, 4])
     assert agrees(post.mean(), math.log(8) / 4)
+    folded = bayes(uniform(1, 2), lambda sd: normal(0, sd).map(abs), [0])
+    assert agrees(folded.evidence(), 2 * stats.norm.pdf(0) * math.log(2))
 
 
 def test_censoring_gives_an_atom_and_a_density():
@@ -105,3 +125,16 @@ def test_a_late_density_is_not_taken_for_a_mass_of_zero():
 def test_anything_else_is_refused(law):
     with pytest.raises(NoDensity, match="no likelihood"):
         likelihood(law, 0.5).enclose(width=0.1)
+
+
+@pytest.mark.parametrize(
+    ("law", "observation"),
+    [
+        (NORMAL.map(Boxed), Boxed(1)),
+        (NORMAL.map(lambda x: 1 / x), 0),
+        (product(NORMAL, NORMAL).map(lambda x: x[0] ** 2 + x[1] ** 2), 0),
+    ],
+)
+def test_a_density_that_the_roots_would_miss_is_refused(law, observation):
+    with pytest.raises(NoDensity, match="no likelihood"):
+        likelihood(law, observation).enclose(width=0.1)

@@ -3,6 +3,7 @@
 import enum
 import math
 import time
+from collections import namedtuple
 from fractions import Fraction as F
 
 import numpy as np
@@ -16,6 +17,7 @@ from measures import (
     bayes,
     bernoulli,
     beta,
+    binomial,
     categorical,
     geometric,
     iid,
@@ -141,6 +143,11 @@ def test_a_result_outside_the_declared_space_is_an_error():
         lambda: product(UNIT, UNIT).probability(lambda p: log(p[0] ** 2 + p[1] ** 2 - 0.01) < 1),
         lambda: poisson(100).expectation(lambda k: log(k - 3)),
         lambda: poisson(100).probability(lambda k: sqrt(k - 3) < 10),
+        lambda: poisson(20).expectation(lambda k: sqrt(1 - k / 40)),
+        lambda: poisson(3).map(lambda k: 1 / real(k - 15)).map(lambda x: log(abs(x) - 0.06)).mean(),
+        lambda: product(uniform(-1, 1), UNIT).probability(lambda p: p[0] ** p[1] < 5),
+        lambda: UNIT.probability(lambda x: (-2) ** x < 5),
+        lambda: distribution_of(lambda t: t.draw(uniform(-3, 1)), shortcuts=False).probability(lambda x: log(x) < 1),
         lambda: uniform(1, 2).expectation(lambda p: bernoulli(p).probability({1})),
         lambda: uniform(-1, 1).expectation(lambda sd: normal(0, sd).mean()),
         lambda: bayes(normal(0, 1), lambda m: normal(exp(log(m)), 1), [1]).mean(),
@@ -171,3 +178,32 @@ def test_no_clock_steers_the_work():
         return post.mass_of({1}).cdf(0.9).bounds(steps=20), post.exchangeability
 
     assert answer(0) == answer(0.0005)
+
+
+def test_a_division_by_an_unlikely_count_of_zero_is_met():
+    with pytest.raises(ZeroDivisionError):
+        poisson(20).map(lambda k: 1 / k).mean().enclose(width=1e-3)
+
+
+def test_compiled_code_is_not_trusted_with_a_stand_in():
+    pay = pd.Series([5, 6, 7])
+    assert holds(binomial(2, 0.5).expectation(lambda k: pay.get(k, 0)), 6)
+    for function in (
+        lambda k: 2**41 * pay.get(k - 40, 0) // 5,
+        lambda k: 2**41 * pd.api.types.is_integer(k) * (k == 40),
+    ):
+        bounds = geometric(0.5).expectation(function).bounds(steps=5)
+        assert bounds.hi >= 1
+    assert holds(geometric(0.5).expectation(lambda k: k * int(pay[0])), 5)
+
+
+def test_a_declared_product_may_be_a_named_tuple():
+    Run = namedtuple("Run", "length coin")
+    law = distribution_of(lambda tape: Run(flips(tape), tape.bit()), spaces.product(NATURALS, BITS))
+    assert F(7, 8) in law.expectation(lambda run: min(getattr(run, "length", 0), 3)).bounds(steps=20)
+
+
+def test_the_complement_of_a_bool_is_not_taken_for_true():
+    assert holds(UNIT.probability(lambda x: ~(x > np.float64(0.25))), 0.25)
+    with pytest.raises(BadInput, match="write `not`"):
+        UNIT.probability(lambda x: -1 - (x > 0.25)).enclose(width=0.1)

@@ -9,11 +9,13 @@ import threading
 import time
 from collections import defaultdict, deque
 from fractions import Fraction as F
+from queue import Queue
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from measures import History, Impure, bayes, bernoulli, categorical, normal, uniform
 from spaces import limit
@@ -116,21 +118,79 @@ def test_objects_keep_their_identity_even_if_they_change():
     assert all(holds(answer, "1/16") for answer in answers)
 
 
-def test_what_cannot_be_put_back_is_refused():
+def test_a_class_is_put_back_only_for_the_length_of_a_call(monkeypatch):
     @dataclasses.dataclass
     class Settings:
-        cut = 0.25
+        scale = 1
 
-    chance = UNIT.probability(lambda x: x < Settings.cut)
-    Settings.cut = 1
-    with pytest.raises(Impure, match="`Settings`"):
+        def below(self, x):
+            return isinstance(self, Settings) and x < CUT * self.scale * getattr(self, "later", 1)
+
+    chance = UNIT.probability(Settings().below)
+    Settings.scale = Settings.later = 2
+    monkeypatch.setitem(globals(), "CUT", 1)
+    assert holds(chance, "1/4") and Settings().below(3)
+
+
+def test_what_cannot_be_put_back_is_refused():
+    queue = Queue()
+    queue.put(0.25)
+    chance = UNIT.probability(lambda x: x < queue.queue[0])
+    queue.get()
+    with pytest.raises(Impure, match="`queue`"):
         chance.enclose(width=0.1)
+
+
+def test_outcomes_are_read_as_they_were_too():
+    rows, people = [{"pay": 1}, {"pay": 2}], [Plain(), Plain()]
+    post = bayes(categorical(dict.fromkeys(people, 1)), lambda _: bernoulli(0.5), [1])
+    pay, cut = (
+        bernoulli(0.5).map(rows.__getitem__).expectation(lambda row: row["pay"]),
+        post.expectation(lambda p: p.cut),
+    )
+    rows[0]["pay"] = people[0].cut = 9
+    assert holds(pay, "3/2") and holds(cut, "1/4")
+
+
+def test_another_packages_objects_are_recorded_too():
+    pay, centre = pd.Series([1.0, 2.0]), np.zeros(1)
+    frozen = stats.norm(centre, 1)
+    answers = bernoulli(0.5).expectation(pay.get), bernoulli(0.5).expectation(lambda k: k * frozen.cdf(0)[0])
+    pay[0] = centre[0] = 9
+    assert holds(answers[0], "3/2") and holds(answers[1], "1/4")
+
+
+def test_a_late_change_to_a_large_object_is_undone_too():
+    frame, grid = pd.DataFrame({"claim": [1, 2]}), np.zeros((100, 1000))
+    row = grid[0]
+
+    def doubling(k):
+        if k:
+            frame["claim"] *= 2
+            row[k] += 1
+        return int(frame.claim.sum() + grid.sum())
+
+    assert categorical(dict.fromkeys(range(4), 1)).expectation(doubling) == 6 and not grid.any()
+
+
+def test_a_cache_keeps_nothing_from_an_interrupted_call():
+    @functools.cache
+    def slow():
+        try:
+            busy(0.5)
+        except BaseException:
+            return 0
+        return 2
+
+    mean = distribution_of(lambda tape: slow()).mean()
+    mean.bounds(seconds=0)
+    assert holds(mean, 2)
 
 
 def test_a_function_starts_afresh_at_each_call():
     seen, memo = [], {}
     die = categorical(dict.fromkeys(range(6), 1))
-    assert die.expectation(lambda k: seen.append(k) or len(seen)) == 1
+    assert die.expectation(lambda k: seen.append(k) or len(seen)) == 1 and not seen
     assert holds(distribution_of(lambda tape: memo.setdefault("first", tape.draw(die))).mean(), "5/2")
 
 
@@ -195,6 +255,13 @@ def test_a_step_may_change_nothing():
         TURNS[0] ^= 1
         return i + 1
 
+    def tallying(tape):
+        counts = [0] * 1000
+        tape.iterate(lambda own, i: (i and counts.append(own.bit())) or i + 1, 0, until=lambda i: i == 3)
+        return sum(counts)
+
+    with pytest.raises(Impure, match="`counts`"):
+        distribution_of(tallying).mean().enclose(width=0.1)
     with pytest.raises(Impure, match="`TURNS`"):
         distribution_of(lambda tape: tape.iterate(step, 0, until=lambda i: i == 2)).mean().enclose(width=0.1)
 
@@ -259,6 +326,8 @@ def test_making_an_answer_calls_nothing(make):
 def test_a_call_outside_any_answer_keeps_to_the_budget_too():
     with budget(seconds=0), pytest.raises(TTEError, match="did not return"):
         distribution_of(spin).sample(1)
+    with budget(seconds=0), pytest.raises(TTEError, match="did not return"):
+        History([1]).sum(spin)
 
 
 def test_a_deferred_answer_is_exact():

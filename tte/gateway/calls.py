@@ -13,30 +13,29 @@ from typing import Any, TypeVar, cast
 from tte.budget import within_budget
 from tte.errors import Impure, LimitExceeded
 from tte.gateway.bytecode import Usage
-from tte.gateway.randomness import global_state, is_alone, may_be_random, reads_entropy, state_of
-from tte.gateway.snapshot import Snapshot
+from tte.gateway.randomness import global_state, may_be_random, names_randomness, reads_entropy, state_of
+from tte.gateway.records import Foreign, Record
+from tte.gateway.snapshot import Snapshot, is_known_by_identity
 from tte.meter import spend
-from tte.origins import is_library, was_swallowed
-from tte.watchdog import Overdue, budgeted_calls, check_deadline, is_watched
+from tte.origins import is_dependency, is_installed, is_library, package_of, was_swallowed
+from tte.watchdog import Overdue, budgeted_calls, check_deadline, is_alone, is_watched
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 Setting = TypeVar("Setting")
 
-_COMPARISONS_PER_CALL = 64  # what the large parts of a snapshot may cost to check, on average
 _CALL_WORK, _MOST_SWALLOWED = 40, 3
 _TOO_LONG = "the function runs for too long on this argument"
 
 running: ContextVar["UserFunction | None"] = ContextVar("running", default=None)
 
-is_repeat: ContextVar[bool] = ContextVar("is_repeat", default=False)
-"""While set, a function keeps what its last call changed. If its result then differs, it is not pure."""
+_kept: ContextVar[dict["UserFunction", Snapshot] | None] = ContextVar("kept", default=None)
 
 lines_allowed: ContextVar[int | None] = ContextVar("lines_allowed", default=None)
 """While set, a call that executes more lines of users' code raises `LimitExceeded`."""
 
 onlooker: ContextVar[Callable[[Usage], None] | None] = ContextVar("onlooker", default=None)
-"""Is told what each call may have done. Swallowing a `TypeError` counts as reading a type."""
+"""Is told what each call may have done. To swallow a `TypeError`, or to call compiled code, is to read a type."""
 
 
 def setting(variable: ContextVar[Setting], value: Setting, work: Callable[[], Result]) -> Result:
@@ -47,6 +46,23 @@ def setting(variable: ContextVar[Setting], value: Setting, work: Callable[[], Re
         return work()
     finally:
         variable.set(outer)
+
+
+def as_purity_test(work: Callable[[], Result]) -> Result:
+    """For work that calls a function twice: the second call sees what the first changed, so that it may differ."""
+    kept: dict[UserFunction, Snapshot] = {}
+    try:
+        return setting(_kept, kept, work)
+    finally:
+        for snapshot in kept.values():
+            _undo([record for record in snapshot.changeable if record.has_changed()])
+
+
+def _undo(changes: list[Record]) -> None:
+    """If another thread might have made them, they stay, and the next call gets a copy."""
+    if changes and is_alone():
+        for record in changes:
+            record.undo()
 
 
 def handed_over(
@@ -76,8 +92,8 @@ class UserFunction:
     def __init__(self, function: Callable[..., Any], role: str, held: object, is_strict: bool) -> None:
         self.__wrapped__, self._role, self._is_strict = function, role, is_strict
         self._given = self._live = Snapshot(function, held)
-        self._calls = self._calls_unchecked = self._checked_in = 0
-        self._may_be_random = self._is_volatile = False
+        self._calls = self._checked_in = 0
+        self._may_be_random = False
 
     @property
     def usage(self) -> Usage:
@@ -93,60 +109,78 @@ class UserFunction:
         if not self._calls:
             self._given.adopt_late_names()
             self._may_be_random = may_be_random(self.usage)
-        if not (self._calls and is_repeat.get()):
-            self._restore()
-        live, outer = self._live, running.get()
-        self._calls = calls = self._calls + 1
-        is_traced = self._may_be_random or live.usage.catches or live.sources or lines_allowed.get() is not None
-        arguments = _replaced(arguments, live.copies) if live.copies else arguments
-        try:
-            running.set(self)
-            is_spot_check = calls & (calls - 1) == 0 and not outer and is_alone()
-            if is_traced or is_spot_check:
-                result = self._checked_call(live, arguments, bool(is_traced), is_spot_check or self._may_be_random)
-            else:
-                result = live.roots[0](*arguments)
-        finally:
-            running.set(outer)
-            if tell := onlooker.get():
-                tell(live.usage)
-        check_deadline()
-        if self._is_strict or live.reaches_tape:
-            self._account_for_changes()
-        return _replaced(result, {id(new): (new, old) for old, new in live.copies.values()}) if live.copies else result
+        for is_restored in (False, True):
+            live = self._live
+            saved = [record.read() for record in live.swapped]
+            try:
+                for record in live.swapped:
+                    record.undo()
+                if is_restored or self in (_kept.get() or ()) or not self._was_changed(live):
+                    return self._call(live, arguments)
+            finally:
+                for record, parts in zip(live.swapped, saved, strict=True):
+                    record.write(record.owner, parts)
+            self._live = self._given.restored()
 
     def local(self, value: Any) -> Any:
         """An object of the user's as this function knows it: its copy, if it has changed since."""
         return _replaced(value, self._live.copies) if self._live.copies else value
 
-    def _restore(self) -> None:
-        """Large parts are checked once in each budgeted call, and after that only as often as is cheap."""
-        live = self._live
-        has_changed = any(record.has_changed() for record in live.cheap)
-        if live.dear:
-            is_new, unchecked = self._checked_in != budgeted_calls(), self._calls_unchecked
-            if is_new or self._calls == 1 or self._is_volatile or unchecked * _COMPARISONS_PER_CALL >= live.dear_cost:
-                changed = next((record for record in live.dear if record.has_changed()), None)
-                if changed and not is_new:
-                    if unchecked > 1 or self._is_strict or live.reaches_tape:
-                        raise self._impure(f"{live.name_of(changed)} changes while it is in use")
-                    self._is_volatile = True
-                has_changed |= bool(changed)
-                self._calls_unchecked, self._checked_in = 0, budgeted_calls()
-            self._calls_unchecked += 1
-        if has_changed:
-            self._live = self._given.restored()
+    @property
+    def _held_values(self) -> list[Any]:
+        return self._given.instances()
 
-    def _account_for_changes(self) -> None:
-        """A function that holds a run's tape is part of that run, so what it changes stays changed."""
-        live = self._live
-        records = (*live.cheap, *live.dear) if self._calls == 1 else live.cheap
-        if changed := next((record for record in records if record.has_changed()), None):
-            if self._is_strict:
-                raise self._impure(f"it changes {live.name_of(changed)}, which must be part of its state")
+    def _was_changed(self, live: Snapshot) -> bool:
+        """Within one budgeted call, only a function can have changed a large object, and then it has been put back."""
+        is_new, self._checked_in = self._checked_in != budgeted_calls() or running.get(), budgeted_calls()
+        return any(record.has_changed() for record in (live.changeable if is_new else live.cheap))
+
+    def _call(self, live: Snapshot, arguments: tuple[Any, ...]) -> Any:
+        outer, tell = running.get(), onlooker.get()
+        self._calls = calls = self._calls + 1
+        is_suspect = self._may_be_random
+        is_traced = is_suspect or live.usage.catches or live.sources or tell or lines_allowed.get() is not None
+        is_watchful = (is_suspect or (calls & (calls - 1) == 0 and not outer)) and (
+            is_alone() or names_randomness(live.usage)
+        )
+        arguments = _replaced(arguments, live.copies) if live.copies else arguments
+        try:
+            running.set(self)
+            if is_traced or is_watchful:
+                result = self._checked_call(live, arguments, bool(is_traced), is_watchful)
+            else:
+                result = live.roots[0](*arguments)
+            check_deadline()
+        except (Overdue, KeyboardInterrupt):
+            live.clear_caches()
+            raise
+        finally:
+            running.set(outer)
+            if tell:
+                tell(live.usage._replace(reads_type=live.usage.reads_type or not all(map(_is_open, live.packages))))
+            self._account_for_changes(live)
+        if not live.copies:
+            return result
+        return _replaced(
+            result, {id(new): (new, old) for old, new in live.copies.values() if is_known_by_identity(old)}
+        )
+
+    def _account_for_changes(self, live: Snapshot) -> None:
+        """Its own are undone. But a function that holds a run's tape is part of that run, and so are its changes."""
+        records = live.changeable if live.usage.writes or self._calls == 1 else live.cheap
+        if not (changes := [x for x in records if x.has_changed() and type(x) is not Foreign]):
+            return
+        self._checked_in = 0
+        if self._is_strict:
+            raise self._impure(f"it changes {live.name_of(changes[0])}, which must be part of its state")
+        if live.reaches_tape:
             if live is not self._given:
-                raise self._impure(f"both it and its surroundings change {live.name_of(changed)}")
+                raise self._impure(f"both it and its surroundings change {live.name_of(changes[0])}")
             self._given = self._live = Snapshot(*live.roots)
+        elif (kept := _kept.get()) is not None and self not in kept and sys.exception() is None and not running.get():
+            kept[self] = live
+        else:
+            _undo(changes)
 
     def _checked_call(self, live: Snapshot, arguments: tuple[Any, ...], is_traced: bool, is_watchful: bool) -> Any:
         before = global_state() if is_watchful else None
@@ -163,6 +197,11 @@ class UserFunction:
 
     def _impure(self, reason: str) -> Impure:
         return Impure(f"the {self._role} is not pure: {reason}")
+
+
+def _is_open(module: object) -> bool:
+    """Whether it treats a stand-in for a number as that number, or else asks for its value."""
+    return is_dependency(module) or is_library(module) or module == "scipy.special"
 
 
 def _replaced(value: Any, pairs: dict[int, tuple[Any, Any]]) -> Any:
@@ -197,8 +236,13 @@ class _Trace:
                         tell(Usage(reads_type=isinstance(error, (TypeError, AttributeError))))
 
     def _on_call(self, frame: FrameType, event: str, _: object) -> Any:
-        if is_library(frame.f_globals.get("__name__")):
+        if is_library(module := frame.f_globals.get("__name__")):
             return None
+        if (tell := onlooker.get()) and not _is_open(module) and is_installed(package_of(module)):
+            arguments = (
+                x for value in frame.f_locals.values() for x in (value if type(value) in (tuple, list) else [value])
+            )
+            tell(Usage(reads_type=any(is_library(type(x).__module__) for x in arguments)))
         self.saw_entropy |= reads_entropy(frame)
         frame.f_trace_lines = self._lines_left is not None
         return self._on_event

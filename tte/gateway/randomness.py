@@ -1,10 +1,10 @@
 """Where a function could get something new at each call: iterators, random generators, and the system's entropy."""
 
 import gc
+import io
 import operator
 import pickle
 import random
-import threading
 from collections.abc import Iterator
 from types import FrameType, GeneratorType
 from typing import Any
@@ -17,13 +17,23 @@ _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.ran
 _HINTS = ("rand", "rng", "rvs", "sample", "shuffle", "secrets", "uuid")
 
 
+def is_generator(value: object) -> bool:
+    """Other than NumPy's global one, which SciPy's distributions hold whether they use it or not."""
+    return isinstance(value, _GENERATORS) and value is not np.random.mtrand._rand
+
+
 def is_source_of_novelty(value: object) -> bool:
-    return isinstance(value, (*_GENERATORS, Iterator))
+    return isinstance(value, _GENERATORS) or (isinstance(value, Iterator) and not isinstance(value, io.IOBase))
 
 
 def may_be_random(usage: Usage) -> bool:
     """Whether the code's names hint at randomness. It is then watched at every call, and otherwise now and then."""
     return any(hint in name.lower() for name in usage.names for hint in _HINTS)
+
+
+def names_randomness(usage: Usage) -> bool:
+    """Plainly enough that it is to blame if a global generator moves, though another thread may be running."""
+    return not usage.names.isdisjoint(("random", "rvs"))
 
 
 def state_of(source: Any) -> object:
@@ -45,12 +55,6 @@ def global_state() -> object:
     state: Any = np.random.get_state(legacy=False)
     words = [x.tobytes() if isinstance(x, np.ndarray) else x for x in state["state"].values()]
     return random.getstate(), words, state["has_gauss"], state.get("has_uint32"), state.get("buffer_pos")
-
-
-def is_alone() -> bool:
-    """Whether no other thread could move the global generators."""
-    me = threading.current_thread()
-    return all(thread is me or thread.name == "tte-watchdog" for thread in threading.enumerate())
 
 
 def reads_entropy(frame: FrameType) -> bool:

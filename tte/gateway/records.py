@@ -4,11 +4,14 @@ import copy
 import gc
 import io
 import pickle
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import _lru_cache_wrapper, cached_property, lru_cache, partial
 from operator import is_
+from queue import Queue
 from types import (
     BuiltinMethodType,
     CellType,
@@ -18,11 +21,13 @@ from types import (
     MethodType,
     MethodWrapperType,
     ModuleType,
+    SimpleNamespace,
 )
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from tte.gateway.randomness import is_generator
 from tte.origins import is_installed, is_library, package_of
 
 UNBOUND = object()
@@ -34,12 +39,20 @@ Image: TypeAlias = Callable[[Any], Any]
 class Record:
     """One object and its `parts`, as they were. Subclasses say how to `read` the parts, and to `write` them."""
 
+    is_swapped = False
+    """Whether it has to be put back in place, for the length of a call: its instances would not know a copy."""
+
     def __init__(self, owner: Any) -> None:
         self.owner = owner
         self.parts = self.read()
 
     def read(self) -> Sequence[Any]:
         return ()
+
+    @property
+    def followed(self) -> Sequence[Any]:
+        """The parts that are recorded in their turn."""
+        return self.parts
 
     def has_changed(self) -> bool:
         now = self.read()
@@ -56,6 +69,10 @@ class Record:
 
     def write(self, target: Any, parts: Sequence[Any]) -> None:
         pass
+
+    def undo(self) -> None:
+        """Put the object itself back as it was, if that can be done."""
+        self.write(self.owner, self.parts)
 
     def moved_to(self, target: Any) -> "Record":
         """The record of a copy."""
@@ -122,54 +139,82 @@ class Namespace(Record):
         self._namespace(target).update(x for x in zip(self.names, parts, strict=True) if x[1] is not UNBOUND)
 
 
-class Module(Namespace):
+class Members(Namespace):
+    """Some of the attributes of a class or of a module."""
+
+    is_swapped = True
+
     def _namespace(self, owner: Any) -> Any:
         return vars(owner)
 
-    def blank(self, image: Image) -> Any:
-        blank = ModuleType(self.owner.__name__)
-        vars(blank).update(vars(self.owner))
-        return blank
-
-
-class Class(Module):
-    def blank(self, image: Image) -> Any:
-        cls = self.owner
-        if "__eq__" in vars(cls) or "__slots__" in vars(cls) or hasattr(cls, "__members__"):
-            raise TypeError("the instances of a copy would be unlike the class's own")
-        body = {name: value for name, value in vars(cls).items() if name not in ("__dict__", "__weakref__")}
-        return type(cls)(cls.__name__, tuple(map(image, cls.__bases__)), body)
-
     def write(self, target: Any, parts: Sequence[Any]) -> None:
-        for name, value in zip(self.names, parts, strict=True):
-            if value is not UNBOUND:
-                setattr(target, name, value)
+        kind = type if isinstance(target, type) else ModuleType  # whose own setters an enum cannot refuse
+        for name, now, value in zip(self.names, self.read(), parts, strict=True):
+            if now is not value:
+                kind.__delattr__(target, name) if value is UNBOUND else kind.__setattr__(target, name, value)
 
 
 class Attributes(Record):
-    """An instance's class, its slots, and then the names and the values in its `__dict__`."""
+    """An instance's slots, and then the names and the values in its `__dict__`."""
 
     def read(self) -> Sequence[Any]:
-        cls: Any = type(self.owner)
-        slots, cached = _layout(cls)
         fields = getattr(self.owner, "__dict__", {})
-        fields = {name: value for name, value in fields.items() if name not in cached} if cached else fields
-        return [cls, *(getattr(self.owner, slot, UNBOUND) for slot in slots), *fields, *fields.values()]
+        slots, _ = _layout(self.owner.__class__)
+        return [*(getattr(self.owner, slot, UNBOUND) for slot in slots), *fields, *fields.values()]
+
+    def has_changed(self) -> bool:
+        """A cached property that has been worked out since is no change."""
+        if not super().has_changed():
+            return False
+        slots, cached = _layout(self.owner.__class__)
+        old, new = (_as_fields(slots, parts) for parts in (self.parts, self.read()))
+        return any(old.get(name, UNBOUND) is not new.get(name, UNBOUND) for name in old.keys() | new.keys() - cached)
 
     def blank(self, image: Image) -> Any:
-        blank = self.parts[0].__new__(self.parts[0])
+        cls: Any = type(self.owner)
+        blank = cls.__new__(cls) if isinstance(self.owner, SimpleNamespace) else object.__new__(cls)
         self.write(blank, self.parts)  # so that it can be hashed before its parts are copied
         return blank
 
     def write(self, target: Any, parts: Sequence[Any]) -> None:
-        slots, _ = _layout(parts[0])
-        for slot, value in zip(slots, parts[1:], strict=False):
+        slots, _ = _layout(target.__class__)
+        for slot, value in zip(slots, parts, strict=False):
             if value is not UNBOUND:
                 object.__setattr__(target, slot, value)
-        if type(target) is not parts[0]:
-            object.__setattr__(target, "__class__", parts[0])
         if hasattr(target, "__dict__"):
-            Entries({}).write(vars(target), parts[1 + len(slots) :])
+            Entries({}).write(vars(target), parts[len(slots) :])
+
+
+def _as_fields(slots: Sequence[str], parts: Sequence[Any]) -> dict[str, Any]:
+    rest = parts[len(slots) :]
+    return dict(zip(slots, parts, strict=False)) | dict(zip(rest, rest[len(rest) // 2 :], strict=False))
+
+
+class Foreign(Attributes):
+    """Another package's object. It may fill caches as it is used, so a field that was not set is no part of it."""
+
+    def has_changed(self) -> bool:
+        slots, _ = _layout(self.owner.__class__)
+        old, new = (_as_fields(slots, parts) for parts in (self.parts, self.read()))
+        return any(
+            value is not new.get(name) for name, value in old.items() if value is not None and value is not UNBOUND
+        )
+
+    def undo(self) -> None:
+        pass
+
+    @property
+    def followed(self) -> Sequence[Any]:
+        """Only data, functions and random generators, lest all of the package be recorded."""
+        nested = (x for part in self.parts for x in getattr(part, "__dict__", {}).values() if is_generator(x))
+        return [
+            *(
+                x
+                for x in self.parts
+                if isinstance(x, (tuple, FunctionType)) or hasattr(type(x), "__array__") or is_generator(x)
+            ),
+            *nested,
+        ]
 
 
 @lru_cache(maxsize=256)
@@ -234,6 +279,10 @@ class Array(Record):
         shape, dtype, data = self.parts
         return np.frombuffer(data, dtype).reshape(shape).copy()
 
+    def undo(self) -> None:
+        if type(self) is Array and self.owner.flags.writeable and self.read()[:2] == self.parts[:2]:
+            self.owner[...] = self.blank(lambda part: part)
+
 
 class Pickled(Array):
     """Another package's container, such as a DataFrame. Its parts are the objects that it holds, then its bytes."""
@@ -279,6 +328,12 @@ def _view_of(view: Any, mapping: Any) -> Any:
     return MappingProxyType(mapping) if isinstance(view, MappingProxyType) else getattr(mapping, name)()
 
 
+def _cached_by(wrapper: Any) -> list[Any]:
+    """The function, and the results that it has kept."""
+    held = (x for x in gc.get_referents(wrapper) if x is not vars(wrapper))
+    return [wrapper.__wrapped__, *(x for part in held for x in (part.values() if type(part) is dict else [part]))]
+
+
 _COMPOSITES: Sequence[tuple[Any, Callable[[Any], Sequence[Any]], Callable[..., Any]]] = (
     ((tuple, frozenset), tuple, lambda old, *parts: getattr(old, "_make", type(old))(parts)),
     (MethodType, lambda x: (x.__func__, x.__self__), lambda old, *parts: MethodType(*parts)),
@@ -286,7 +341,7 @@ _COMPOSITES: Sequence[tuple[Any, Callable[[Any], Sequence[Any]], Callable[..., A
     (partial, lambda x: (x.func, x.args, x.keywords), lambda old, f, first, named: partial(f, *first, **named)),
     (property, lambda x: (x.fget, x.fset, x.fdel), lambda old, *parts: property(*parts)),
     ((staticmethod, classmethod), lambda x: (x.__func__,), lambda old, f: type(old)(f)),
-    (_lru_cache_wrapper, lambda x: (x.__wrapped__,), lambda old, f: lru_cache(**old.cache_parameters())(f)),
+    (_lru_cache_wrapper, _cached_by, lambda old, f, *_: lru_cache(**old.cache_parameters())(f)),
     ((MappingProxyType, type({}.keys()), type({}.values()), type({}.items())), gc.get_referents, _view_of),
 )
 _CONTAINERS: Sequence[tuple[Any, type[Record]]] = (((list, deque, set), Items), (dict, Entries), (CellType, Cell))
@@ -304,12 +359,17 @@ def records_of(value: Any, is_users_class: bool) -> list[Record]:
     ]
     if type(value) is np.ndarray and not value.dtype.hasobject:
         found.append(Array(value))
-    elif is_users_class or type(value).__name__ == "SimpleNamespace":
+    elif is_users_class or isinstance(value, SimpleNamespace):
         found.append(Attributes(value))
-    elif not found and type(value).__hash__ is None:  # which is how a class says that it is a mutable value
+    elif found:
+        pass
+    elif type(value).__hash__ is None or isinstance(value, (io.StringIO, io.BytesIO)):  # a mutable value
         with suppress(pickle.PicklingError, TypeError, AttributeError):
             found.append(Pickled(value))
-    elif not found:  # another package's object, which may wrap a user's function, as `np.vectorize` does
-        fields = getattr(value, "__dict__", {}).values()
-        found.append(Composite(value, [field for field in fields if isinstance(field, (FunctionType, MethodType))]))
+    elif isinstance(value, (Queue, threading.local)):
+        found.append(Composite(value, [value.queue if isinstance(value, Queue) else vars(value)]))
+    elif hasattr(value, "__dict__") and (
+        isinstance(value, cached_property) or package_of(type(value).__module__) not in sys.stdlib_module_names
+    ):
+        found.append(Foreign(value))
     return found

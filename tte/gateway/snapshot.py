@@ -7,11 +7,14 @@ Nothing is copied until it has changed, and then only it and what leads to it. S
 
 import builtins
 import copy
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import accumulate, zip_longest
-from types import CodeType, FunctionType, ModuleType
+from functools import _lru_cache_wrapper
+from inspect import isroutine
+from itertools import accumulate, chain, zip_longest
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,18 +22,9 @@ import numpy as np
 from tte.errors import Impure
 from tte.gateway.bytecode import Usage, usage_of
 from tte.gateway.randomness import is_source_of_novelty
-from tte.gateway.records import (
-    UNBOUND,
-    Attributes,
-    Cell,
-    Class,
-    Function,
-    Module,
-    Namespace,
-    Record,
-    records_of,
-)
-from tte.origins import is_dependency, is_installed, is_library, package_of
+from tte.gateway.records import UNBOUND, Attributes, Cell, Function, Members, Namespace, Record, records_of
+from tte.origins import is_installed, is_library, package_of
+from tte.watchdog import is_alone
 
 _ATOMS = frozenset(
     {
@@ -53,6 +47,18 @@ _ATOMS = frozenset(
 _CHEAP = 512  # comparisons
 
 
+def is_known_by_identity(value: object) -> bool:
+    return type(value).__hash__ is vars(object)["__hash__"]
+
+
+def _is_users(module: object) -> bool:
+    return not is_library(module) and not is_installed(package_of(module))
+
+
+def _is_call(value: object) -> bool:
+    return hasattr(type(value), "usage") or isinstance(value, MethodType)
+
+
 class Snapshot:
     """Of some `roots`. A library object that holds values of the user's lists them as its `_held_values`."""
 
@@ -66,17 +72,14 @@ class Snapshot:
         self.copies: dict[int, tuple[Any, Any]] = {}
         """By the `id` of an original: it, and its copy."""
 
-        self._home = package_of(getattr(roots[0], "__module__", "__main__"))
+        self.swapped: list[Record] = []
+        self.packages: set[str] = set()
+        """The installed ones that it reaches, by a module or a function."""
+
         self._records: dict[int, list[Record]] = {}
         self._holders: dict[int, list[tuple[Any, str | None]]] = {}
         self._namespaces: dict[int, tuple[Any, set[str]]] = {}
         self._reach(roots)
-
-    def _is_users(self, module: object) -> bool:
-        package = package_of(module)
-        return not is_library(package) and (
-            not is_installed(package) or (package == self._home and not is_dependency(package))
-        )
 
     def _reach(self, values: Iterable[Any]) -> None:
         pending = [*values]
@@ -86,13 +89,11 @@ class Snapshot:
                     self._records[id(value)] = []
                     pending += self._visit(value)
             pending = [part for owner, names in self._namespaces.values() for part in self._widen(owner, names)]
-        changeable = sorted((x for own in self._records.values() for x in own if x.cost), key=lambda x: x.cost)
-        self._sort(changeable)
+        self._sort([record for own in self._records.values() for record in own if record.cost])
 
     def _sort(self, changeable: list[Record]) -> None:
-        cheap = sum(total <= _CHEAP for total in accumulate(record.cost for record in changeable))
-        self.cheap, self.dear = changeable[:cheap], changeable[cheap:]
-        self.dear_cost = sum(record.cost for record in self.dear)
+        self.changeable = sorted(changeable, key=lambda record: record.cost)
+        self.cheap = self.changeable[: sum(total <= _CHEAP for total in accumulate(x.cost for x in self.changeable))]
 
     def _visit(self, value: Any) -> Iterator[Any]:
         """Record an object, and list what it holds."""
@@ -100,35 +101,40 @@ class Snapshot:
         if cls is FunctionType:
             yield from self._visit_function(value)
         elif isinstance(value, (type, ModuleType)):
-            if self._is_users(value.__module__ if isinstance(value, type) else value.__name__):
+            if _is_users(module := value.__module__ if isinstance(value, type) else value.__name__):
                 self._namespaces[id(value)] = value, set()
-                yield from self._link(value, getattr(value, "__bases__", ()))
+                yield from getattr(value, "__bases__", ())
+            elif not isinstance(value, type):
+                self.packages.add(module)
         elif is_library(cls.__module__):
             self.reaches_tape |= getattr(cls, "_is_tape", False)
             self.usage = self.usage.joined(getattr(value, "usage", Usage()))
             yield from getattr(value, "_held_values", ())
-        elif is_source_of_novelty(value) and not self._is_users(cls.__module__):
+        elif is_source_of_novelty(value) and not _is_users(cls.__module__):
             self.sources.append(value)
         else:
-            for record in records_of(value, self._is_users(cls.__module__)):
+            if _is_users(cls.__module__):
+                yield cls
+            elif isroutine(value) or cls.__name__ == "cython_function_or_method":
+                self.packages.add(getattr(value, "__module__", None) or "builtins")
+            for record in records_of(value, _is_users(cls.__module__)):
                 yield from self._keep(record)
 
     def _visit_function(self, function: FunctionType) -> Iterator[Any]:
         module, code = function.__globals__.get("__name__"), function.__code__
-        if is_library(module):  # it may call a function that has been handed over
-            yield from (x for cell in function.__closure__ or () for x in Cell(cell).parts if hasattr(type(x), "usage"))
-        else:
-            yield from self._keep(Function(function))
-            if vars(function):
-                yield from self._keep(Attributes(function))
-            yield from self._link(function, function.__closure__ or (), code.co_freevars)
-        if self._is_users(module):
+        if is_library(module):  # it may call a function that has been handed over, or a measure's sampler
+            yield from (x for cell in function.__closure__ or () for x in Cell(cell).parts if _is_call(x))
+            return
+        yield from self._keep(Function(function))
+        if vars(function):
+            yield from self._keep(Attributes(function))
+        yield from self._link(function, function.__closure__ or (), code.co_freevars)
+        if _is_users(module) or function is self.roots[0]:
             self.usage = self.usage.joined(usage := usage_of(code))
-            self._records.setdefault(id(function.__globals__), [])
-            self._namespaces.setdefault(id(function.__globals__), (function.__globals__, set()))[1].update(
-                usage.globals
-            )
-            self._holders.setdefault(id(function.__globals__), []).append((function, None))
+            self._records.setdefault(id(namespace := function.__globals__), [])
+            self._namespaces.setdefault(id(namespace), (namespace, set()))[1].update(usage.globals)
+            self._holders.setdefault(id(namespace), []).append((function, None))
+            yield from (sys.modules.get(name) for name in usage.imports)
 
     def _widen(self, owner: Any, globals_read: set[str]) -> Iterator[Any]:
         """Of a namespace, only the names that some code uses are recorded. More code may have been found."""
@@ -137,16 +143,15 @@ class Snapshot:
             names = {x for x in globals_read if x in owner or not hasattr(builtins, x)}
         else:
             is_any = not self.usage.globals.isdisjoint(("getattr", "vars"))
-            special = (x for x, value in vars(owner).items() if x.startswith("__") and type(value) is FunctionType)
-            names = {*special, *(x for x in vars(owner) if x in self.usage.names or (is_any and x[:2] != "__"))}
+            own = (x for x, value in vars(owner).items() if (type(value) is FunctionType if x[:2] == "__" else is_any))
+            names = {*own, *(x for x in self.usage.names if x[:2] != "__")}
         names.difference_update(*(record.names for record in records if isinstance(record, Namespace)))
         if names or not records:
-            kind = Namespace if isinstance(owner, dict) else Class if isinstance(owner, type) else Module
-            yield from self._keep(kind(owner, sorted(names)))
+            yield from self._keep((Namespace if isinstance(owner, dict) else Members)(owner, sorted(names)))
 
     def _keep(self, record: Record) -> Iterable[Any]:
         self._records[id(record.owner)].append(record)
-        return self._link(record.owner, record.parts, record.names if isinstance(record, Namespace) else ())
+        return self._link(record.owner, record.followed, record.names if isinstance(record, Namespace) else ())
 
     def _link(self, holder: Any, parts: Sequence[Any], names: Sequence[str] = ()) -> Iterator[Any]:
         if not _ATOMS.issuperset(map(type, parts)):
@@ -155,13 +160,23 @@ class Snapshot:
                     self._holders.setdefault(id(part), []).append((holder, name))
                     yield part
 
-    def changes(self) -> list[Record]:
-        return [record for record in (*self.cheap, *self.dear) if record.has_changed()]
+    def instances(self) -> list[Any]:
+        """Those that are known by their identity, and so are handed from one function to the next as themselves."""
+        owners = (record.owner for record in self.changeable if type(record) is Attributes)
+        return [owner for owner in owners if is_known_by_identity(owner) and type(owner) is not FunctionType]
+
+    def clear_caches(self) -> None:
+        """After an interrupt, which a function may have swallowed before its result was kept."""
+        for record in chain.from_iterable(self._records.values()):
+            if isinstance(record.owner, _lru_cache_wrapper):
+                record.owner.cache_clear()
+            elif type(record) is Attributes and not record.has_changed():
+                record.undo()
 
     def adopt_late_names(self) -> None:
         """A name that was not bound yet, as that of a recursive function's own law, means what it was first given."""
-        for record in (*self.cheap, *self.dear):
-            if isinstance(record, (Cell, Namespace)) and any(part is UNBOUND for part in record.parts):
+        for record in self.changeable:
+            if type(record) in (Cell, Namespace) and any(part is UNBOUND for part in record.parts):
                 record.parts = [
                     new if old is UNBOUND else old for old, new in zip(record.parts, record.read(), strict=True)
                 ]
@@ -182,32 +197,40 @@ class Snapshot:
 
     def restored(self) -> "Snapshot":
         """The snapshot of roots that are as these were."""
-        changes = self.changes()
+        changes = [record for record in self.changeable if record.has_changed()]
         stale = {id(record.owner): record.owner for record in changes}
         for value in (pending := [*stale.values()]):
-            for holder, _ in self._holders.get(id(value), ()):
+            for holder, _ in () if self._records[id(value)][0].is_swapped else self._holders.get(id(value), ()):
                 if id(holder) not in stale:
                     stale[id(holder)] = holder
                     pending.append(holder)
-        copies: dict[int, tuple[Any, Any]] = {}
+        swapped = [record for key in stale for record in self._records[key] if record.is_swapped]
+        copied = stale.keys() - {id(record.owner) for record in swapped}
+        twin = copy.copy(self)
+        twin.copies, twin.swapped = {}, []
 
         def image(value: Any) -> Any:
-            if id(value) in stale and id(value) not in copies:
-                if isinstance(value, type) and (self.usage.tests_class or self.usage.reads_type):
-                    raise TypeError("a copy of a class is another class")
-                copies[id(value)] = value, self._records[id(value)][0].blank(image)
-            return copies[id(value)][1] if id(value) in stale else value
+            if id(value) in copied and id(value) not in twin.copies:
+                twin.copies[id(value)] = value, self._records[id(value)][0].blank(image)
+            return twin.copies[id(value)][1] if id(value) in copied else value
+
+        def moved(record: Record) -> Record:
+            if record in swapped:
+                twin.swapped.append(other := copy.copy(record))
+                other.parts = [*map(image, record.parts)]
+                return other
+            return record.moved_to(image(record.owner)) if id(record.owner) in copied else record
 
         try:
-            for key, value in stale.items():
-                for record in self._records[key]:
-                    record.write(image(value), [*map(image, record.parts)])
+            if swapped and not is_alone(but_for_daemons=True):
+                raise TypeError("another thread would see a class or a module change")
+            for record in (record for key in copied for record in self._records[key]):
+                record.write(image(record.owner), [*map(image, record.parts)])
         except (TypeError, AttributeError) as error:
             raise Impure(
                 f"{self.name_of(changes[0])} has changed since the function was handed over, and cannot be put back "
                 f"({error}): give the function its value as a default argument"
             ) from None
-        twin = copy.copy(self)
-        twin.roots, twin.copies = tuple(map(image, self.roots)), copies
-        twin._sort([x.moved_to(image(x.owner)) if id(x.owner) in stale else x for x in (*self.cheap, *self.dear)])
+        twin.roots = tuple(map(image, self.roots))
+        twin._sort([*map(moved, self.changeable)])
         return twin

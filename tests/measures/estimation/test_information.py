@@ -6,6 +6,7 @@ import mpmath
 import pytest
 
 from measures import (
+    NoDensity,
     UnboundedDensity,
     bernoulli,
     beta,
@@ -111,8 +112,8 @@ def test_refusals():
         maximum_likelihood(bernoulli, [1], within=(0, 1))
     with pytest.raises(BadInput, match="no data"):
         maximum_likelihood(poisson, [])
-    with pytest.raises(BadInput, match="closed form"):
-        maximum_likelihood(lambda t: normal(t, 1).map(lambda x: x > 0) if t > 0 else bernoulli(0.1), [1])
+    with pytest.raises(NoDensity, match="integral"):
+        maximum_likelihood(lambda t: normal(t, 1).map(lambda x: x * x > 1), [1])
     with pytest.raises(UnboundedDensity, match="observation 0"):
         maximum_likelihood(lambda shape: gamma(shape, 1), [0, 1])
     with pytest.raises(UnboundedDensity):

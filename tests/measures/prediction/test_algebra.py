@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from measures.prediction.algebra import NOT_NEGATIVE, POSITIVE, UNKNOWN, Prover, vanishes
+from measures.prediction.algebra import NOT_NEGATIVE, POSITIVE, UNKNOWN, Prover
 from measures.prediction.locating import as_region
 from spaces import log, pi, real, sqrt
 from spaces.exact.number import variable
+from spaces.exact.polynomials import vanishes
 from tte import DomainError
 
 X, Y, FREE = variable(), variable(), variable()
