@@ -113,8 +113,8 @@ def busy_threads() -> int:
 
 def is_alone(*, but_for_daemons: bool = False) -> bool:
     """Whether this is the program's only thread."""
-    others = (thread for key, thread in threading._active.copy().items() if key != threading.get_ident())  # no lock
-    return all(thread.daemon and but_for_daemons for thread in others)
+    threads = vars(threading)["_active"].copy()  # `threading.enumerate` takes that lock too
+    return all(thread.daemon and but_for_daemons for key, thread in threads.items() if key != threading.get_ident())
 
 
 def budgeted_calls() -> int:

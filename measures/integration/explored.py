@@ -107,8 +107,10 @@ class Explored:
 
     def any_result(self, tape: EveryTape) -> Any:
         """Under `branches`: every result, and perhaps more, as weights are passed over."""
-        if self.space is not None and tape.trusts_spaces:
-            return any_point(self.space)
+        if self.space is not None:
+            if tape.passed_over is None:
+                return any_point(self.space)
+            tape.passed_over.append(self.space)
         return self.steps[-1].image(self._before.any_result(tape)) if self._before else self.sampler(tape)
 
     def _branch_limit(self) -> int:
@@ -118,14 +120,17 @@ class Explored:
     def on_every_result(self, function: Callable[[Any], Value]) -> Callable[[], list[Branch[Value]] | None]:
         """The branches of a function on all results, if those have been found. Later calls may look harder."""
         found: dict[int, Branches[Value] | None] = {}
+        met_a_space: list[object] = []
 
         def search(limit: int, trusts_spaces: bool) -> Branches[Value] | None:
-            both = all_branches(lambda: function(self.any_result(EveryTape(trusts_spaces=trusts_spaces))), limit)
+            both = all_branches(
+                lambda: function(self.any_result(EveryTape(None if trusts_spaces else met_a_space))), limit
+            )
             return both if both and both.defined else None
 
         def so_far() -> list[Branch[Value]] | None:
             if not any(found.values()) and (limit := self._branch_limit()) not in found:
-                found[limit] = search(limit, False) or search(max(limit, 64), True)
+                found[limit] = search(limit, False) or (search(max(limit, 64), True) if met_a_space else None)
             both = next(filter(None, found.values()), None)
             return both.defined if both and not (both.undefined_at_counts and self._may_yet_fail()) else None
 

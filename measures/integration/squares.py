@@ -26,7 +26,7 @@ def mean_square_bound(
     """If `is_wary`, there is none while the function may be undefined at some count."""
 
     def run() -> tuple[Real, list[tuple[Real, object]]]:
-        value = function(sampler(tape := EveryTape()))
+        value = function(sampler(tape := EveryTape([])))
         return (value, tape.draws) if tape.knows_the_law else abandon("an inner law may be weighed")
 
     if (found := all_branches(run, limit)) is None or (is_wary and found.undefined_at_counts):

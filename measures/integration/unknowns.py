@@ -26,8 +26,10 @@ Value = TypeVar("Value")
 class EveryTape(Tape):
     """Under `branches`: it takes each discrete choice every way. A declared space may stand for a result."""
 
-    def __init__(self, *, trusts_spaces: bool = False) -> None:
-        self.trusts_spaces = trusts_spaces
+    def __init__(self, passed_over: list[object] | None) -> None:
+        self.passed_over = passed_over
+        """The declared spaces that were not made use of, or None if they are to be."""
+
         self.draws: list[tuple[Real, object]] = []
         self.knows_the_law = True
         """Whether the result's law is that of the `draws`: not so once an inner law is drawn from."""

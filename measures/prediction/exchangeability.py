@@ -28,7 +28,7 @@ from tte.meter import work_done
 
 _PROBES, _MANY_PROBES = 4, 64
 _DEPTH, _SHORT_PATH = 3, 16
-_NEAR_WORK = 300_000
+_NEAR_WORK, _LEAP_WORK = 300_000, 100_000
 _PATH_WORK = 400_000
 """For an unbroken path beyond what a route itself calls the rule on. A rule that lists its history is slow there."""
 
@@ -53,14 +53,14 @@ class Examination:
         yield from self._test_data()
         self._start = Spot(self._rule, self._seen) if self._seen else origin
         for value in filter(origin.is_atom, self._candidates(origin)[:2]):  # runs reach where a rule may be clipped
-            yield from self._ray_along(origin, [value]).leap(_NEAR_WORK)
+            yield from self._ray_along(origin, [value]).leap(_LEAP_WORK)
         for start in unique_everseen((origin, self._start), key=id):
             if start is not origin:
                 yield from self._test_near(start, 0)
             yield from self._test_landmarks(start)
             self._note(start, (yield from compare_regions(self._rule, start)))
             if (ray := self._ray(start, self._candidates(start)[:2])) is not None:
-                yield from ray.leap(_NEAR_WORK)
+                yield from ray.leap(_LEAP_WORK)
                 reach = (_SHORT_PATH, _NEAR_WORK) if start is self._start else (whole(self._seen.size), _PATH_WORK)
                 yield from self._walk(start, ray, *reach)
 

@@ -16,7 +16,7 @@ __all__ = ["Rule", "SolvedRule"]
 
 Value = TypeVar("Value")
 
-_CALL_WORK, _MOST_WORK, _MOST_LINES = 200, 1 << 17, 1 << 18
+_CALL_WORK, _MOST_WORK, _MOST_LINES = 200, 1 << 16, 1 << 18
 _SLOW_IN_C = frozenset({"factorial", "comb", "perm"})
 _LINEAR_IN_C = frozenset({"range", "arange", "linspace", "zeros", "ones", "full", "empty", "repeat", "tile"})
 

@@ -13,7 +13,7 @@ more draws inside an event is just the number of new species, so k moments cost 
 
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, repeat, starmap
 from typing import Any
 
 from attrs import field, frozen
@@ -41,7 +41,7 @@ from spaces.exact.number import streamed, variable
 from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
-from tte.gateway.calls import handed_over
+from tte.gateway.calls import UserFunction, handed_over
 
 __all__ = ["species_sampling"]
 
@@ -63,6 +63,12 @@ class SpeciesSampling:
     def fresh_weight(self, size: int, species: int) -> Real:
         """The first draw is fresh, whatever the weights say."""
         return _weight(self.fresh(real(size), real(species)), "fresh({}, {})", size, species) if species else real(1)
+
+    def fresh_weights(self, size: int, species: range) -> list[Real]:
+        """For a row of states, none of them empty."""
+        rows = [*zip(repeat(real(size)), map(real, species))]
+        values = self.fresh.starmap(rows) if isinstance(self.fresh, UserFunction) else starmap(self.fresh, rows)
+        return [_weight(value, "fresh({}, {})", size, k) for value, k in zip(values, species, strict=True)]
 
     def __call__(self, data: Data) -> Measure[Real]:
         seen = as_history(data)
@@ -222,8 +228,10 @@ class _Runs:
         for drawn in count():
             yield from self._check_linear(drawn, slope, offset)
             before, weights, following = weights, [], [arb(0)]
-            for new, chance in enumerate(chances):
-                fresh = yield from ball_of(rule.fresh_weight(size + drawn, species + new))
+            row = [rule.fresh_weight(size + drawn, species)]
+            row += rule.fresh_weights(size + drawn, range(species + 1, species + len(chances)))
+            for new, (chance, weight) in enumerate(zip(chances, row, strict=True)):
+                fresh = yield from ball_of(weight)
                 total = slope * (size + drawn) + offset * (species + new) + fresh
                 if total.is_zero():
                     raise BadInput(f"every weight is 0 after {size + drawn} observations of {species + new} species")

@@ -13,6 +13,7 @@ _MUTATORS = {
     *(name for kind in (list, dict, set, deque) for name in vars(kind)),
     *("fill", "put", "copyto", "resize", "shuffle", "out", "inplace", "at", "setattr", "heappush", "heappop", "insort"),
 } - {*dir(tuple), *dir(frozenset), *dir(MappingProxyType)}
+_REBINDINGS = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DEREF")
 _CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT")
 
 
@@ -40,6 +41,9 @@ class Usage(NamedTuple):
     writes: bool = False
     """It assigns to an item or an attribute, updates in place, or names a method or an option that does."""
 
+    rebinds: bool = False
+    """It assigns to a global, or to a variable of an enclosing function."""
+
     imports: frozenset[str] = frozenset()
 
     def joined(self, other: "Usage") -> "Usage":
@@ -65,6 +69,7 @@ def usage_of(code: CodeType) -> Usage:
         ("BUILD_LIST", 1) in {(step.opname, step.arg) for step in listing} and any(x.argrepr == "*" for x in listing),
         bool(operations & _STORES or words & _MUTATORS)
         or any(x.opname == "BINARY_OP" and x.argrepr.endswith("=") for x in listing),
+        any(x.opname.endswith("_GLOBAL") or x.argval in code.co_freevars for x in listing if x.opname in _REBINDINGS),
         frozenset(step.argval for step in listing if step.opname == "IMPORT_NAME"),
     )
     for nested in code.co_consts:

@@ -5,8 +5,10 @@ was interrupted has no result, even if it swallows the interrupt. One that uses 
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from itertools import starmap
+from operator import methodcaller
 from types import FrameType, FunctionType, MethodType
 from typing import Any, TypeVar, cast
 
@@ -26,6 +28,8 @@ Setting = TypeVar("Setting")
 
 _CALL_WORK, _MOST_SWALLOWED = 40, 3
 _TOO_LONG = "the function runs for too long on this argument"
+
+_has_changed = methodcaller("has_changed")
 
 running: ContextVar["UserFunction | None"] = ContextVar("running", default=None)
 
@@ -93,7 +97,7 @@ class UserFunction:
         self.__wrapped__, self._role, self._is_strict = function, role, is_strict
         self._given = self._live = Snapshot(function, held)
         self._calls = self._checked_in = 0
-        self._may_be_random = False
+        self._may_be_random = self._is_alone = self._is_traced = self._is_harmless = False
 
     @property
     def usage(self) -> Usage:
@@ -106,21 +110,47 @@ class UserFunction:
         if not is_watched():
             return within_budget(lambda: self(*arguments), f"the {self._role}")
         spend(_CALL_WORK)
+        if self._checked_in != (now := budgeted_calls()):
+            self._prepare()
+        live, outer = self._live, running.get()
+        # Within one budgeted call, only a function can have changed a large object, and then it has been put back.
+        records, self._checked_in = live.changeable if outer or self._checked_in != now else live.cheap, now
+        if not live.swapped and not any(map(_has_changed, records)):
+            return self._call(live, outer, arguments)
+        if not live.swapped and self not in (_kept.get() or ()):
+            self._live = live = self._given.restored()
+        return self._call_in_place(live, outer, arguments)
+
+    def starmap(self, rows: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """Many calls. If the function can neither change nor hide anything, the first call's checks serve for all."""
+        first, live = [self(*row) for row in rows[:1]], self._live
+        if not self._is_harmless or self._is_traced or live is not self._given or not is_watched():
+            return [*first, *starmap(self, rows[1:])]
+        return setting(running, self, lambda: [*first, *starmap(self.__wrapped__, rows[1:])])
+
+    def _prepare(self) -> None:
         if not self._calls:
             self._given.adopt_late_names()
-            self._may_be_random = may_be_random(self.usage)
-        for is_restored in (False, True):
-            live = self._live
-            saved = [record.read() for record in live.swapped]
-            try:
-                for record in live.swapped:
-                    record.undo()
-                if is_restored or self in (_kept.get() or ()) or not self._was_changed(live):
-                    return self._call(live, arguments)
-            finally:
-                for record, parts in zip(live.swapped, saved, strict=True):
-                    record.write(record.owner, parts)
-            self._live = self._given.restored()
+        usage = self.usage
+        self._may_be_random, self._is_alone = may_be_random(usage), is_alone()
+        self._is_traced = bool(self._may_be_random or usage.catches or self._given.sources)
+        self._is_harmless = self._is_alone and not (usage.writes or usage.rebinds)
+
+    def _call_in_place(
+        self, live: Snapshot, outer: "UserFunction | None", arguments: tuple[Any, ...], may_retry: bool = True
+    ) -> Any:
+        """With the classes and modules that have changed put back meanwhile."""
+        saved = [record.read() for record in live.swapped]
+        try:
+            for record in live.swapped:
+                record.undo()
+            if not (may_retry and live.swapped and any(map(_has_changed, live.changeable))):
+                return self._call(live, outer, arguments)
+        finally:
+            for record, parts in zip(live.swapped, saved, strict=True):
+                record.write(record.owner, parts)
+        self._live = self._given.restored()
+        return self._call_in_place(self._live, outer, arguments, may_retry=False)
 
     def local(self, value: Any) -> Any:
         """An object of the user's as this function knows it: its copy, if it has changed since."""
@@ -130,19 +160,12 @@ class UserFunction:
     def _held_values(self) -> list[Any]:
         return self._given.instances()
 
-    def _was_changed(self, live: Snapshot) -> bool:
-        """Within one budgeted call, only a function can have changed a large object, and then it has been put back."""
-        is_new, self._checked_in = self._checked_in != budgeted_calls() or running.get(), budgeted_calls()
-        return any(record.has_changed() for record in (live.changeable if is_new else live.cheap))
-
-    def _call(self, live: Snapshot, arguments: tuple[Any, ...]) -> Any:
-        outer, tell = running.get(), onlooker.get()
+    def _call(self, live: Snapshot, outer: "UserFunction | None", arguments: tuple[Any, ...]) -> Any:
         self._calls = calls = self._calls + 1
-        is_suspect = self._may_be_random
-        is_traced = is_suspect or live.usage.catches or live.sources or tell or lines_allowed.get() is not None
-        is_watchful = (is_suspect or (calls & (calls - 1) == 0 and not outer)) and (
-            is_alone() or names_randomness(live.usage)
-        )
+        tell, is_spot_check = onlooker.get(), calls & (calls - 1) == 0
+        is_traced = self._is_traced or (tell and live.has_foreign_objects) or lines_allowed.get() is not None
+        is_watchful = self._may_be_random or (is_spot_check and not outer)
+        is_watchful = is_watchful and (self._is_alone or names_randomness(live.usage))
         arguments = _replaced(arguments, live.copies) if live.copies else arguments
         try:
             running.set(self)
@@ -158,7 +181,8 @@ class UserFunction:
             running.set(outer)
             if tell:
                 tell(live.usage._replace(reads_type=live.usage.reads_type or not all(map(_is_open, live.packages))))
-            self._account_for_changes(live)
+            if is_spot_check or not self._is_harmless:
+                self._account_for_changes(live)
         if not live.copies:
             return result
         return _replaced(
@@ -173,6 +197,8 @@ class UserFunction:
         self._checked_in = 0
         if self._is_strict:
             raise self._impure(f"it changes {live.name_of(changes[0])}, which must be part of its state")
+        if not (self._is_alone or live.usage.writes or live.usage.rebinds):
+            raise self._impure(f"another thread changed {live.name_of(changes[0])} during a call")
         if live.reaches_tape:
             if live is not self._given:
                 raise self._impure(f"both it and its surroundings change {live.name_of(changes[0])}")

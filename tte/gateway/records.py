@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import _lru_cache_wrapper, cached_property, lru_cache, partial
+from itertools import repeat
 from operator import is_
 from queue import Queue
 from types import (
@@ -113,6 +114,9 @@ class Cell(Record):
         except ValueError:
             return (UNBOUND,)
 
+    def has_changed(self) -> bool:
+        return self.read()[0] is not self.parts[0]
+
     def blank(self, image: Image) -> Any:
         return CellType()
 
@@ -131,6 +135,13 @@ class Namespace(Record):
     def read(self) -> Sequence[Any]:
         look_up = self._namespace(self.owner).get
         return [look_up(name, UNBOUND) for name in self.names]
+
+    def has_changed(self) -> bool:
+        return not all(map(is_, map(self._namespace(self.owner).get, self.names, repeat(UNBOUND)), self.parts))
+
+    @property
+    def cost(self) -> int:
+        return 8 + len(self.names) if self.names else 0
 
     def _namespace(self, owner: Any) -> Any:
         return owner

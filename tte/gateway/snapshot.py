@@ -23,7 +23,7 @@ from tte.errors import Impure
 from tte.gateway.bytecode import Usage, usage_of
 from tte.gateway.randomness import is_source_of_novelty
 from tte.gateway.records import UNBOUND, Attributes, Cell, Function, Members, Namespace, Record, records_of
-from tte.origins import is_installed, is_library, package_of
+from tte.origins import is_dependency, is_installed, is_library, package_of
 from tte.watchdog import is_alone
 
 _ATOMS = frozenset(
@@ -68,7 +68,7 @@ class Snapshot:
         self.sources: list[Any] = []
         """Iterators and random generators: they cannot be put back, so they may not be used."""
 
-        self.reaches_tape = False
+        self.reaches_tape = self.has_foreign_objects = False
         self.copies: dict[int, tuple[Any, Any]] = {}
         """By the `id` of an original: it, and its copy."""
 
@@ -104,7 +104,7 @@ class Snapshot:
             if _is_users(module := value.__module__ if isinstance(value, type) else value.__name__):
                 self._namespaces[id(value)] = value, set()
                 yield from getattr(value, "__bases__", ())
-            elif not isinstance(value, type):
+            else:
                 self.packages.add(module)
         elif is_library(cls.__module__):
             self.reaches_tape |= getattr(cls, "_is_tape", False)
@@ -117,6 +117,7 @@ class Snapshot:
                 yield cls
             elif isroutine(value) or cls.__name__ == "cython_function_or_method":
                 self.packages.add(getattr(value, "__module__", None) or "builtins")
+            self.has_foreign_objects |= not is_dependency(cls.__module__) and not _is_users(cls.__module__)
             for record in records_of(value, _is_users(cls.__module__)):
                 yield from self._keep(record)
 
@@ -125,6 +126,7 @@ class Snapshot:
         if is_library(module):  # it may call a function that has been handed over, or a measure's sampler
             yield from (x for cell in function.__closure__ or () for x in Cell(cell).parts if _is_call(x))
             return
+        self.has_foreign_objects |= not _is_users(module)
         yield from self._keep(Function(function))
         if vars(function):
             yield from self._keep(Attributes(function))
