@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from measures import bayes, bernoulli, beta, categorical, normal, total_variation
-from measures.surveying import float_above, float_below
+from measures.diagnostics.batch_refinement import float_above, float_below
 from spaces import between, real
 from theorems import credible_interval, normal_approximation, posterior_path
 

@@ -1,41 +1,34 @@
 """Computable probability measures, samplers and predictive rules."""
 
-from measures.auditing import Audit, Finding, assert_consistent, audit
+from measures.asymptotics.distances import kolmogorov_distance, total_variation
+from measures.asymptotics.information import fisher_information, maximum_likelihood, observed_information
 from measures.conditioning import BayesPosterior, bayes
+from measures.conjugate_pairs import CONJUGATE_PAIRS
 from measures.densities.reading import NoDensity
-from measures.divergences.distances import kolmogorov_distance, total_variation
-from measures.estimation.information import fisher_information, maximum_likelihood, observed_information
-from measures.expansions import binary_fraction
-from measures.families.atomic import bernoulli, categorical, dirac
-from measures.families.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
-from measures.families.counting import binomial, geometric, negative_binomial, poisson
-from measures.families.independent import iid, product
-from measures.families.mixtures import mixture
-from measures.families.multivariate import MultivariateNormal, multivariate_normal
+from measures.diagnostics.auditing import Audit, Finding, assert_consistent, audit
+from measures.distributions.atomic import bernoulli, categorical, dirac
+from measures.distributions.binary_digits import binary_fraction
+from measures.distributions.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
+from measures.distributions.discrete import binomial, geometric, negative_binomial, poisson
+from measures.distributions.independent import iid, product
+from measures.distributions.mixtures import mixture
+from measures.distributions.multivariate import MultivariateNormal, multivariate_normal
 from measures.measure import Measure, probability_measures
 from measures.names.cells import Cell, HasCells
 from measures.names.mass_facts import MassAbove
 from measures.names.variable_space import Sampler, Yields, random_variables
-from measures.optimisation.errors import (
-    IrregularMode,
-    ModeOnBoundary,
-    SeveralModes,
-    SingularInformation,
-    UnboundedDensity,
-)
-from measures.prediction.conjugacy import ConjugatePair
-from measures.prediction.directing import BandPoint, Posterior
-from measures.prediction.dirichlet import blackwell_macqueen, polya_urn
-from measures.prediction.history import History
-from measures.prediction.pairs import CONJUGATE_PAIRS
-from measures.prediction.parametric import Parametric
-from measures.prediction.rule_space import posterior_families, predictive_rules
-from measures.prediction.rules import Rule, SolvedRule
-from measures.prediction.species import species_sampling
-from measures.prediction.trees import polya_tree
-from measures.prediction.urns import pitman_yor
+from measures.nonparametric.dirichlet import blackwell_macqueen, polya_urn
+from measures.nonparametric.pitman_yor import pitman_yor
+from measures.nonparametric.polya_tree import polya_tree
+from measures.nonparametric.species import species_sampling
+from measures.rules.conjugacy import ConjugatePair
+from measures.rules.history import History
+from measures.rules.parametric import Parametric
+from measures.rules.posterior import BandPoint, Posterior
+from measures.rules.protocols import Rule, SolvedRule
+from measures.rules.rule_space import posterior_families, predictive_rules
 from measures.standard_laws import Continuous, Counting
-from measures.tape import Rejected, Tape
+from measures.tape import Tape
 from measures.valuation import (
     Dominated,
     HasAtoms,
@@ -48,7 +41,14 @@ from measures.valuation import (
     Valuation,
 )
 from measures.witness import NotExchangeable, Witness
-from tte.errors import Impure
+from spaces.numerics.irregular_modes import (
+    IrregularMode,
+    ModeOnBoundary,
+    SeveralModes,
+    SingularInformation,
+    UnboundedDensity,
+)
+from tte.errors import Impure, Rejected
 
 __all__ = [
     "CONJUGATE_PAIRS",

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from attrs import frozen
 
 import measures.summaries as summaries
+from measures.conjugate_priors import PerhapsConjugate
 from measures.data import Data, tally
 from measures.derived import Weighed
-from measures.integration.sampled import Sampled
-from measures.kernels import PerhapsConjugate
+from measures.execution.sampled import Sampled
 from measures.likelihoods import with_likelihood
 from measures.measure import Measure
 from measures.valuation import Likelihood, Samples

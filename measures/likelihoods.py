@@ -20,38 +20,39 @@ from more_itertools import partition
 import measures.summaries as summaries
 from measures.densities.reading import NoDensity, explore, explored, finished_runs, is_atom, without_splines
 from measures.derived import Conditioned, Mapped, Weighed
-from measures.families.independent import Product
-from measures.families.location_scale import InfiniteLikelihood
-from measures.families.mixtures import Mixture
-from measures.integration.atoms import lies_at
-from measures.integration.continuing import Continuation
-from measures.integration.cubature.solving import INCREASING
-from measures.integration.expectations import as_expression
-from measures.integration.explored import Explored
-from measures.integration.frontier import has_free_variables
-from measures.integration.integral import Draw, Guard, Integral
-from measures.integration.outcomes import Outcome
-from measures.integration.sampled import Sampled
-from measures.integration.signs import range_of
-from measures.integration.totals import exact_mass, mass_of_range, total
-from measures.integration.weights import Weight, extent
+from measures.distributions.independent import ProductMeasure
+from measures.distributions.independent import ProductMeasure as ProductSpace
+from measures.distributions.location_scale import InfiniteLikelihood
+from measures.distributions.mixtures import Mixture
+from measures.execution.expectations import as_expression
+from measures.execution.frontier import has_free_variables
+from measures.execution.outcomes import Outcome
+from measures.execution.path_masses import exact_mass, mass_of_range, total
+from measures.execution.path_tree import PathTree
+from measures.execution.point_masses import lies_at
+from measures.execution.reweighting import Reweighting
+from measures.execution.sampled import Sampled
+from measures.execution.symbolic_paths import SymbolicPath, extent
+from measures.integration.integral import Draw, Integral
+from measures.integration.solving import INCREASING
 from measures.measure import Measure
 from measures.summaries import Explicit
 from measures.valuation import Likelihood, Samples, Valuation
 from spaces.discrete import Discrete
 from spaces.exact.deciding import shows_positive
-from spaces.exact.derivatives import derivative
 from spaces.exact.elementary import log, maximum, root
 from spaces.exact.graph import in_order, variables_of
 from spaces.exact.intervals import UNIT
-from spaces.exact.logarithms import multiplicands
 from spaces.exact.number import Real, as_real, defined, real, streamed, substitute, variable
-from spaces.exact.polynomials import as_rational_functions, vanishes
 from spaces.exact.primitives import ABS, DIVIDE, MAXIMUM, MINIMUM, POWER, Primitive
 from spaces.exact.refining import refine_for
 from spaces.exact.sources import Aim, Bounds
 from spaces.exact.transcendental import EXP
-from spaces.products import Product as ProductSpace
+from spaces.symbolic.derivatives import derivative
+from spaces.symbolic.guards import Guard
+from spaces.symbolic.logarithms import multiplicands
+from spaces.symbolic.rational import as_rational_functions, vanishes
+from spaces.symbolic.signs import range_of
 from spaces.values import is_number
 from tte.errors import DomainError
 from tte.space import Space
@@ -63,8 +64,8 @@ _AN_INTEGRAL = "it is an integral that depends on the parameter"
 def with_likelihood(valuation: Valuation) -> "_Derived":
     if isinstance(valuation, Mixture):
         valuation = evolve(valuation, parts=_with_likelihoods(valuation.parts))
-    elif isinstance(valuation, Product):
-        valuation = Product(_with_likelihoods(valuation.factors))
+    elif isinstance(valuation, ProductMeasure):
+        valuation = ProductMeasure(_with_likelihoods(valuation.factors))
     return _Derived(valuation)
 
 
@@ -112,8 +113,8 @@ class _Derived(Explicit):
         return summaries.probability(self.law, lies_at(observation))
 
     @cached_property
-    def _explored(self) -> Explored:
-        return explored(self.law).then(Continuation(image=_without_kinks))
+    def _explored(self) -> PathTree:
+        return explored(self.law).then(Reweighting(image=_without_kinks))
 
     @cached_property
     def _is_finite(self) -> bool:
@@ -209,7 +210,7 @@ class _Solution(NamedTuple):
 class _Disintegration:
     """The finished runs of a law, solved for their draws. Where the density jumps, its greatest limit is taken."""
 
-    def __init__(self, law: Explored) -> None:
+    def __init__(self, law: PathTree) -> None:
         self._runs = finished_runs(law)
         self._is_whole = law.exploration.stages[-1].is_whole
         self._ys = [variable() for _ in range(max((len(_coordinates(run.value)) for run in self._runs), default=0))]
@@ -228,7 +229,7 @@ class _Disintegration:
 
     def _limit(self, observation: Any, direction: Sequence[int]) -> Likelihood:
         """As the continuous coordinates tend to the observation from this direction."""
-        found: dict[int, list[Weight]] = {}
+        found: dict[int, list[SymbolicPath]] = {}
         for place, (value, weight, _, _) in enumerate(self._runs):
             if not _has_form_of(value, observation):
                 continue
@@ -246,7 +247,7 @@ class _Disintegration:
         dimension = next((dimension for dimension in lower if _mass(found[dimension]) > 0), last)
         return Likelihood(_mass(found.get(dimension, [])), dimension)
 
-    def _at(self, solution: _Solution, point: Sequence[tuple[Real, Real, int]]) -> Weight | None:
+    def _at(self, solution: _Solution, point: Sequence[tuple[Real, Real, int]]) -> SymbolicPath | None:
         """None if the observation is outside its range."""
         draws, guards = {id(draw.variable): draw for draw in solution.run.draws}, []
 
@@ -266,7 +267,7 @@ class _Disintegration:
                     guards.append(Guard(margin, guard.strict))
                 elif not (margin > 0 if guard.strict else margin >= 0):
                     return None
-            return Weight(draws, tuple(guards), there(solution.run.integrand))
+            return SymbolicPath(draws, tuple(guards), there(solution.run.integrand))
         except DomainError as error:
             seen = ", ".join(str(x) for _, x, _ in point)
             raise InfiniteLikelihood(f"the density is infinite at the observation {seen}") from error
@@ -280,7 +281,7 @@ def _directions(size: int) -> Iterator[Sequence[int]]:
             yield [*map(mul, cycle(signs), order)]
 
 
-def _is_drawn(weight: Weight, coordinate: Sequence[Any]) -> bool:
+def _is_drawn(weight: SymbolicPath, coordinate: Sequence[Any]) -> bool:
     return isinstance(coordinate[0], Real) and any(id(u) in weight.draws for u in variables_of(coordinate[:1]))
 
 
@@ -380,13 +381,13 @@ def _inverse(x: Real, index: int, y: Real, y_varies: bool) -> list[_Root] | None
     return None
 
 
-def _mass(weights: list[Weight]) -> Real:
+def _mass(weights: list[SymbolicPath]) -> Real:
     """It may hold the variables of the run in which the model is called."""
     plain, bound = map(list, partition(lambda weight: has_free_variables(weight) or not weight.draws, weights))
     return total(plain) + as_expression([*map(_in_closed_form, bound)])
 
 
-def _in_closed_form(weight: Weight) -> Weight:
+def _in_closed_form(weight: SymbolicPath) -> SymbolicPath:
     """Without its draws, if each guard is monotone in one of them, so that it only cuts that one's range."""
     draws = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
     numbers = [weight.factor, *(draw.law.density(real(1) / 2) for draw in draws)]
@@ -401,7 +402,7 @@ def _in_closed_form(weight: Weight) -> Weight:
         _mass_of(draw, [x.margin for x, own in zip(weight.guards, held, strict=True) if draw in own]) for draw in draws
     )
     outer = tuple(guard for guard, own in zip(weight.guards, held, strict=True) if not own)
-    return Weight({}, outer, math.prod(masses, start=weight.factor))
+    return SymbolicPath({}, outer, math.prod(masses, start=weight.factor))
 
 
 def _mass_of(draw: Draw, margins: Sequence[Real]) -> Real:

@@ -21,9 +21,9 @@ from matplotlib.typing import ColorType
 from more_itertools import interleave_longest
 from numpy.typing import NDArray
 
+from measures.diagnostics.batch_refinement import float_above, float_below, read_width, survey
 from measures.measure import Measure, bins
-from measures.prediction.directing import BandPoint, Posterior
-from measures.surveying import float_above, float_below, read_width, survey
+from measures.rules.posterior import BandPoint, Posterior
 from spaces import Number, Numeric, Real, real
 from spaces.exact.deciding import require_value, rough_bounds
 from spaces.exact.refining import refine

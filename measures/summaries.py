@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import measures.names.by_name as by_name
 import measures.names.inversion as inversion
-from measures.integration.sampled import Sampled
-from measures.quantiles import invert_cdf
+from measures.execution.sampled import Sampled
 from measures.tape import Tape
 from measures.valuation import HasIntegrals, HasMasses, HasMoments, HasQuantiles, Samples, Valuation
 from spaces import Numeric, Open, Real, above, real
 from spaces.events import Predicate
+from spaces.numerics.quantiles import invert_cdf
 from tte import BadInput
 from tte.gateway.calls import handed_over
 from tte.origins import is_library

@@ -13,18 +13,18 @@ from typing import Protocol, TypeVar
 
 from flint import arb
 
-from measures.levels import Level, Shares
+from measures.discrete_inversion import Level, Shares
 from measures.standard_laws import Continuous, Counting
 from spaces import Real, real
 from spaces.exact.deciding import noticed
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import streamed
 from spaces.exact.sources import Aim, Bounds
-from tte import BadInput, TTEError
-from tte.errors import Impure
+from tte import BadInput
+from tte.errors import Impure, Rejected
 from tte.gateway.calls import running
 
-__all__ = ["Rejected", "Tape"]
+__all__ = ["Tape"]
 
 Value = TypeVar("Value")
 Value_co = TypeVar("Value_co", covariant=True)
@@ -33,10 +33,6 @@ State = TypeVar("State")
 _BLOCK_BITS = 512
 FIRST_DIGITS = 64  # of a real draw: enough for nearly every comparison, and for a float
 _MAX_ADDRESS = 100
-
-
-class Rejected(TTEError):
-    """The run broke a `require`, so it has no result."""
 
 
 class Drawable(Protocol[Value_co]):

@@ -193,14 +193,14 @@ def squeeze(lower: LowerReal, upper: UpperReal) -> Real:
     return streamed(bounds)
 
 
-Side = TypeVar("Side", LowerReal, UpperReal)
+SemiReal = TypeVar("SemiReal", LowerReal, UpperReal)
 
 
 @frozen
-class OneSidedLine(Space[Side, Bound], Generic[Side]):
+class OneSidedLine(Space[SemiReal, Bound], Generic[SemiReal]):
     """The element q is the half-line of numbers that q bounds strictly. No name can contradict itself."""
 
-    side: type[Side]
+    side: type[SemiReal]
 
     def encode(self, element: Bound) -> int:
         bound = read_bound(element, self.side.no_bound)
@@ -215,19 +215,19 @@ class OneSidedLine(Space[Side, Bound], Generic[Side]):
     def is_everything(self, element: Bound) -> bool:
         return element == self.side.no_bound
 
-    def contains(self, element: Bound, point: Side) -> Semidecision:
+    def contains(self, element: Bound, point: SemiReal) -> Semidecision:
         number, bound = self.side.of(point), read_bound(element, self.side.no_bound)
         return Semidecision(lambda effort: isinstance(bound, float) or not self.includes(number.at(effort), bound))
 
-    def describe(self, point: Side, effort: int) -> Iterator[Bound]:
+    def describe(self, point: SemiReal, effort: int) -> Iterator[Bound]:
         bound = self.side.of(point).at(effort)
         if not isinstance(bound, float):
             yield bound + Fraction(-1 if self.side.no_bound < 0 else 1, 1 << effort)
 
-    def rebuild(self, facts: Facts[Bound]) -> Side:
+    def rebuild(self, facts: Facts[Bound]) -> SemiReal:
         return self.side(lambda effort: self.side.tightest([self.side.no_bound, *facts.up_to(effort)]))
 
-    def dense_point(self, index: int) -> Side:
+    def dense_point(self, index: int) -> SemiReal:
         return self.side.of(decode_rational(index))
 
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import Any, TypeVar, overload
 
 from measures import BayesPosterior, Measure, MultivariateNormal, bayes, multivariate_normal, normal
+from measures.asymptotics.projection import nearest_parameter
+from measures.asymptotics.regular_peak import regular_peak
 from measures.conditioning import posterior_given
 from measures.data import tally
-from measures.densities.peaks import regular_peak
-from measures.divergences.projection import nearest_parameter
-from measures.families.multivariate import inverse
+from measures.distributions.multivariate import inverse
 from spaces import Number, Numeric, Real, Region, real, sqrt
 from spaces.events import EVERYWHERE
 from spaces.values import key_of

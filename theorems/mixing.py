@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from measures.data import Data
-from measures.exchangeable.mixing_measure import DeFinetti
-from measures.exchangeable.sequence_laws import ConditionallyIid, base_of
+from measures.de_finetti.mixing_measure import DeFinetti
+from measures.de_finetti.sequence_laws import ConditionallyIid, base_of
 from measures.measure import Measure, probability_measures
-from measures.prediction.continuation import Continuation, MeanMeasure
-from measures.prediction.history import History, as_history
-from measures.prediction.rule_space import posterior_families, predictive_rules
-from measures.prediction.rules import Rule
+from measures.rules.continuation import Continuation, MeanMeasure
+from measures.rules.history import History, as_history
+from measures.rules.protocols import Rule
+from measures.rules.rule_space import posterior_families, predictive_rules
 from spaces.products import LazySequence, sequences
 from theorems.theorem import theorem
 from tte.errors import BadInput

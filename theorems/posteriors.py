@@ -9,16 +9,16 @@ The converse is `predictive_of`.
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+from measures.conjugate_pairs import CONJUGATE_PAIRS
 from measures.data import Data
 from measures.measure import Measure
-from measures.prediction.conjugacy import ConjugatePair
-from measures.prediction.continuation import Continuation
-from measures.prediction.directing import Posterior
-from measures.prediction.history import History
-from measures.prediction.pairs import CONJUGATE_PAIRS
-from measures.prediction.routes import Routes
-from measures.prediction.rule_space import posterior_families, predictive_rules
-from measures.prediction.rules import Rule
+from measures.rules.conjugacy import ConjugatePair
+from measures.rules.continuation import Continuation
+from measures.rules.history import History
+from measures.rules.posterior import Posterior
+from measures.rules.protocols import Rule
+from measures.rules.routes import Routes
+from measures.rules.rule_space import posterior_families, predictive_rules
 from theorems.mixing import de_finetti, posteriors_of
 from theorems.theorem import theorem
 

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from measures.integration.sampled import Sampled
+from measures.execution.sampled import Sampled
 from measures.measure import Measure, probability_measures
 from measures.names.inversion import can_invert, coupled_sampler
 from measures.names.tabulation import Tabulated

@@ -6,14 +6,14 @@ Composing the prediction with the statistic gives a rule for the observations st
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from measures.conjugate_pairs import CONJUGATE_PAIRS
 from measures.measure import Measure
-from measures.prediction.conjugacy import ConjugatePair
-from measures.prediction.directing import Posterior
-from measures.prediction.history import History
-from measures.prediction.pairs import CONJUGATE_PAIRS
-from measures.prediction.routes import Routes
-from measures.prediction.rules import has_first_prediction, predict
-from measures.prediction.totals import Totals
+from measures.rules.conjugacy import ConjugatePair
+from measures.rules.history import History
+from measures.rules.posterior import Posterior
+from measures.rules.protocols import has_first_prediction, predict
+from measures.rules.routes import Routes
+from measures.rules.sufficient_statistics import Totals
 from spaces import Number, Numeric, Real
 from theorems.mixing import predictive_of
 from theorems.posteriors import by_construction

@@ -51,3 +51,7 @@ class BudgetExhausted(TTEError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+class Rejected(TTEError):
+    """The run broke a `require`, so it has no result."""

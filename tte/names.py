@@ -41,7 +41,7 @@ class Facts(Generic[Element]):
 
     @staticmethod
     def from_name(name: Iterable[int], decode: Callable[[int], Other]) -> "Facts[Other]":
-        return Facts(_Reader(name, decode).at)
+        return Facts(_NameReader(name, decode).at)
 
     @staticmethod
     def partial(elements: Iterable[Other]) -> "Facts[Other]":
@@ -111,7 +111,7 @@ class Facts(Generic[Element]):
         return found[0]
 
 
-class _Reader(Generic[Element]):
+class _NameReader(Generic[Element]):
     def __init__(self, name: Iterable[int], decode: Callable[[int], Element]) -> None:
         if not isinstance(name, Iterable):
             raise InvalidName(f"a name is a stream of integers, not {name!r}")

@@ -4,7 +4,7 @@ A stream calls `gather`, which never blocks. The waiting is left to the loop tha
 two of them: it then holds no lock that a worker thread needs, and can keep its deadline.
 """
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from contextvars import ContextVar
@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Protocol, TypeVar
 
 from tte.errors import BadInput, TTEError
+from tte.streams import Steps
 
 __all__ = ["WorkerFailed"]
 
@@ -85,7 +86,7 @@ class Workers:
 current_workers: ContextVar[Workers | None] = ContextVar("current_workers", default=None)
 
 
-def gather(jobs: Sequence[Job[Result]]) -> Generator[None, None, list[Result]]:
+def gather(jobs: Sequence[Job[Result]]) -> Steps[list[Result]]:
     """The results in order. It may be resumed by a later call, which has another executor or none."""
     results: dict[int, Result] = {}
     away: dict[int, Future[bytes | None]] = {}

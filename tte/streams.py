@@ -4,9 +4,9 @@ A generator that Ctrl-C passes through is dead, and then looks as if it had fini
 recipe for their generator, and start it again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import count
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from more_itertools import consume
 
@@ -15,6 +15,9 @@ from tte.turns import in_turn
 __all__ = ["Replay", "Resumable"]
 
 Item = TypeVar("Item")
+
+Steps: TypeAlias = Generator[None, None, Item]
+"""Work that pauses after each short step, so that a budget can end there, and then returns its result."""
 
 
 class Resumable(Iterator[Item]):

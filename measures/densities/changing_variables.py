@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from measures.densities.pieces import Piece
+from measures.densities.density import DensityPiece
 from measures.integration.integral import Draw, Integral
-from measures.integration.linear import affine_form
-from measures.integration.signs import sure_sign
-from measures.optimisation.charts import Ends, extent_of, region_of
 from spaces import Real, above, below, exp, log, real
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.derivatives import derivative
 from spaces.exact.graph import Node, in_order, variables_of
 from spaces.exact.intervals import Interval
 from spaces.exact.number import as_real, substitute, variable
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.derivatives import derivative
+from spaces.symbolic.reparametrisation import Ends, extent_of, region_of
+from spaces.symbolic.signs import sure_sign
 
 _ZERO = real(0)
 
@@ -40,7 +40,7 @@ class _Inverse(NamedTuple):
 
 def change_variables(
     results: Sequence[Real], formula: Real, draws: Sequence[tuple[Real, Ends]], variables: Sequence[Real]
-) -> Piece | None:
+) -> DensityPiece | None:
     """The density of the results, written in `variables`. None unless the map is provably one to one, onto a box."""
     ranges = {id(u): ends for u, ends in draws}
     unsolved, pending = [u for u, _ in draws], dict(enumerate(results))
@@ -58,7 +58,7 @@ def change_variables(
         ranges[id(x)], unsolved = inverse.image, [other for other in unsolved if other is not u]
         formula, *rest = substitute([formula, *pending.values()], [(u, inverse.argument(x)), (result, x)])
         formula, pending = formula * inverse.stretch(x), dict(zip(pending, rest, strict=True))
-    return None if unsolved else Piece(tuple(ranges[id(x)] for x in variables), formula)
+    return None if unsolved else DensityPiece(tuple(ranges[id(x)] for x in variables), formula)
 
 
 def cut_at_folds(results: Sequence[Real], run: Integral) -> Iterator[Integral]:

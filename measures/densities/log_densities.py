@@ -7,17 +7,17 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from flint import fmpq
 
-from measures.densities.squares import complete_squares, straightened
-from measures.integration.linear import affine_form
-from measures.optimisation.charts import Chart, Ends
 from spaces import Real
-from spaces.exact.derivatives import LOG_ABS
 from spaces.exact.graph import shape_of
-from spaces.exact.logarithms import Weighted, log_terms, summands, weighted_sum
 from spaces.exact.number import apply, as_real
 from spaces.exact.polygamma import polygamma
 from spaces.exact.primitives import MULTIPLY
 from spaces.exact.transcendental import LOG, LOG_GAMMA
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.derivatives import LOG_ABS
+from spaces.symbolic.logarithms import Weighted, log_terms, summands, weighted_sum
+from spaces.symbolic.quadratic import complete_squares, straightened
+from spaces.symbolic.reparametrisation import Chart, Ends
 
 
 def chart_for(variables: Sequence[Real], box: Sequence[Ends], formula: Real) -> Chart:

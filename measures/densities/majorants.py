@@ -13,20 +13,20 @@ from itertools import permutations
 
 from flint import fmpq
 
+from measures.densities.density import DensityPiece
 from measures.densities.log_densities import logarithm_terms
-from measures.densities.pieces import Piece
-from measures.optimisation.charts import Ends, extent_of
 from spaces import Real, exp, log, log_gamma, maximum, minimum, real
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.derivatives import derivative
-from spaces.exact.logarithms import log_terms, weighted_sum
 from spaces.exact.number import substitute
 from spaces.exact.transcendental import LOG_GAMMA
+from spaces.symbolic.derivatives import derivative
+from spaces.symbolic.logarithms import log_terms, weighted_sum
+from spaces.symbolic.reparametrisation import Ends, extent_of
 
 _FAR, _STEEPEST = real(2**40), 64
 
 
-def majorant(variables: Sequence[Real], piece: Piece) -> Real | None:
+def majorant(variables: Sequence[Real], piece: DensityPiece) -> Real | None:
     """A formula that is nowhere below the piece's, if that has such a pair of parameters."""
     counts = {id(term.operands[0]): -weight for term, weight in log_terms(piece.formula) if term.operation is LOG_GAMMA}
     positive = [x for x, ends in zip(variables, piece.box, strict=True) if extent_of(ends).lo >= 0]

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NoReturn, TypeAlias
 
+from measures.densities.density import Density, DensityPiece
 from measures.densities.log_densities import chart_for, log_formula
 from measures.densities.majorants import majorant
-from measures.densities.pieces import Density, Piece
 from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
-from measures.integration.explored import Explored
-from measures.integration.totals import total
-from measures.optimisation.diagnosis import TIE_BITS
-from measures.optimisation.errors import SeveralModes
-from measures.optimisation.landscapes import GraphLandscape
-from measures.optimisation.summit import Summit
+from measures.execution.path_masses import total
+from measures.execution.path_tree import PathTree
 from measures.valuation import HasMode, Valuation
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
+from spaces.numerics.diagnosis import TIE_BITS
+from spaces.numerics.irregular_modes import SeveralModes
+from spaces.numerics.maximise import Maximum
+from spaces.numerics.objective import GraphObjective
 from spaces.values import is_number
 from tte import Undecided
 from tte.budget import attempt
@@ -43,18 +43,18 @@ def mode(valuation: Valuation) -> Any:
     return point[0] if density.is_scalar else point
 
 
-def summit_of(density: Density, subject: str = "the density") -> Summit:
+def summit_of(density: Density, subject: str = "the density") -> Maximum:
     landscapes = []
     for box, formula in density.pieces:
         chart = chart_for(density.variables, box, formula)
-        ceiling = majorant(density.variables, Piece(box, formula)) if len(box) > 1 else None
+        ceiling = majorant(density.variables, DensityPiece(box, formula)) if len(box) > 1 else None
         # Constant terms matter only beside another formula, and one may cost an integral.
         logarithm = log_formula(chart, formula, constants=len(density.pieces) > 1 or ceiling is not None)
-        landscapes.append(GraphLandscape(chart, logarithm, None if ceiling is None else log_formula(chart, ceiling)))
-    return Summit(landscapes, subject)
+        landscapes.append(GraphObjective(chart, logarithm, None if ceiling is None else log_formula(chart, ceiling)))
+    return Maximum(landscapes, subject)
 
 
-def _heaviest_atom(law: Explored) -> _Atom | None:
+def _heaviest_atom(law: PathTree) -> _Atom | None:
     """None while there is no atom, or the unfinished runs could change the answer."""
     atoms, rest = atom_weights(law), law.exploration.stages[-1].rest
     if not atoms:

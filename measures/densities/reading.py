@@ -12,21 +12,21 @@ from typing import Any
 
 import measures.summaries as summaries
 from measures.densities.changing_variables import change_variables, cut_at_folds
-from measures.densities.pieces import Density, Piece, overlay
-from measures.integration.explored import Explored
+from measures.densities.density import Density, DensityPiece, overlay
+from measures.execution.outcomes import NotPlain, Outcome, plain_key
+from measures.execution.path_masses import total
+from measures.execution.path_tree import PathTree
+from measures.execution.splines import Flat
+from measures.execution.symbolic_paths import Spline, SymbolicPath
 from measures.integration.integral import Draw, Integral
-from measures.integration.linear import affine_form
-from measures.integration.outcomes import NotPlain, Outcome, plain_key
-from measures.integration.signs import range_of
-from measures.integration.splines import Flat
-from measures.integration.totals import total
-from measures.integration.weights import Spline, Weight
-from measures.optimisation.charts import extent_of
 from measures.valuation import Samples, Valuation
 from spaces import Real, real
 from spaces.exact.graph import variables_of
 from spaces.exact.intervals import ONE
 from spaces.exact.number import domain_conditions, variable
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.reparametrisation import extent_of
+from spaces.symbolic.signs import range_of
 from spaces.values import canonical, is_number, key_of
 from tte import BadInput, DomainError, TTEError, Undecided
 
@@ -39,13 +39,13 @@ class NoDensity(TTEError):
     """A mode or a distance needs a density or atoms, and none could be read from the measure."""
 
 
-def explored(valuation: Valuation) -> Explored:
+def explored(valuation: Valuation) -> PathTree:
     if not isinstance(valuation, Samples):
         raise NoDensity(f"{valuation!r} is known only through its probabilities, which do not determine a density")
     return summaries.sampled(valuation).explored
 
 
-def finished_runs(law: Explored) -> list[Outcome]:
+def finished_runs(law: PathTree) -> list[Outcome]:
     """Those so far. Where a mass competes with a density in the likelihood, only the mass counts."""
     outcomes = [outcome for stage in law.exploration.stages for outcome in stage.finished]
     if len({outcome.weight.dimension for outcome in outcomes}) <= 1:
@@ -66,7 +66,7 @@ def is_atom(run: Outcome) -> bool:
     return not unknown and run.recording is None
 
 
-def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
+def atom_weights(law: PathTree) -> list[tuple[Any, Real]]:
     """The distinct results so far that hold no variables, with the mass of their runs before normalising.
 
     Raises `Undecided` if two irrational results may be equal.
@@ -74,7 +74,7 @@ def atom_weights(law: Explored) -> list[tuple[Any, Real]]:
     outcomes = finished_runs(law)
     if outcomes and any(rest.dimension < outcomes[0].weight.dimension for rest in law.exploration.stages[-1].rest):
         return []
-    groups: dict[Hashable, tuple[Any, list[Weight]]] = {}
+    groups: dict[Hashable, tuple[Any, list[SymbolicPath]]] = {}
     for value, weight, _, _ in sorted(filter(is_atom, outcomes), key=lambda run: not is_exact(run.value)):
         key = key_of(value := canonical(value))
         if key not in groups and not is_exact(value):
@@ -87,11 +87,11 @@ def is_exact(value: Any) -> bool:
     return all(map(is_exact, value)) if isinstance(value, tuple) else getattr(value, "rational", 0) is not None
 
 
-def explore(law: Explored, is_enough: Callable[[], bool] = lambda: False) -> None:
+def explore(law: PathTree, is_enough: Callable[[], bool] = lambda: False) -> None:
     law.exploration.advance_until(lambda: law.runs > MAX_RUNS or is_enough())
 
 
-def explore_the_bulk(law: Explored) -> None:
+def explore_the_bulk(law: PathTree) -> None:
     """To the end if that is near, and otherwise until there is some result and what is left seems light."""
     exploration = law.exploration
     explore(
@@ -99,12 +99,12 @@ def explore_the_bulk(law: Explored) -> None:
     )
 
 
-def normaliser(law: Explored) -> Real:
+def normaliser(law: PathTree) -> Real:
     stage = law.exploration.stages[-1]
     return real(1) if stage.is_whole and stage.is_last and not stage.rest else law.evidence
 
 
-def density_of(law: Explored, *, beside_atoms: bool = False) -> Density:
+def density_of(law: PathTree, *, beside_atoms: bool = False) -> Density:
     """With `beside_atoms`, of the part of the measure that is not atoms."""
     explore(law, lambda: not beside_atoms and bool(atom_weights(law)))
     if law.exploration.stages[-1].rest and (beside_atoms or not atom_weights(law)):
@@ -114,16 +114,16 @@ def density_of(law: Explored, *, beside_atoms: bool = False) -> Density:
         raise BadInput("the condition, or the data, has probability zero: no run of the sampler agrees with it")
     first = outcomes[0].value
     variables = [variable() for _ in (first if isinstance(first, tuple) else (first,))]
-    pieces: list[Piece] = []
+    pieces: list[DensityPiece] = []
     for outcome in outcomes:
         results = _results(outcome, len(variables))
         runs = (part for run in without_splines(outcome.weight) for part in cut_at_folds(results, run))
         pieces += (_piece(results, run, variables) for run in runs)
-    summed = [Piece(box, sum((p.formula for p in covering), real(0))) for box, covering in overlay(pieces)]
+    summed = [DensityPiece(box, sum((p.formula for p in covering), real(0))) for box, covering in overlay(pieces)]
     return Density(variables, summed, normaliser(law), not isinstance(first, tuple))
 
 
-def without_splines(weight: Weight) -> Iterator[Integral]:
+def without_splines(weight: SymbolicPath) -> Iterator[Integral]:
     """One for each piece of each spline. Its polynomial is factored: θ³⁰(1 - θ)²⁰ is hard to bound once expanded."""
     splines = [draw for draw in weight.draws.values() if isinstance(draw, Spline)]
     others = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
@@ -150,7 +150,7 @@ def _results(outcome: Outcome, size: int) -> tuple[Real, ...]:
     return results
 
 
-def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) -> Piece:
+def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) -> DensityPiece:
     if run.guards:
         raise NoDensity("the density is not a formula on boxes: a comparison involves several draws, or is not linear")
     densities = [draw.law.density(draw.variable) for draw in run.draws]
@@ -165,7 +165,7 @@ def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) ->
             ranges.append((draw.variable, (draw.low, draw.high)))
         else:
             idle[id(draw.variable)] = draw
-    piece = change_variables(results, formula * total([Weight(idle, (), real(1))]), ranges, variables)
+    piece = change_variables(results, formula * total([SymbolicPath(idle, (), real(1))]), ranges, variables)
     if piece is None:
         raise NoDensity(
             "no density could be read from the sampler: its result must determine its draws, by linear maps, abs, "

@@ -14,7 +14,7 @@ from operator import neg
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from measures.integration.work import Work, slowdown
+from measures.integration.cost_model import CostMeter, slowdown
 
 Row = tuple[int, ...]
 """(a_1, …, a_n, c) stands for the half-space a·z + c > 0."""
@@ -46,7 +46,7 @@ def extent(rows: Iterable[Row], box: Box) -> tuple[fmpq, fmpq]:
     return low, high
 
 
-def polytope(rows: Sequence[Row], box: Box, work: Work) -> Polytope | None:
+def polytope(rows: Sequence[Row], box: Box, work: CostMeter) -> Polytope | None:
     """The intersection, less the rows that are plainly redundant; None if it is plainly null.
 
     No two of the remaining rows have the same boundary.
@@ -96,7 +96,7 @@ def collected(terms: Iterable[tuple[Polytope, fmpq_mpoly]]) -> Terms:
     return {region: polynomial for region, polynomial in sums.items() if not polynomial.is_zero()}
 
 
-def multiplied(left: Terms, right: Terms, box: Box, work: Work) -> Terms:
+def multiplied(left: Terms, right: Terms, box: Box, work: CostMeter) -> Terms:
     return collected(
         (region, work.product(p, q))
         for first, p in left.items()
@@ -105,12 +105,14 @@ def multiplied(left: Terms, right: Terms, box: Box, work: Work) -> Terms:
     )
 
 
-def integrated(terms: Terms, box: Box, work: Work) -> Terms:
+def integrated(terms: Terms, box: Box, work: CostMeter) -> Terms:
     """The integral over the box's first coordinate, as a function of the others."""
     return collected(term for region, p in terms.items() for term in _shadows(region, p, box, work))
 
 
-def _shadows(region: Polytope, integrand: fmpq_mpoly, box: Box, work: Work) -> Iterator[tuple[Polytope, fmpq_mpoly]]:
+def _shadows(
+    region: Polytope, integrand: fmpq_mpoly, box: Box, work: CostMeter
+) -> Iterator[tuple[Polytope, fmpq_mpoly]]:
     low, high = extent(region, box)
     floor, ceiling = slab(low, high, len(box))
     rows = {floor, ceiling, *region}

@@ -4,6 +4,7 @@ from attrs import frozen
 
 from measures.standard_laws import Continuous
 from spaces import Real
+from spaces.symbolic.guards import Guard
 
 
 @frozen(eq=False)
@@ -17,14 +18,6 @@ class Draw:
     law: Continuous
     low: Real | None
     high: Real | None
-
-
-@frozen(eq=False)
-class Guard:
-    """margin > 0, or margin ≥ 0 if not `strict`. The two may be confused only on proof that ties have no mass."""
-
-    margin: Real
-    strict: bool
 
 
 @frozen(eq=False)

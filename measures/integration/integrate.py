@@ -10,12 +10,12 @@ from attrs import evolve, frozen
 from flint import arb
 from more_itertools import last, partition
 
+from measures.integration.cubature.adaptive_step import Demand, Improvement, outcomes_of
 from measures.integration.cubature.batches import STEP_COST, cost_of, improve_in_batches
-from measures.integration.cubature.cells import Cell
-from measures.integration.cubature.improving import Demand, Outcome, outcomes_of
-from measures.integration.cubature.pieces import Piece
-from measures.integration.cubature.simplify import Product, as_piece, simplify
+from measures.integration.cubature.subregions import Subregion
 from measures.integration.integral import Integral
+from measures.integration.pieces import Piece
+from measures.integration.simplify import IndependentPieces, as_piece, simplify
 from spaces.exact import intervals
 from spaces.exact.intervals import NOTHING, ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, real, streamed
@@ -49,19 +49,19 @@ class _Separated:
     is_final: bool = False
 
 
-_Part: TypeAlias = Cell | _Separated
+_Summand: TypeAlias = Subregion | _Separated
 
 
-def _as_part(outcome: Outcome) -> _Part:
+def _as_part(outcome: Improvement) -> _Summand:
     def alone(piece: Piece) -> Real:
         return streamed(_Sum(lambda: iter([[piece]])).bounds)
 
-    return outcome if isinstance(outcome, Cell) else _Separated(math.prod(map(alone, outcome), start=real(1)))
+    return outcome if isinstance(outcome, Subregion) else _Separated(math.prod(map(alone, outcome), start=real(1)))
 
 
 @frozen
 class _State:
-    parts: list[_Part]  # the widest first
+    parts: list[_Summand]  # the widest first
     settled: Interval = NOTHING  # the sum of the parts that will not be improved
     cause: str = ""  # of the widest of those
 
@@ -69,13 +69,13 @@ class _State:
 class _Sum:
     """The state lives here, and is replaced whole, so that an interrupt loses one round of work at most."""
 
-    def __init__(self, products: Callable[[], Iterator[Product]]) -> None:
+    def __init__(self, products: Callable[[], Iterator[IndependentPieces]]) -> None:
         self._products = products
         self._state: _State | None = None
 
     def bounds(self, aim: Aim) -> Bounds:
         if self._state is None:
-            parts: list[_Part] = []
+            parts: list[_Summand] = []
             for count, product in enumerate(self._products(), 1):
                 parts += map(_as_part, outcomes_of([product]))
                 if count % 32 == 0:
@@ -94,11 +94,11 @@ class _Sum:
                     return
                 spent, demand = 0, evolve(demand, aim=aim.width)
             chosen, kept = _choose(state.parts, demand, total)
-            lead += 4 * any(isinstance(part, Cell) and part.is_waiting for part in chosen)
+            lead += 4 * any(isinstance(part, Subregion) and part.is_waiting for part in chosen)
             for _ in _refine_constants(chosen, demand.known_bits + lead):
                 spent += STEP_COST // 2
                 yield None
-            cells = [part for part in chosen if isinstance(part, Cell)]
+            cells = [part for part in chosen if isinstance(part, Subregion)]
             kept += map(_as_part, (yield from improve_in_batches(cells, demand)))
             spent += sum(cost_of(cell, demand) for cell in cells)
             for part in chosen:
@@ -111,19 +111,19 @@ class _Sum:
             self._state = _arranged(state, kept)
 
 
-def _weight(part: _Part) -> float:
+def _weight(part: _Summand) -> float:
     """The binary logarithm of its width."""
     width = part.bounds.width
     return -math.inf if width.is_zero() else exponent_of(width) if width.is_finite() else math.inf
 
 
-def _arranged(state: _State, parts: list[_Part]) -> _State:
+def _arranged(state: _State, parts: list[_Summand]) -> _State:
     """In order, and without those that are finished, hopeless, or too many to keep."""
     parts = sorted(parts, key=_weight, reverse=True)
     crowded = len(parts) > MAX_UNBOUNDED_PARTS and not parts[MAX_UNBOUNDED_PARTS].bounds.is_bounded
 
-    def is_done(part: _Part) -> bool:
-        if isinstance(part, Cell) and not part.bounds.is_bounded and (crowded or part.depth > MAX_UNBOUNDED_DEPTH):
+    def is_done(part: _Summand) -> bool:
+        if isinstance(part, Subregion) and not part.bounds.is_bounded and (crowded or part.depth > MAX_UNBOUNDED_DEPTH):
             return True
         return part.is_final or part.bounds.lo == part.bounds.hi
 
@@ -160,7 +160,7 @@ def _is_over(state: _State, demand: Demand) -> bool:
     return demand.known_bits > MAX_BITS or demand.width * 1024 < state.settled.width
 
 
-def _choose(parts: list[_Part], demand: Demand, total: Interval) -> tuple[list[_Part], list[_Part]]:
+def _choose(parts: list[_Summand], demand: Demand, total: Interval) -> tuple[list[_Summand], list[_Summand]]:
     """The widest parts, and with them any others that would have to be improved in any case; and the rest."""
     widest = parts[0].bounds.width
     if widest.is_finite():
@@ -172,9 +172,9 @@ def _choose(parts: list[_Part], demand: Demand, total: Interval) -> tuple[list[_
     return parts[:count], parts[count:]
 
 
-def _refine_constants(parts: list[_Part], bits: int) -> Iterator[None]:
+def _refine_constants(parts: list[_Summand], bits: int) -> Iterator[None]:
     """A few steps for each constant that is known to fewer bits than this, so that one that stalls holds nothing up."""
-    constants = {id(x): x for part in parts if isinstance(part, Cell) for x in part.region.sources}
+    constants = {id(x): x for part in parts if isinstance(part, Subregion) for x in part.region.sources}
 
     def wanted(known: Interval) -> arb:
         return ((known.magnitude if known.is_bounded else ONE) * power_of_two(-bits)).mid()
@@ -205,7 +205,7 @@ def _cause(state: _State, demand: Demand) -> str:
     return _cause_in(state.parts[0]) if is_active else state.cause
 
 
-def _cause_in(part: _Part) -> str:
+def _cause_in(part: _Summand) -> str:
     if isinstance(part, _Separated):
         return likely_cause(part.value)
     if not part.bounds.is_bounded:

@@ -12,10 +12,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import define, evolve, field, frozen
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from measures.integration.elimination import Factor, Form, density_of, integral, range_of, univariate, variables_of
+from measures.integration.cost_model import CostMeter
 from measures.integration.facets import ring
 from measures.integration.piecewise import Piecewise, Rational
-from measures.integration.work import Work
+from measures.integration.polytope_elimination import (
+    Form,
+    PolytopeFactor,
+    density_of,
+    integral,
+    range_of,
+    univariate,
+    variables_of,
+)
 from tte.errors import BadInput, LimitExceeded
 
 WORK_LIMIT = 1_000_000
@@ -105,7 +113,7 @@ class _Problem:
     form: Form
     weights: list[fmpq_mpoly]
     scale: fmpq
-    work: Work
+    work: CostMeter
 
     @staticmethod
     def posed(
@@ -117,7 +125,7 @@ class _Problem:
             form,
             [],
             fmpq(1),
-            Work(_Allowance(limit).spend),
+            CostMeter(_Allowance(limit).spend),
         )
         used = set(form).union(*(guard for guard, _ in problem.guards), () if weight is None else variables_of(weight))
         if missing := used - problem.densities.keys():
@@ -144,7 +152,7 @@ class _Problem:
     def solved(self) -> tuple[fmpq, list[Piecewise]]:
         """A constant, and one density for each independent group in the form: the answer is their convolution."""
         scale, summands, alone = self.scale, [], dict(self.densities)
-        factors = [*(Factor.guard(*guard) for guard in self.guards), *map(Factor.weight, self.weights)]
+        factors = [*(PolytopeFactor.guard(*guard) for guard in self.guards), *map(PolytopeFactor.weight, self.weights)]
         for variables, group in _independent_groups(factors):
             densities = {i: alone.pop(i) for i in sorted(variables)}
             if form := {i: self.form[i] for i in densities if i in self.form}:
@@ -278,9 +286,9 @@ def _with_generators(polynomial: fmpq_mpoly, count: int) -> fmpq_mpoly:
     return ring(count).from_dict({(*powers, *padding): coefficient for powers, coefficient in polynomial.terms()})
 
 
-def _independent_groups(factors: Iterable[Factor]) -> list[tuple[frozenset[int], list[Factor]]]:
+def _independent_groups(factors: Iterable[PolytopeFactor]) -> list[tuple[frozenset[int], list[PolytopeFactor]]]:
     """The finest partition of the factors into groups with no variable in common, each with its variables."""
-    groups: list[tuple[frozenset[int], list[Factor]]] = []
+    groups: list[tuple[frozenset[int], list[PolytopeFactor]]] = []
     for factor in factors:
         linked = [group for group in groups if not factor.variables.isdisjoint(group[0])]
         groups = [group for group in groups if factor.variables.isdisjoint(group[0])]

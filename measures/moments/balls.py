@@ -4,16 +4,16 @@ from itertools import islice
 
 from flint import arb, fmpq
 
-from measures.moments.sources import Work
 from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision, working_precision
 from spaces.exact.refining import refine, refine_quietly, to_width
+from tte.streams import Steps
 
 _PATIENCE = 24  # steps: a slow number comes out wide, and resumes when it is asked again
 
 
-def ball_of(number: Real) -> Work[arb]:
+def ball_of(number: Real) -> Steps[arb]:
     """To the working precision, relative to the number's size, if that takes few steps."""
     bits = working_precision()
     if number.rational is not None:
@@ -31,7 +31,7 @@ def ball_of(number: Real) -> Work[arb]:
     return known.ball()
 
 
-def rationals_around(number: Real, bits: int) -> Work[tuple[fmpq, fmpq]]:
+def rationals_around(number: Real, bits: int) -> Steps[tuple[fmpq, fmpq]]:
     """Short rationals on either side of the number, once it is clamped to [-1, 2]."""
     if number.rational is not None:
         return number.rational, number.rational

@@ -10,14 +10,14 @@ from functools import partial
 from attrs import define
 from flint import arb, fmpq
 
-from measures.moments.sources import ChanceSource, DistributionSource, MomentSource, Work
-from measures.moments.summary import Summary, summarise
+from measures.moments.cdf_bounds import CdfBounds, summarise
+from measures.moments.moment_sources import ChanceSource, DistributionSource, MomentSource
 from measures.moments.table import MomentTable, no_such_law
 from measures.moments.windowed import Window, narrowed, widest_window
 from spaces.exact.intervals import ONE, ZERO, exponent_of
 from spaces.exact.precision import steps_at
 from tte.errors import LimitExceeded
-from tte.streams import Resumable
+from tte.streams import Resumable, Steps
 
 MOST_MOMENTS = 8192
 MOST_WINDOW_BITS = 256
@@ -33,7 +33,7 @@ class Bracket:
     q: fmpq
     lower: arb = ZERO
     upper: arb = ONE
-    consulted: Summary | None = None
+    consulted: CdfBounds | None = None
     moments_needed: arb = ZERO  # for width 1, judged by the last summary
     window: Window | None = None
     window_bits: int = 0
@@ -58,7 +58,7 @@ class Distribution:
         self.table = MomentTable(source)
         self._own = source if isinstance(source, DistributionSource) else None
         self._chances = source if isinstance(source, ChanceSource) else None
-        self._summary: Summary | None = None
+        self._summary: CdfBounds | None = None
         self._unfinished: Resumable[None] | None = None
         self._affordable = 512.0  # moments
         self._brackets: dict[fmpq, Bracket] = {}
@@ -70,12 +70,12 @@ class Distribution:
             del self._brackets[next(iter(self._brackets))]
         return bracket
 
-    def narrow(self, bracket: Bracket, aim: arb) -> Work[None]:
+    def narrow(self, bracket: Bracket, aim: arb) -> Steps[None]:
         """One attempt at this width. It ends early at an atom, at a limit, or when the source has to catch up."""
         bits = max(1 - exponent_of(aim), 1)
         return steps_at(64 + bits, self._narrow(bracket, aim, bits))
 
-    def _narrow(self, bracket: Bracket, aim: arb, bits: int) -> Work[None]:
+    def _narrow(self, bracket: Bracket, aim: arb, bits: int) -> Steps[None]:
         if bracket.width <= aim:
             return
         if self._own and (own := self._own.distribution(bracket.q, aim)):
@@ -107,7 +107,7 @@ class Distribution:
                 yield from self._summarise(count, bits)
             yield
 
-    def _summarise(self, count: int, bits: int) -> Work[Summary]:
+    def _summarise(self, count: int, bits: int) -> Steps[CdfBounds]:
         """If a table is being made already, finish that instead: points share the work, even when interleaved."""
         work = self._unfinished = self._unfinished or Resumable(partial(self._make_summary, count, bits))
         yield from work
@@ -116,10 +116,10 @@ class Distribution:
         assert self._summary is not None
         return self._summary
 
-    def _make_summary(self, count: int, bits: int) -> Work[None]:
+    def _make_summary(self, count: int, bits: int) -> Steps[None]:
         self._summary = yield from summarise(self.table, count, bits)
 
-    def _consult(self, bracket: Bracket, summary: Summary, aim: arb) -> Work[None]:
+    def _consult(self, bracket: Bracket, summary: CdfBounds, aim: arb) -> Steps[None]:
         if bracket.consulted is summary:
             return
         narrowest = arb(1)
@@ -131,7 +131,7 @@ class Distribution:
             yield
         bracket.consulted, bracket.moments_needed = summary, narrowest * summary.count
 
-    def _zoom(self, source: ChanceSource, bracket: Bracket, aim: arb, bits: int) -> Work[bool]:
+    def _zoom(self, source: ChanceSource, bracket: Bracket, aim: arb, bits: int) -> Steps[bool]:
         """Take one more window, and say whether its error leaves room for the aim."""
         bits += 4 + (bits + 20).bit_length() // 2  # the errors of all the windows add up
         if bracket.window is None or bracket.window_bits < bits:
@@ -154,7 +154,7 @@ class Distribution:
             bracket.idle_windows = 0 if bracket.width < 0.9 * before else bracket.idle_windows + 1
         return True
 
-    def _rented(self, work: Work[Window | None], bits: int) -> Work[Window | None]:
+    def _rented(self, work: Steps[Window | None], bits: int) -> Steps[Window | None]:
         """Count a window's cost in moments. It pauses often only if the rule is slow on long histories."""
         self._affordable += bits / 8
         while True:

@@ -6,7 +6,7 @@ from operator import mul
 
 from flint import arb, arb_poly
 
-from measures.moments.sources import Work
+from tte.streams import Steps
 
 _PRODUCTS_PER_STEP = 20_000
 
@@ -39,7 +39,7 @@ def centred(moments: Sequence[arb], origin: arb) -> list[arb]:
     return [product[k] * factorial for k, factorial in enumerate(factorials)]
 
 
-def expectations(a: int, b: int, moments: Sequence[arb], origin: arb) -> Work[list[arb]]:
+def expectations(a: int, b: int, moments: Sequence[arb], origin: arb) -> Steps[list[arb]]:
     """E J_n under the law with these moments about `origin`. Row n holds E[J_n (θ − origin)^i]."""
     size = len(moments)
     before, row = arb_poly([]), arb_poly(list(moments))

@@ -10,9 +10,9 @@ from measures.moments.markov import expected
 from measures.moments.table import MomentTable
 from spaces.exact.intervals import Interval
 from spaces.exact.number import Real, real, streamed
-from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Aim, Bounds
+from spaces.symbolic.rational import as_rational_functions
 
 
 def polynomial_expectation(table: MomentTable, value: Real, unknown: Real) -> Real | None:

@@ -8,18 +8,18 @@ from more_itertools import roundrobin
 
 from measures.moments.balls import rationals_around
 from measures.moments.distribution import Bracket, Distribution
-from measures.moments.sources import Work
 from spaces.events import Region
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval, add, exponent_of, power_of_two, subtract
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Aim, Bounds
+from tte.streams import Steps
 
 MOST_BITS = 1024
 _FIRST_BITS = 20
 
 
-class _End(NamedTuple):
+class _CdfAtCut(NamedTuple):
     """P(θ ≤ cut) or P(θ < cut), for a cut between two points. A point outside [0, 1] stands for its exact answer."""
 
     sign: int
@@ -53,13 +53,13 @@ def region_bounds(distribution: Distribution, region: Region, aim: Aim) -> Bound
         width = max(wanted, power_of_two(-reach))
 
 
-def _ends(distribution: Distribution, region: Region, bits: int) -> Work[list[_End]]:
+def _ends(distribution: Distribution, region: Region, bits: int) -> Steps[list[_CdfAtCut]]:
     ends = []
     for span in region.spans():
         for sign, cut, closed in ((-1, span.low, not span.has_low), (1, span.high, span.has_high)):
             if cut is not None:
                 low, high = yield from rationals_around(cut, bits)
-                ends.append(_End(sign, _bracket(distribution, low, closed), _bracket(distribution, high, closed)))
+                ends.append(_CdfAtCut(sign, _bracket(distribution, low, closed), _bracket(distribution, high, closed)))
     return ends
 
 
@@ -71,7 +71,7 @@ def _bracket(distribution: Distribution, q: fmpq, closed: bool) -> Bracket:
     return distribution.at(q)
 
 
-def _total(region: Region, ends: list[_End]) -> Interval:
+def _total(region: Region, ends: list[_CdfAtCut]) -> Interval:
     total = Interval.around(int(region.pieces[-1]))
     for sign, left, right in ends:
         total = (add if sign > 0 else subtract)(total, Interval(left.lower, right.upper))

@@ -15,15 +15,15 @@ from operator import mul
 
 from flint import acb, arb, arb_poly
 
-from measures.moments.frames import Frame, tight_frame
-from measures.moments.integrands import Integrand
+from measures.moments.rescaling import Frame, tight_frame
 from measures.moments.smooth import interpolated
-from measures.moments.sources import Work
 from measures.moments.table import MomentTable
+from measures.moments.traced_functions import TracedFunction
 from spaces.exact.intervals import INFINITY, UNIT, Interval, down, subtract, up
+from tte.streams import Steps
 
 
-def by_residuals(table: MomentTable, function: Integrand, bound: arb, degree: int, bits: int) -> Work[arb]:
+def by_residuals(table: MomentTable, function: TracedFunction, bound: arb, degree: int, bits: int) -> Steps[arb]:
     """E f, given that |f| ≤ bound. `bits` says how far the error should fall away from the singularities."""
     frame = yield from tight_frame(table, degree, bits + 32)
     fade = math.sqrt(0.7 * bits)
@@ -57,8 +57,8 @@ def _cell_masses(expectations: Sequence[arb], taper: int) -> list[arb]:
 
 
 def _cell_errors(
-    function: Integrand, frame: Frame, coefficients: Sequence[arb], terms: int, bound: arb, matters: Sequence[bool]
-) -> Work[list[arb]]:
+    function: TracedFunction, frame: Frame, coefficients: Sequence[arb], terms: int, bound: arb, matters: Sequence[bool]
+) -> Steps[list[arb]]:
     """Upper bounds on |f − P|. Series are in t, where φ is the cell's centre plus t times its half-width."""
     half = arb.pi() / (2 * len(matters))
     scaled, columns = list(coefficients), []
@@ -75,7 +75,7 @@ def _cell_errors(
     return errors
 
 
-def _gap(function: Integrand, frame: Frame, polynomial: Sequence[arb], centre: arb, half: arb) -> arb:
+def _gap(function: TracedFunction, frame: Frame, polynomial: Sequence[arb], centre: arb, half: arb) -> arb:
     """An upper bound on |f − polynomial(t)| over one cell."""
     terms, gap = len(polynomial), INFINITY
     cell = Interval(down(frame.at(centre + half)), up(frame.at(centre - half))).meet(UNIT)

@@ -13,14 +13,14 @@ from operator import mul
 
 from flint import acb, arb
 
-from measures.moments.frames import Frame, whole_frame
-from measures.moments.integrands import Integrand
 from measures.moments.jacobi import centred
-from measures.moments.sources import Work
+from measures.moments.rescaling import Frame, whole_frame
 from measures.moments.table import MomentTable
+from measures.moments.traced_functions import TracedFunction
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import UNIT, Interval, exponent_of, power_of_two
 from spaces.exact.precision import at_precision, steps_at, working_precision
+from tte.streams import Steps
 
 MOST_TERMS = 4096
 _MOST_BOXES = 400
@@ -46,7 +46,7 @@ def _modulus(function: Program, centre: arb, across: arb, up: arb) -> arb | None
     return None
 
 
-def ellipses(function: Program) -> Work[list[tuple[arb, arb]]]:
+def ellipses(function: Program) -> Steps[list[tuple[arb, arb]]]:
     """Pairs (ρ, M). There are none unless f is provably analytic near [0, 1]."""
     found = []
     for size in map(arb, _ELLIPSES):
@@ -58,7 +58,7 @@ def ellipses(function: Program) -> Work[list[tuple[arb, arb]]]:
     return found
 
 
-def by_chebyshev(table: MomentTable, function: Integrand, bounds: list[tuple[arb, arb]], bits: int) -> Work[arb]:
+def by_chebyshev(table: MomentTable, function: TracedFunction, bounds: list[tuple[arb, arb]], bits: int) -> Steps[arb]:
     """E f, within about 2^−bits if `MOST_TERMS` suffice."""
     needed = (float((((4 * most + 1) / (size - 1)).log() + bits * math.log(2)) / size.log()) for size, most in bounds)
     degree = max(math.ceil(min(*needed, MOST_TERMS)), 2)
@@ -69,7 +69,7 @@ def by_chebyshev(table: MomentTable, function: Integrand, bounds: list[tuple[arb
     return at_precision(precision, lambda: sum(map(mul, coefficients, frame.expectations), arb(0, remainder)))
 
 
-def interpolated(function: Integrand, frame: Frame) -> Work[list[arb]]:
+def interpolated(function: TracedFunction, frame: Frame) -> Steps[list[arb]]:
     """The coefficients of T_0, …, T_degree, by a cosine transform of the values at the extrema of the last."""
     values, degree = [], frame.degree
     blur = arb(0, power_of_two(4 - working_precision()))  # at 0 or 1 itself, the function may have only a limit
@@ -82,7 +82,7 @@ def interpolated(function: Integrand, frame: Frame) -> Work[list[arb]]:
     return [spectrum[k].real / (degree if 0 < k < degree else 2 * degree) for k in range(degree + 1)]
 
 
-def by_taylor(table: MomentTable, function: Program, bound: arb, bits: int) -> Work[arb]:
+def by_taylor(table: MomentTable, function: Program, bound: arb, bits: int) -> Steps[arb]:
     """E f, given that |f| ≤ bound on [0, 1]. The result is wide, or not finite, if the law comes near a singularity."""
     centre = (yield from table.moments(1, 64))[1].mid()
     radius = arb(1)

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from measures.moments.distribution import Bracket, Distribution
-from measures.moments.sources import Work
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, ONE, ZERO, Interval, down, up
+from tte.streams import Steps
 
 MOST_CELLS = 4096
 _FINEST = fmpq(1, 2**30)  # a function with no bound on so small a cell is taken to have a pole
 
 
-class _Cell(NamedTuple):
+class _Tread(NamedTuple):
     left: Bracket
     right: Bracket
     values: Interval
@@ -35,8 +35,8 @@ class Staircase:
         self._distribution, self._values_on = distribution, values_on
         self._cells = [self._cell(Bracket(fmpq(0), ZERO, ZERO), Bracket(fmpq(1), ONE, ONE))]
 
-    def _cell(self, left: Bracket, right: Bracket) -> _Cell:
-        return _Cell(left, right, self._values_on(Interval(down(arb(left.q)), up(arb(right.q)))))
+    def _cell(self, left: Bracket, right: Bracket) -> _Tread:
+        return _Tread(left, right, self._values_on(Interval(down(arb(left.q)), up(arb(right.q)))))
 
     @property
     def values(self) -> Interval:
@@ -53,7 +53,7 @@ class Staircase:
         edges = (cell.right.lower.union(cell.right.upper) for cell in self._cells)
         return steps[-1] + sum((low - high) * edge for (low, high), edge in zip(pairwise(steps), edges, strict=False))
 
-    def narrow(self, aim: arb) -> Work[bool]:
+    def narrow(self, aim: arb) -> Steps[bool]:
         """Halve the cells that err most, and narrow the edges to match. False at the limit on cells, or at a pole."""
         unbounded = [cell for cell in self._cells if not cell.values.is_bounded]
         if len(self._cells) > MOST_CELLS or any(cell.right.q - cell.left.q < _FINEST for cell in unbounded):
@@ -71,7 +71,7 @@ class Staircase:
                 yield from self._distribution.narrow(edge, (aim.max(total / 2) / (2 * variation)).mid())
         return True
 
-    def _halve(self, is_chosen: Callable[[_Cell], bool]) -> Work[None]:
+    def _halve(self, is_chosen: Callable[[_Tread], bool]) -> Steps[None]:
         """The others are evaluated again too, since constants in the function may be better known by now."""
         cells = []
         for index, cell in enumerate(self._cells):

@@ -13,12 +13,12 @@ from collections.abc import Callable
 
 from flint import acb, arb
 
-from measures.moments.sources import Work
+from tte.streams import Steps
 
 _TERMS_PER_STEP = 500
 
 
-def mass_below(transform: Callable[[arb], acb], order: arb, reach: arb, bits: int) -> Work[arb]:
+def mass_below(transform: Callable[[arb], acb], order: arb, reach: arb, bits: int) -> Steps[arb]:
     """P(θ < q), within about 2^−bits, given that |φ(ω)| ≤ (reach/ω)^order once ω ≥ reach. So q is not an atom."""
     nats = arb(bits + 4) * arb.const_log2()
     frequency = (nats + (2 * order * nats).sqrt()).mid()

@@ -2,9 +2,10 @@
 
 from flint import arb
 
-from measures.moments.sources import MomentSource, Work
+from measures.moments.moment_sources import MomentSource
 from measures.witness import NotExchangeable
 from spaces.exact.precision import steps_at
+from tte.streams import Steps
 
 _UNIT = arb((1, -1), (1, -1))  # exactly [0, 1]
 
@@ -15,7 +16,7 @@ class MomentTable:
         self._known = [arb(1)]
         self.is_rough = False  # whether the last answer fell far short of what was asked, so may yet improve
 
-    def moments(self, count: int, bits: int) -> Work[list[arb]]:
+    def moments(self, count: int, bits: int) -> Steps[list[arb]]:
         """m_0, …, m_count, within 2^−bits if the source can manage that. What it leaves out is wide, not missing."""
         if not self._reaches(count, bits):
             fresh = yield from steps_at(bits + 16 + count.bit_length(), self._source.moments(count))

@@ -29,9 +29,10 @@ from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from measures.moments import jacobi
 from measures.moments.markov import expected
-from measures.moments.sources import ChanceSource, Work
+from measures.moments.moment_sources import ChanceSource
 from measures.moments.table import no_such_law
 from spaces.exact.precision import at_precision, steps_at
+from tte.streams import Steps
 
 
 @frozen
@@ -53,7 +54,7 @@ def widest_window(q: fmpq, moments: Sequence[arb]) -> Window:
     return _window(q, 1, 1, 1 - moments[1], height, moments[2] - moments[3] - height / 2)
 
 
-def narrowed(window: Window, source: ChanceSource, bits: int) -> Work[Window | None]:
+def narrowed(window: Window, source: ChanceSource, bits: int) -> Steps[Window | None]:
     """The next window, with an added error near 2^−bits, or None if the source declines. Needs `height` > 0."""
     q, a, b = window.q, window.a, window.b
     degree = max(2 * bits + math.ceil(float(window.blur.log_base(2))), 6)
@@ -69,7 +70,7 @@ def narrowed(window: Window, source: ChanceSource, bits: int) -> Work[Window | N
     return at_precision(precision, _carried, window, slopes, next_a, size - next_a)
 
 
-def _weighted_moments(window: Window, source: ChanceSource, count: int, origin: arb) -> Work[list[arb] | None]:
+def _weighted_moments(window: Window, source: ChanceSource, count: int, origin: arb) -> Steps[list[arb] | None]:
     """About the origin, for the law of θ weighted by v."""
     a, b = window.a, window.b
     chances = yield from source.chances(a, b, count)

@@ -15,14 +15,10 @@ from typing import Any, TypeAlias
 
 from more_itertools import partition
 
-from measures.integration.branches import abandon, all_branches, assume, branches
-from measures.integration.linear import affine_form
-from measures.integration.stand_ins import any_int
-from measures.moments.sources import Work
 from measures.names.cells import MARGIN, SHIFT, Cell, Visit, heaviest_first, parts_of, sequence_cells, whole
 from measures.names.joint_masses import Verdicts, weigh_conditions
+from measures.names.lower_mass import efforts_for, finish, likely_points, share_of, term_cells, tree_for, weigh
 from measures.names.weak_topology import WeakTopology
-from measures.names.weighing import efforts_for, finish, likely_points, share_of, term_cells, tree_for, weigh
 from measures.valuation import Valuation
 from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
@@ -34,12 +30,16 @@ from spaces.one_sided import LowerReal
 from spaces.opens import HasEvents, Open
 from spaces.products import Sequences
 from spaces.real_line import REALS, OpenInterval
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.stand_ins import any_int
+from spaces.symbolic.tracing import abandon, all_branches, assume, branches
 from tte.budget import attempt
 from tte.enclosure import Enclosure
 from tte.errors import BadInput
 from tte.names import Facts
+from tte.streams import Steps
 
-Integrand: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
+PointFunction: TypeAlias = Callable[[Any], "Numeric | LowerReal"]
 
 _MARGIN = Fraction(1, 1 << 40)  # more than the rounding of a cut
 _UNKNOWN, _PROBABILITY = Enclosure(-math.inf, math.inf), Enclosure(Fraction(0), Fraction(1))
@@ -56,7 +56,7 @@ def probability(valuation: Valuation, event: Predicate[Any]) -> Real:
     return streamed(bounds, UNIT)
 
 
-def _probability(valuation: Valuation, event: Predicate[Any], effort: int) -> Work[Enclosure]:
+def _probability(valuation: Valuation, event: Predicate[Any], effort: int) -> Steps[Enclosure]:
     space = valuation.space
     sides: list[Open[Any, Any] | None] = []
     if isinstance(space, Discrete):
@@ -73,7 +73,7 @@ def _probability(valuation: Valuation, event: Predicate[Any], effort: int) -> Wo
         if not verdicts.needs_more_than_masses:
             lower = yield from weigh_conditions(valuation, verdicts.conditions(True), effort)
             return Enclosure(lower, 1 - (yield from weigh_conditions(valuation, verdicts.conditions(False), effort)))
-    return (yield from _Sum(valuation, lambda point: int(bool(event(point))), effort).within(_PROBABILITY))
+    return (yield from _CellSum(valuation, lambda point: int(bool(event(point))), effort).within(_PROBABILITY))
 
 
 def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Real:
@@ -81,7 +81,7 @@ def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Rea
 
     def bounds(aim: Aim) -> Bounds:
         for effort in efforts_for(valuation):
-            total = _Sum(valuation, function, effort)
+            total = _CellSum(valuation, function, effort)
             extent = yield from total.extent()
             aim.cause = (
                 "a measure that is known by its name converges slowly"
@@ -94,11 +94,11 @@ def expectation(valuation: Valuation, function: Callable[[Any], Numeric]) -> Rea
     return streamed(bounds)
 
 
-def lower_expectation(valuation: Valuation, function: Integrand) -> LowerReal:
+def lower_expectation(valuation: Valuation, function: PointFunction) -> LowerReal:
     """Converges for a lower semicontinuous function that is bounded below."""
 
-    def at(effort: int) -> Work[Fraction | float]:
-        total = _Sum(valuation, function, effort)
+    def at(effort: int) -> Steps[Fraction | float]:
+        total = _CellSum(valuation, function, effort)
         extent = yield from total.extent()
         return (yield from total.within(Enclosure(extent.lo, math.inf))).lo
 
@@ -109,15 +109,15 @@ def _interval(bounds: Enclosure, effort: int) -> Interval:
     return at_precision(START_PRECISION + effort, Interval.between, bounds.lo, bounds.hi)
 
 
-class _Sum:
+class _CellSum:
     """One pass over the cells, at one effort."""
 
-    def __init__(self, valuation: Valuation, function: Integrand, effort: int) -> None:
+    def __init__(self, valuation: Valuation, function: PointFunction, effort: int) -> None:
         self._valuation, self._space, self._function, self._effort = valuation, valuation.space, function, effort
         self._visited = 0
         self._raised = self._lowered = Fraction(0)
 
-    def extent(self) -> Work[Enclosure]:
+    def extent(self) -> Steps[Enclosure]:
         """Bounds on the function everywhere. A space that was only inferred may leave some values out."""
         if getattr(self._valuation, "space_is_inferred", False):
             return _UNKNOWN
@@ -129,7 +129,7 @@ class _Sum:
                     return known
         return (yield from self._cover(whole(self._space, SHIFT, -MARGIN), self._effort))
 
-    def _cover(self, cell: Cell, most: int) -> Work[Enclosure]:
+    def _cover(self, cell: Cell, most: int) -> Steps[Enclosure]:
         """Grown cells leave no point out."""
         known = _UNKNOWN
         with suppress(BadInput):  # the function need not be defined where there is no mass
@@ -143,7 +143,7 @@ class _Sum:
             found.append((yield from self._cover(part, most // max(len(parts), 2))))
         return _meet(known, Enclosure(min(each.lo for each in found), max(each.hi for each in found)))
 
-    def within(self, extent: Enclosure) -> Work[Enclosure]:
+    def within(self, extent: Enclosure) -> Steps[Enclosure]:
         """Bounds on the integral, given bounds on the function."""
         if self._space == REALS:
             yield from self._require_defined()
@@ -158,7 +158,7 @@ class _Sum:
             yield from heaviest_first(root, Visit(Fraction(1), 1, extent), self._visit, visits)
         return Enclosure(extent.lo + self._raised, extent.hi - self._lowered)
 
-    def _require_defined(self) -> Work[None]:
+    def _require_defined(self) -> Steps[None]:
         """On a partial point, a function's bounds speak only of where it is defined."""
         x = variable()
         found = all_branches(lambda: defined(_as_real(self._function(assume(x, WHOLE_LINE)))))
@@ -170,7 +170,7 @@ class _Sum:
                 if (yield from weigh(self._valuation, inside, self._effort)) > 0:
                     raise failure.value
 
-    def _visit(self, cell: Cell, before: Enclosure) -> Work[Visit]:
+    def _visit(self, cell: Cell, before: Enclosure) -> Steps[Visit]:
         self._visited += 1
         mass = yield from weigh(self._valuation, cell.as_open(self._space), share_of(self._effort, self._visited))
         known = _meet(before, self._on_cell(cell)) if mass else before

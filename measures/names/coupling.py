@@ -18,14 +18,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from more_itertools import powerset
 
-from measures.moments.sources import Work
 from measures.names.cells import Clause
+from measures.names.lower_mass import MOST_EFFORT
 from measures.names.mass_facts import within
-from measures.names.weighing import MOST_EFFORT
 from spaces.opens import Open
 from tte.space import Space
+from tte.streams import Steps
 
-Weigh: TypeAlias = Callable[[Open[Any, Any], int], Work[Fraction]]
+Weigh: TypeAlias = Callable[[Open[Any, Any], int], Steps[Fraction]]
 
 
 class Move(NamedTuple):
@@ -58,7 +58,7 @@ class Coupling:
                     yield from self._tell(element, level)
                 yield
 
-    def _tell(self, element: Any, level: int) -> Work[None]:
+    def _tell(self, element: Any, level: int) -> Steps[None]:
         """Nothing else is told meanwhile, so the same few sets are weighed ever better until the goal is met."""
         goal = (yield from self._lower([(element,)], level, 0)) - Fraction(1, 1 << level)
         for patience in count():
@@ -68,7 +68,7 @@ class Coupling:
             for source in untold:
                 yield from self._move(source, element, level, patience)
 
-    def _move(self, source: Clause, element: Any, level: int, patience: int) -> Work[None]:
+    def _move(self, source: Clause, element: Any, level: int, patience: int) -> Steps[None]:
         """Only sets K with the target and without the source gain. The tightest hold every clause in their union."""
         space, (moves, shares) = self._space, self._state
         target = (*(known for known in source if not space.includes(known, element)), element)
@@ -84,7 +84,7 @@ class Coupling:
         move = Move(source, target, element, amount / shares[source])
         self._state = (*moves, move), {clause: share for clause, share in after.items() if share}
 
-    def _lower(self, union: Sequence[Clause], level: int, patience: int) -> Work[Fraction]:
+    def _lower(self, union: Sequence[Clause], level: int, patience: int) -> Steps[Fraction]:
         """On a coarse grid, so that no crumbs are left, and the reader of a name asks what its writer did."""
         self._queries += 1
         effort = min(8 << self._queries.bit_length() + patience, MOST_EFFORT)

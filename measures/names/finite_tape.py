@@ -87,14 +87,14 @@ class FiniteTape(Tape):
         return streamed(digits, UNIT)
 
 
-class Reader:
+class BitReader:
     """Finds the bits of any tape by their addresses."""
 
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
         self._bits: list[int] = []
-        self._splits: list[Reader] = []
-        self._parts: dict[int, Reader] = {}
+        self._splits: list[BitReader] = []
+        self._parts: dict[int, BitReader] = {}
 
     def __getitem__(self, address: Address) -> int:
         reader = self
@@ -104,9 +104,9 @@ class Reader:
             reader._bits.append(reader._tape.bit())
         return reader._bits[address[-1]]
 
-    def _below(self, step: int) -> "Reader":
+    def _below(self, step: int) -> "BitReader":
         while len(self._splits) < -step:
-            self._splits.append(Reader(self._tape.split()))
+            self._splits.append(BitReader(self._tape.split()))
         if step >= 0 and step not in self._parts:
-            self._parts[step] = Reader(self._tape.part(decode_integer(step)))
+            self._parts[step] = BitReader(self._tape.part(decode_integer(step)))
         return self._parts[step] if step >= 0 else self._splits[-step - 1]

@@ -12,11 +12,10 @@ from functools import partial
 from itertools import count, islice
 from typing import Any
 
-from measures.moments.sources import Work
 from measures.names.cells import MARGIN, SHIFT, Cell, Clause, has_cells, parts_of, whole
 from measures.names.coupling import Coupling
 from measures.names.finite_tape import OutOfBits
-from measures.names.weighing import Stepwise, efforts_for, tree_for, weigh
+from measures.names.lower_mass import Stepwise, efforts_for, tree_for, weigh
 from measures.tape import Tape
 from measures.valuation import Valuation
 from spaces.discrete import Discrete
@@ -28,7 +27,7 @@ from spaces.sierpinski import Sierpinski
 from tte.errors import BadInput
 from tte.names import Facts
 from tte.space import Space
-from tte.streams import Resumable
+from tte.streams import Resumable, Steps
 
 News = Iterator[Clause | None]
 
@@ -103,7 +102,7 @@ def _point(space: Space[Any, Any], tell: Callable[[], News]) -> Any:
     return space.rebuild(Facts(at))
 
 
-class _Uniform:
+class _DyadicLevel:
     """Example 3: a number in [low, high], which each bit halves."""
 
     def __init__(self, tape: Tape) -> None:
@@ -129,7 +128,7 @@ def _on_the_line(valuation: Valuation, tape: Tape) -> News:
 
     For two cuts s < t, one of x > s and x < t is confirmed in the end, even if there is an atom at either.
     """
-    level = _Uniform(tape.part(0))
+    level = _DyadicLevel(tape.part(0))
     low: Fraction | float = -math.inf
     high: Fraction | float = math.inf
     for effort in efforts_for(valuation):
@@ -162,7 +161,7 @@ def _cuts(low: Fraction | float, high: Fraction | float) -> tuple[Fraction, Frac
 
 def _on_one_side(valuation: Valuation, tape: Tape) -> News:
     """Where the open sets are nested, the sample lies in just those whose mass exceeds the level."""
-    space, level = valuation.space, _Uniform(tape.part(0))
+    space, level = valuation.space, _DyadicLevel(tape.part(0))
     for stage in count(1):
         level.read()
         effort = 8 * stage * stage
@@ -189,7 +188,7 @@ def _through_cells(valuation: Valuation, tape: Tape) -> News:
     The shift is drawn from within a margin of the usual one. So its bits are seldom needed, and names list the masses
     of nearly the right cells.
     """
-    level, jitter = _Uniform(tape.part(0)), _Uniform(tape.part(1))
+    level, jitter = _DyadicLevel(tape.part(0)), _DyadicLevel(tape.part(1))
     told = 0
     for effort in efforts_for(valuation):
         while True:
@@ -218,7 +217,7 @@ def _through_cells(valuation: Valuation, tape: Tape) -> News:
 
 def _weigh_parts(
     valuation: Valuation, cell: Cell, room: Fraction, effort: int
-) -> Work[tuple[list[Cell], list[Fraction]]]:
+) -> Steps[tuple[list[Cell], list[Fraction]]]:
     parts: list[Cell] = []
     masses: list[Fraction] = []
     for part in islice(parts_of(cell), 4 * effort):
@@ -231,7 +230,7 @@ def _weigh_parts(
     return parts, masses
 
 
-def _choose(level: _Uniform, before: Fraction, masses: list[Fraction], after: Fraction) -> int | None:
+def _choose(level: _DyadicLevel, before: Fraction, masses: list[Fraction], after: Fraction) -> int | None:
     """The part that certainly holds the level. Bits are read only while they, not the masses, are what is missing."""
     slack = 1 - before - sum(masses) - after
     while True:
@@ -245,5 +244,5 @@ def _choose(level: _Uniform, before: Fraction, masses: list[Fraction], after: Fr
         level.read()
 
 
-def _weigh(valuation: Valuation, clause: Clause, effort: int) -> Work[Fraction]:
+def _weigh(valuation: Valuation, clause: Clause, effort: int) -> Steps[Fraction]:
     return weigh(valuation, Open(valuation.space, (clause,)), effort)

@@ -8,10 +8,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
-from measures.moments.sources import Work
+from measures.names.lower_mass import Stepwise, weigh
 from measures.names.mass_facts import MassAbove
 from measures.names.weak_topology import WeakTopology
-from measures.names.weighing import Stepwise, weigh
 from measures.valuation import Valuation
 from spaces.discrete import Finite
 from spaces.events import Among, Predicate, Region, as_predicate, complement
@@ -22,8 +21,9 @@ from spaces.opens import HasEvents, Open
 from spaces.values import key_of
 from tte.budget import attempt
 from tte.space import Space
+from tte.streams import Steps
 
-Box: TypeAlias = dict[Hashable, tuple[Fraction, Fraction]]
+MassBox: TypeAlias = dict[Hashable, tuple[Fraction, Fraction]]
 """For each set, an open interval that holds its mass. An end outside [0, 1] says nothing."""
 
 _ANY_MASS = Fraction(-1, 8), Fraction(9, 8)
@@ -42,10 +42,10 @@ Conditions: TypeAlias = Sequence[Sequence[Exceeds]]
 
 @runtime_checkable
 class WeighsConditions(Protocol):
-    def weigh_conditions(self, conditions: Conditions, effort: int, /) -> Work[Fraction]: ...
+    def weigh_conditions(self, conditions: Conditions, effort: int, /) -> Steps[Fraction]: ...
 
 
-def weigh_conditions(mixing: Valuation, conditions: Conditions, effort: int) -> Work[Fraction]:
+def weigh_conditions(mixing: Valuation, conditions: Conditions, effort: int) -> Steps[Fraction]:
     """A lower bound on the probability of the conditions, by the interiors of their events if need be."""
     if isinstance(mixing, WeighsConditions):
         return (yield from mixing.weigh_conditions(conditions, effort))
@@ -104,7 +104,7 @@ class StandIn(Stepwise):
     def integral(self, function: object) -> None:
         self.was_asked_more = True
 
-    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Steps[Fraction]:
         self.was_asked_more = True
         yield
         return Fraction(0)
@@ -116,7 +116,7 @@ class Verdicts:
     def __init__(self, space: WeakTopology, predicate: Callable[[Any], bool], effort: int) -> None:
         self._space, self._predicate, self._effort = space, predicate, effort
         self._events: dict[Hashable, Predicate[Any]] = {}
-        self._boxes: dict[bool, list[Box]] = {True: [], False: []}
+        self._boxes: dict[bool, list[MassBox]] = {True: [], False: []}
         self.needs_more_than_masses = False
 
     def conditions(self, verdict: bool) -> Conditions:
@@ -127,7 +127,7 @@ class Verdicts:
 
     def search(self) -> Iterator[None]:
         """Split the widest side of each undecided box into overlapping halves, so that no mass falls in a crack."""
-        waiting: deque[Box] = deque([{}])
+        waiting: deque[MassBox] = deque([{}])
         for _ in range(min(self._effort, 4 * self._effort.bit_length() ** 2)):
             if not waiting:
                 return
@@ -145,7 +145,7 @@ class Verdicts:
                 waiting += [{**box, key: (low, low + reach)}, {**box, key: (high - reach, high)}]
             yield
 
-    def _run(self, box: Box) -> tuple[bool | None, list[Hashable]]:
+    def _run(self, box: MassBox) -> tuple[bool | None, list[Hashable]]:
         def mass(key: Hashable) -> Real:
             low, high = box.get(key, _ANY_MASS)
             return somewhere_in(at_precision(128, Interval.between, max(low, Fraction(0)), min(high, Fraction(1))))
@@ -156,7 +156,7 @@ class Verdicts:
         self.needs_more_than_masses |= stand_in.was_asked_more
         return verdict, list(stand_in.asked)
 
-    def _enlarged(self, box: Box, verdict: bool) -> Work[Box]:
+    def _enlarged(self, box: MassBox, verdict: bool) -> Steps[MassBox]:
         """Push each end outward, by bisection, as far as the verdict stands."""
         for key, side in [(key, side) for key in box for side in (0, 1)]:
             good, bad = box[key][side], _ANY_MASS[side]
@@ -173,7 +173,7 @@ class Verdicts:
         return box
 
 
-def _inside(inner: Box, outer: Box) -> bool:
+def _inside(inner: MassBox, outer: MassBox) -> bool:
     return all(
         low <= inner.get(key, _ANY_MASS)[0] and inner.get(key, _ANY_MASS)[1] <= high
         for key, (low, high) in outer.items()

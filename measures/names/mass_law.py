@@ -5,10 +5,9 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from measures.moments.sources import Work
 from measures.names.joint_masses import Conditions, mass_between, weigh_conditions
+from measures.names.lower_mass import Stepwise, efforts_for, share_of
 from measures.names.mass_facts import intervals
-from measures.names.weighing import Stepwise, efforts_for, share_of
 from measures.valuation import Valuation
 from spaces.events import Predicate
 from spaces.exact.intervals import Interval
@@ -20,6 +19,7 @@ from spaces.real_line import REALS
 from tte.budget import attempt
 from tte.enclosure import Enclosure
 from tte.space import Space
+from tte.streams import Steps
 
 
 class MassLaw(Stepwise):
@@ -34,7 +34,7 @@ class MassLaw(Stepwise):
     def is_partial(self) -> bool:  # type: ignore[override]
         return isinstance(self.mixing, Stepwise) and self.mixing.is_partial
 
-    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Steps[Fraction]:
         return weigh_conditions(self.mixing, self.conditions(open_set), effort)
 
     def conditions(self, masses: Open[Any, Any]) -> Conditions:
@@ -48,7 +48,7 @@ class MassLaw(Stepwise):
 
         return streamed(bounds)
 
-    def _by_parts(self, function: Callable[[Any], Numeric], effort: int) -> Work[Interval | None]:
+    def _by_parts(self, function: Callable[[Any], Numeric], effort: int) -> Steps[Interval | None]:
         """If f ≥ f_i on the i-th of n steps, then E f(θ) ≥ f_0 + Σ (f_i − f_(i−1))·P(θ ≥ i/n). Likewise above."""
         steps = max(effort // 8, 2)
         lower = upper = low = high = Fraction(0)

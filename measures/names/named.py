@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from measures.moments.sources import Work
-from measures.names.ledgers import ledger_for
+from measures.names.lower_mass import CODES_PER_EFFORT, Stepwise
 from measures.names.mass_facts import MassAbove, carried, is_everything
-from measures.names.weighing import CODES_PER_EFFORT, Stepwise
+from measures.names.packing_bounds import ledger_for
 from spaces.opens import Open
 from tte.errors import InvalidName
 from tte.names import Facts
 from tte.space import Space
+from tte.streams import Steps
 from tte.turns import in_turn
 
 _CODES_PER_STEP = 16
@@ -30,7 +30,7 @@ class Named(Stepwise):
     def space(self) -> Space[Any, Any]:
         return self._space
 
-    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Steps[Fraction]:
         while self._read < CODES_PER_EFFORT * effort and in_turn(self._read_one):
             if self._read % _CODES_PER_STEP == 0:
                 yield

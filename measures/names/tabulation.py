@@ -10,16 +10,16 @@ from typing import Any
 
 from attrs import frozen
 
-from measures.moments.sources import Work
 from measures.names.cells import Clause
 from measures.names.finite_tape import Address
+from measures.names.lower_mass import CODES_PER_EFFORT, Stepwise
 from measures.names.mass_facts import apart, carried, covers, is_nothing
 from measures.names.variable_space import Bits, NamedVariable, Yields
-from measures.names.weighing import CODES_PER_EFFORT, Stepwise
 from spaces.opens import Open
 from spaces.products import Sequences
 from tte.errors import InvalidName
 from tte.space import Space
+from tte.streams import Steps
 
 
 @frozen(eq=False)
@@ -42,7 +42,7 @@ class Tabulated(Stepwise):
     def space(self) -> Space[Any, Any]:
         return self._variable.space
 
-    def weigh(self, open_set: Open[Any, Any], effort: int) -> Work[Fraction]:
+    def weigh(self, open_set: Open[Any, Any], effort: int) -> Steps[Fraction]:
         if self._table[0] < effort:
             effort = max(effort, self._table[0] * 5 // 4)
             facts: list[Yields] = []
@@ -70,7 +70,7 @@ class Tabulated(Stepwise):
             told = (term for cylinder in told for _, term in cylinder.constraints())
         return dict.fromkeys(told)
 
-    def _tabulate(self, facts: Sequence[Yields]) -> Work[_Row]:
+    def _tabulate(self, facts: Sequence[Yields]) -> Steps[_Row]:
         """Split the tapes on the bit that most facts wait for. Those that wait for none hold on the whole row."""
         top: list[_Row] = []
         told = [(fact.bits, fact.element) for fact in facts if not self.space.is_everything(fact.element)]

@@ -14,12 +14,12 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from attrs import frozen
 
 from measures.names.cells import Clause
-from measures.names.finite_tape import Address, FiniteTape, Reader
-from measures.tape import Rejected, Tape
+from measures.names.finite_tape import Address, BitReader, FiniteTape
+from measures.tape import Tape
 from spaces.exact.number import Real
 from tte.budget import attempt
 from tte.codes import decode_integer, decode_list, encode_integer, encode_list, pair, unpair
-from tte.errors import BadInput
+from tte.errors import BadInput, Rejected
 from tte.names import Facts
 from tte.semidecision import Semidecision
 from tte.space import Space, require_space
@@ -154,7 +154,7 @@ class NamedVariable(Generic[Value]):
     facts: Facts[Yields]
 
     def __call__(self, tape: Tape) -> Value:
-        reader = Reader(tape.split())
+        reader = BitReader(tape.split())
 
         def on_this_tape(fact: Yields) -> Clause:
             return (fact.element,) if all(reader[address] == bit for address, bit in fact.bits) else ()

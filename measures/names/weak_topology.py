@@ -11,8 +11,8 @@ from typing import Any
 from attrs import field, frozen
 
 from measures.names.cells import Cell, Clause, interleaved, parts_of, whole
-from measures.names.descriptions import Description
 from measures.names.mass_facts import MassAbove, apart, covers
+from measures.names.name_writer import Description
 from measures.names.named import Named
 from measures.valuation import Valuation
 from spaces.exact.deciding import current_judge

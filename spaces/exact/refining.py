@@ -1,14 +1,14 @@
 """Shrinking the bounds on a node: more precision for its arithmetic, and more steps for its sources."""
 
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from typing import TypeAlias
 
 from flint import arb
 
-from spaces.exact.aiming import culprits, shrink_needed, widths_for
+from spaces.exact.error_allocation import culprits, shrink_needed, widths_for
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node
 from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, exponent_of, power_of_two
@@ -16,6 +16,7 @@ from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.sources import Aim, Source
 from tte.budget import seconds_left, steps_for
 from tte.errors import Undecided
+from tte.streams import Steps
 
 Goal: TypeAlias = Callable[[Interval], arb | None]
 """The width to aim for, given the bounds so far; None for "just narrower"."""
@@ -63,7 +64,7 @@ def to_width(width: arb | None) -> Goal:
     return lambda _: width
 
 
-def refine_quietly(node: Node, goal: Goal, steps: int | None = None) -> Generator[None, None, Interval]:
+def refine_quietly(node: Node, goal: Goal, steps: int | None = None) -> Steps[Interval]:
     """As part of other work: pause after each step, and return the bounds once the goal or the last step is reached."""
     known = WHOLE_LINE
     for known in islice(refine(node, goal), steps):

@@ -35,7 +35,7 @@ _NARROW_BITS = 40  # balls this accurate are worth passing whole, which halves t
 
 
 @frozen
-class _Family:
+class _ChartedLaws:
     """Laws on a domain, carried to the line by an increasing `chart`. Mass moves right with the first shape, and
     left with the second."""
 
@@ -73,7 +73,7 @@ def _disc(centre: arb, radius: arb) -> acb:
 class _Tail:
     """The CDF (sign 1) or the survival function (sign -1), of the shapes and then x."""
 
-    family: _Family
+    family: _ChartedLaws
     sign: int
 
     def primitive(self, exact: Callable[..., fmpq | None] = lambda *operands: None) -> Primitive:
@@ -160,10 +160,10 @@ class _Tail:
 
 
 @frozen
-class _Inverse:
+class _Quantile:
     """The point of the line at which the CDF (sign 1) or the survival function (sign -1) meets a level."""
 
-    family: _Family
+    family: _ChartedLaws
     sign: int
 
     def primitive(self) -> Primitive:
@@ -234,17 +234,17 @@ def _beta_exactly(a: fmpq, b: fmpq, x: fmpq) -> fmpq | None:
     return sum((math.comb(trials, k) * x**k * (1 - x) ** (trials - k) for k in range(int(a.p), trials + 1)), fmpq(0))
 
 
-_GAMMA = _Family(
+_GAMMA = _ChartedLaws(
     "gamma", LogGamma, NONNEGATIVE, lambda x: x.log(), lambda a, x: _power(x, a - 1) * (-x - a.lgamma()).exp()
 )
-_BETA = _Family(
+_BETA = _ChartedLaws(
     "beta",
     LogitBeta,
     UNIT,
     lambda x: x.log() - (1 - x).log(),
     _beta_density,
 )
-_LOGIT_BETA = _Family("logit_beta", LogitBeta, WHOLE_LINE, lambda t: t, _logit_beta_density)
+_LOGIT_BETA = _ChartedLaws("logit_beta", LogitBeta, WHOLE_LINE, lambda t: t, _logit_beta_density)
 
 
 def _normal_quantile(level: arb) -> arb:
@@ -265,9 +265,9 @@ logit_beta_cdf = _operation(
     _Tail(_LOGIT_BETA, 1).primitive(lambda a, b, t: fmpq(1, 2) if a == b > 0 and t == 0 else None)
 )
 
-log_gamma_quantile = _operation(_Inverse(_GAMMA, 1).primitive())
-log_gamma_upper_quantile = _operation(_Inverse(_GAMMA, -1).primitive())
-logit_beta_quantile = _operation(_Inverse(_LOGIT_BETA, 1).primitive())
+log_gamma_quantile = _operation(_Quantile(_GAMMA, 1).primitive())
+log_gamma_upper_quantile = _operation(_Quantile(_GAMMA, -1).primitive())
+logit_beta_quantile = _operation(_Quantile(_LOGIT_BETA, 1).primitive())
 
 normal_quantile = _operation(
     Primitive(

@@ -18,7 +18,7 @@ from measures import (
     uniform,
 )
 from spaces import NATURALS, REALS, above, below, between, real
-from tests.measures.integration.test_sampled import check, flips
+from tests.measures.execution.test_sampled import check, flips
 from theorems import distribution_of
 from tte import BadInput, Transformer
 

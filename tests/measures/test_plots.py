@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from measures import bernoulli, beta, blackwell_macqueen, categorical, dirac, normal, poisson, uniform
+from measures.diagnostics.batch_refinement import float_above, float_below
 from measures.plots import plot_cdf, plot_credible_band, plot_histogram, plot_width
-from measures.surveying import float_above, float_below
 from spaces import exp, pi, real, sin
 from theorems import distribution_of, posterior
 from tte import BadInput, Undecided

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 from measures import Tape, bernoulli, beta, categorical, cauchy, mixture, normal, poisson, uniform
-from measures.levels import Level, Shares
+from measures.discrete_inversion import Level, Shares
 from spaces import above, exp, pi, real, sqrt
-from tests.measures.families import test_continuous, test_counting
+from tests.measures.distributions import test_continuous, test_counting
 from tte import BadInput
 
 CONTINUOUS = [

@@ -16,7 +16,7 @@ from measures import (
     probability_measures,
 )
 from spaces import BITS, above, below, sqrt
-from tests.measures.prediction.known_rules import (
+from tests.measures.rules.known_rules import (
     BETA_4_8_BELOW,
     POINTS,
     TEN,

@@ -105,7 +105,7 @@ class Entries(Record):
             target[key] = value
 
 
-class Cell(Record):
+class Closure(Record):
     """A variable that a function closes over."""
 
     def read(self) -> Sequence[Any]:
@@ -273,7 +273,7 @@ class Composite(Record):
         return self._build(*map(image, self.parts))
 
 
-class Array(Record):
+class NumericArray(Record):
     """A NumPy array of numbers."""
 
     def read(self) -> Sequence[Any]:
@@ -291,11 +291,11 @@ class Array(Record):
         return np.frombuffer(data, dtype).reshape(shape).copy()
 
     def undo(self) -> None:
-        if type(self) is Array and self.owner.flags.writeable and self.read()[:2] == self.parts[:2]:
+        if type(self) is NumericArray and self.owner.flags.writeable and self.read()[:2] == self.parts[:2]:
             self.owner[...] = self.blank(lambda part: part)
 
 
-class Pickled(Array):
+class Pickled(NumericArray):
     """Another package's container, such as a DataFrame. Its parts are the objects that it holds, then its bytes."""
 
     def read(self) -> Sequence[Any]:
@@ -355,7 +355,7 @@ _COMPOSITES: Sequence[tuple[Any, Callable[[Any], Sequence[Any]], Callable[..., A
     (_lru_cache_wrapper, _cached_by, lambda old, f, *_: lru_cache(**old.cache_parameters())(f)),
     ((MappingProxyType, type({}.keys()), type({}.values()), type({}.items())), gc.get_referents, _view_of),
 )
-_CONTAINERS: Sequence[tuple[Any, type[Record]]] = (((list, deque, set), Items), (dict, Entries), (CellType, Cell))
+_CONTAINERS: Sequence[tuple[Any, type[Record]]] = (((list, deque, set), Items), (dict, Entries), (CellType, Closure))
 
 
 def records_of(value: Any, is_users_class: bool) -> list[Record]:
@@ -369,7 +369,7 @@ def records_of(value: Any, is_users_class: bool) -> list[Record]:
         *(record(value) for kind, record in _CONTAINERS if isinstance(value, kind)),
     ]
     if type(value) is np.ndarray and not value.dtype.hasobject:
-        found.append(Array(value))
+        found.append(NumericArray(value))
     elif is_users_class or isinstance(value, SimpleNamespace):
         found.append(Attributes(value))
     elif found:

@@ -22,7 +22,7 @@ import numpy as np
 from tte.errors import Impure
 from tte.gateway.bytecode import Usage, usage_of
 from tte.gateway.randomness import is_source_of_novelty
-from tte.gateway.records import UNBOUND, Attributes, Cell, Function, Members, Namespace, Record, records_of
+from tte.gateway.records import UNBOUND, Attributes, Closure, Function, Members, Namespace, Record, records_of
 from tte.origins import is_dependency, is_installed, is_library, package_of
 from tte.watchdog import is_alone
 
@@ -124,7 +124,7 @@ class Snapshot:
     def _visit_function(self, function: FunctionType) -> Iterator[Any]:
         module, code = function.__globals__.get("__name__"), function.__code__
         if is_library(module):  # it may call a function that has been handed over, or a measure's sampler
-            yield from (x for cell in function.__closure__ or () for x in Cell(cell).parts if _is_call(x))
+            yield from (x for cell in function.__closure__ or () for x in Closure(cell).parts if _is_call(x))
             return
         self.has_foreign_objects |= not _is_users(module)
         yield from self._keep(Function(function))
@@ -178,7 +178,7 @@ class Snapshot:
     def adopt_late_names(self) -> None:
         """A name that was not bound yet, as that of a recursive function's own law, means what it was first given."""
         for record in self.changeable:
-            if type(record) in (Cell, Namespace) and any(part is UNBOUND for part in record.parts):
+            if type(record) in (Closure, Namespace) and any(part is UNBOUND for part in record.parts):
                 record.parts = [
                     new if old is UNBOUND else old for old, new in zip(record.parts, record.read(), strict=True)
                 ]

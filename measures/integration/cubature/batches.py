@@ -1,15 +1,16 @@
 """Cells improved in batches, each a step long, which the workers of an executor can share."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from attrs import evolve
 from more_itertools import constrained_batches
 
-from measures.integration.cubature.cells import Cell, Region
-from measures.integration.cubature.improving import Demand, Outcome, improve
-from spaces.exact.parcels import Parcel, Recipe, Recipes
+from measures.integration.cubature.adaptive_step import Demand, Improvement, improve
+from measures.integration.cubature.subregions import CompiledPiece, Subregion
+from spaces.exact.serialisation import Parcel, Recipe, Recipes
 from tte.parallel import current_workers, gather
+from tte.streams import Steps
 
 STEP_COST = 8000  # about 50 ms, in the units of `cost_of`
 
@@ -17,12 +18,12 @@ _SHARES = 8  # of a round: enough to keep the workers evenly busy, since costs a
 _LEAST_SHARE = STEP_COST // 8  # worth a journey
 
 
-def cost_of(cell: Cell, demand: Demand) -> int:
+def cost_of(cell: Subregion, demand: Demand) -> int:
     digits = 1 + (demand.known_bits // 64) ** 2
     return int((60 + cell.region.weighted.cost) * 4 ** max(len(cell.box) - 1, 0) * digits)
 
 
-def improve_in_batches(cells: Sequence[Cell], demand: Demand) -> Generator[None, None, list[Outcome]]:
+def improve_in_batches(cells: Sequence[Subregion], demand: Demand) -> Steps[list[Improvement]]:
     """The outcomes, and their order, do not depend on who does the work."""
     size, cost = STEP_COST, partial(cost_of, demand=demand)
     if current_workers.get():
@@ -32,22 +33,22 @@ def improve_in_batches(cells: Sequence[Cell], demand: Demand) -> Generator[None,
     return [outcome for outcomes in results for outcome in outcomes]
 
 
-def _parcel(batch: Sequence[Cell], demand: Demand) -> Parcel[list[Outcome]]:
+def _parcel(batch: Sequence[Subregion], demand: Demand) -> Parcel[list[Improvement]]:
     return Parcel(improve, (batch, demand), _RECIPES, [*dict.fromkeys(cell.region for cell in batch)])
 
 
-def _region_recipe(region: Region) -> Recipe:
+def _region_recipe(region: CompiledPiece) -> Recipe:
     """Compiled code cannot travel, so a region is compiled again."""
-    return Region, (region.piece,)
+    return CompiledPiece, (region.piece,)
 
 
-def _cell_recipe(cell: Cell) -> Recipe | None:
+def _cell_recipe(cell: Subregion) -> Recipe | None:
     places = [*map(cell.region.boundaries.index, cell.undecided)]
     return (_with_undecided, (evolve(cell, undecided=()), places)) if places else None
 
 
-def _with_undecided(cell: Cell, places: list[int]) -> Cell:
+def _with_undecided(cell: Subregion, places: list[int]) -> Subregion:
     return evolve(cell, undecided=tuple(cell.region.boundaries[place] for place in places))
 
 
-_RECIPES: Recipes = {Region: _region_recipe, Cell: _cell_recipe}
+_RECIPES: Recipes = {CompiledPiece: _region_recipe, Subregion: _cell_recipe}

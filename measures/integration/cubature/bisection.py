@@ -6,19 +6,20 @@ from itertools import pairwise
 from attrs import evolve
 from flint import arb, fmpq
 
-from measures.integration.cubature.cells import Cell, estimated
-from measures.integration.cubature.pieces import Axis, Side
-from measures.integration.cubature.quadrature import centre_and_radius, real_box, volume
+from measures.integration.cubature.subregions import Subregion, estimated
+from measures.integration.pieces import Axis
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import ZERO, Interval, exponent_of
 from spaces.exact.number import Real
+from spaces.numerics.boxes import Side
+from spaces.numerics.gauss_legendre import centre_and_radius, real_box, volume
 from tte.errors import DomainError
 
 _STEEP = 16
 _BULK = 8  # in units of a law's scale, either side of its centre
 
 
-def cut(cell: Cell, place: int, points: Sequence[fmpq] = ()) -> list[Cell]:
+def cut(cell: Subregion, place: int, points: Sequence[fmpq] = ()) -> list[Subregion]:
     """Across one axis, at the given points or in the usual place."""
     side = cell.box[place]
     ends = [side.low, *(points or _usual_cuts(cell.region.piece.axes[place], side)), side.high]
@@ -27,7 +28,7 @@ def cut(cell: Cell, place: int, points: Sequence[fmpq] = ()) -> list[Cell]:
     return [part for box in boxes for part in estimated(evolve(child, box=box))]
 
 
-def bisect(cell: Cell) -> list[Cell]:
+def bisect(cell: Subregion) -> list[Subregion]:
     """Across the axis that leaves the least doubt in cells that quadrature cannot take, or else each axis in turn."""
     for place, side in enumerate(cell.box):
         if side == (None, None) or len(cell.box) == 1:
@@ -44,7 +45,7 @@ def bisect(cell: Cell) -> list[Cell]:
     return min(gainful, key=lambda option: option[0])[1] if gainful else options[0]
 
 
-def _steepest_axis(cell: Cell) -> int | None:
+def _steepest_axis(cell: Subregion) -> int | None:
     """The axis whose width inflates the bound most, if one does so greatly. One cut may not yet show that."""
     sides = [side.interval() for side in cell.box]
     heights = []
@@ -59,13 +60,13 @@ def _steepest_axis(cell: Cell) -> int | None:
     return heights.index(least) if 0 < _STEEP * least * volume(cell.box) < cell.bounds.magnitude else None
 
 
-def _doubt(cells: list[Cell]) -> tuple[int, arb]:
+def _doubt(cells: list[Subregion]) -> tuple[int, arb]:
     """How many are not smooth, and their width."""
     rough = [cell.bounds.width for cell in cells if not is_smooth(cell)]
     return len(rough), sum(rough, ZERO).mid()
 
 
-def is_smooth(cell: Cell) -> bool:
+def is_smooth(cell: Subregion) -> bool:
     if not cell.is_finite or any(boundary.places for boundary in cell.undecided):
         return False
     return all(size.is_finite() for size in cell.region.weighted.size_on(real_box(cell.box)))

@@ -5,13 +5,14 @@ from functools import cached_property
 
 from flint import arb, arb_poly, fmpq
 
-from measures.integration.cubature.formulas import Formulas
-from measures.integration.cubature.pieces import Piece, Side, verdict
-from measures.integration.cubature.quadrature import centre_and_radius
-from measures.integration.integral import Guard
-from spaces.exact.derivatives import derivative
+from measures.integration.pieces import Piece, verdict
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
+from spaces.numerics.boxes import Side
+from spaces.numerics.formulas import Formulas
+from spaces.numerics.gauss_legendre import centre_and_radius
+from spaces.symbolic.derivatives import derivative
+from spaces.symbolic.guards import Guard
 
 _TERMS = 5
 

@@ -13,21 +13,21 @@ from typing import NamedTuple
 from attrs import evolve
 from flint import fmpq
 
-from measures.integration.cubature.factors import Factor, Kind, is_constant, merged
-from measures.integration.cubature.formulas import Formulas
-from measures.integration.cubature.integrand import Integrand
-from measures.integration.cubature.peaks import LogDerivatives
-from measures.integration.cubature.pieces import Side
-from measures.integration.cubature.stirling import gamma_argument, is_gamma, rational_constant, with_gamma_ratios
 from spaces.exact.graph import Node, in_order
 from spaces.exact.intervals import Interval
 from spaces.exact.number import apply, as_real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG_GAMMA
+from spaces.numerics.boxes import Side
+from spaces.numerics.formulas import Formulas
+from spaces.numerics.integrand import Integrand
+from spaces.numerics.log_taylor_bound import LogDerivatives
+from spaces.symbolic.products import Factor, Kind, is_constant, merged
+from spaces.symbolic.stirling import gamma_argument, is_gamma, rational_constant, with_gamma_ratios
 from tte.errors import DomainError
 
 
-class LogConcave(NamedTuple):
+class ConcaveSplit(NamedTuple):
     """An integrand as a product of two."""
 
     derivatives: LogDerivatives  # of the log-concave one
@@ -45,7 +45,7 @@ class _Is(Flag):
     AFFINE = CONVEX | CONCAVE
 
 
-class _Prover:
+class _Curvature:
     def __init__(self, integrand: Integrand, box: Sequence[Side]) -> None:
         self._integrand, self._sides = integrand, [side.interval() for side in box]
 
@@ -104,19 +104,19 @@ def _mirrored(shape: _Is) -> _Is:
     return (_Is.CONCAVE if convex else _Is.UNKNOWN) | (_Is.CONVEX if concave else _Is.UNKNOWN)
 
 
-def log_concave_part(integrand: Integrand, box: Sequence[Side]) -> LogConcave | None:
+def log_concave_part(integrand: Integrand, box: Sequence[Side]) -> ConcaveSplit | None:
     """None if no factor that matters is proved to be log-concave on the box."""
     try:
-        concave, rest = _sorted_out(_Prover(integrand, box), integrand.factors)
+        concave, rest = _sorted_out(_Curvature(integrand, box), integrand.factors)
     except DomainError:
         return None
     if not any((part := Integrand(integrand.variables, concave)).sharp):
         return None
     others = Integrand(integrand.variables, with_gamma_ratios(merged(rest)))
-    return LogConcave(LogDerivatives(part, concave), others)
+    return ConcaveSplit(LogDerivatives(part, concave), others)
 
 
-def _sorted_out(prover: _Prover, factors: Sequence[Factor]) -> tuple[list[Factor], list[Factor]]:
+def _sorted_out(prover: _Curvature, factors: Sequence[Factor]) -> tuple[list[Factor], list[Factor]]:
     concave, rest = list[Factor](), list[Factor]()
     for factor in factors:
         (concave if factor.variables and prover.is_log_concave(factor) else rest).append(factor)
@@ -143,7 +143,7 @@ def _as_beta(factor: Factor, spare: dict[Factor, fmpq]) -> list[Factor] | None:
     return None
 
 
-def _as_gamma(factor: Factor, spare: dict[Factor, fmpq], prover: _Prover) -> list[Factor] | None:
+def _as_gamma(factor: Factor, spare: dict[Factor, fmpq], prover: _Curvature) -> list[Factor] | None:
     """v^(u + c) as v^u and v^c, if there is a Γ(u) to divide each row by."""
     if factor.kind is Kind.EXPONENTIAL or factor.expression.operation is not POWER or not factor.weights[0] > 0:
         return None

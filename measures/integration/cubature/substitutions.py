@@ -7,12 +7,13 @@ from typing import NamedTuple
 from attrs import evolve
 from flint import fmpq
 
-from measures.integration.cubature.factors import Factor, Kind, factorise, merged
-from measures.integration.cubature.pieces import Axis, Piece, Side
-from measures.integration.cubature.solving import Case, intricacy, solve_for
-from spaces.exact.confining import confined
+from measures.integration.pieces import Axis, Piece
+from measures.integration.solving import Case, intricacy, solve_for
+from spaces.exact.assume_range import confined
 from spaces.exact.number import Real, variable
-from spaces.exact.polynomials import as_rational_functions
+from spaces.numerics.boxes import Side
+from spaces.symbolic.products import Factor, Kind, factorise, merged
+from spaces.symbolic.rational import as_rational_functions
 
 _MAX_DEGREE = 2000
 

@@ -10,16 +10,17 @@ from functools import reduce
 from flint import arb, fmpq
 from more_itertools import divide
 
-from measures.integration.cubature import growth
-from measures.integration.cubature.factors import Column, Factor, Kind
-from measures.integration.cubature.formulas import Constants, Formulas
-from measures.integration.cubature.growth import NOUGHT, Growth
-from measures.integration.cubature.integrand import Integrand
-from measures.integration.cubature.pieces import Axis, Piece, Side
-from measures.integration.cubature.simplify import mass_between
+from measures.integration.pieces import Axis, Piece
+from measures.integration.simplify import mass_between
 from spaces.exact import intervals
 from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval
 from spaces.exact.number import Real, somewhere_in
+from spaces.numerics import growth
+from spaces.numerics.boxes import Side
+from spaces.numerics.formulas import Constants, Formulas
+from spaces.numerics.growth import NOUGHT, Growth
+from spaces.numerics.integrand import Integrand
+from spaces.symbolic.products import Column, Factor, Kind
 
 
 def probability(piece: Piece, box: Sequence[Side]) -> Interval:

@@ -5,9 +5,9 @@ from itertools import product
 import pytest
 
 from measures import beta, gamma
+from measures.asymptotics.models import likelihood_on_boxes
 from measures.conditioning import joint_likelihood
 from measures.densities.majorants import majorant
-from measures.estimation.models import likelihood_on_boxes
 from spaces import above, real
 from spaces.exact.number import substitute, variable
 

@@ -6,7 +6,7 @@ import pytest
 
 from measures import NotExchangeable, bernoulli
 from spaces import log, sqrt
-from tests.measures.prediction.known_rules import TEN, laplace
+from tests.measures.rules.known_rules import TEN, laplace
 from theorems import posterior
 from tte import DomainError
 

@@ -8,9 +8,9 @@ from flint import acb, arb, fmpq
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from measures.moments.chebyshev import VaalerBounds, bits_lost, chebyshev_moments
 from measures.moments.markov import MarkovBounds
 from measures.moments.stieltjes import mass_below
+from measures.moments.vaaler import VaalerBounds, bits_lost, chebyshev_moments
 from measures.moments.windowed import narrowed, widest_window
 from spaces.exact.precision import at_precision, steps_at
 from tests.measures.moments.mixtures import Mixture, Rough, exact, mixtures, points, rational, run

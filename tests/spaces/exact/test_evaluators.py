@@ -15,8 +15,8 @@ from spaces import exp, pi, real, sqrt
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import Interval
 from spaces.exact.number import substitute, variable
-from spaces.exact.polynomials import as_rational_functions
 from spaces.exact.precision import at_precision
+from spaces.symbolic.rational import as_rational_functions
 from tests.spaces.exact.expressions import (
     ARITHMETIC,
     BINARY,

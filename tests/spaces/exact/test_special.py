@@ -15,7 +15,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.intervals import NONNEGATIVE, UNIT, Interval
 from spaces.exact.number import variable
 from spaces.exact.precision import at_precision
-from tests.measures.families.oracle import check, mpf
+from tests.measures.distributions.oracle import check, mpf
 from tte import DomainError
 
 

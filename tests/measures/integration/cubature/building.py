@@ -4,13 +4,14 @@ from fractions import Fraction
 
 import mpmath
 
-from measures.families.heavy_tailed import CAUCHY, StandardStudent
-from measures.families.shaped import StandardBeta, StandardGamma
-from measures.families.standard import NORMAL, UNIFORM
-from measures.integration.integral import Draw, Guard, Integral
+from measures.distributions.gamma_beta import StandardBeta, StandardGamma
+from measures.distributions.heavy_tailed import CAUCHY, StandardStudent
+from measures.distributions.standard import NORMAL, UNIFORM
+from measures.integration.integral import Draw, Integral
 from measures.integration.integrate import integrate
 from spaces import real
 from spaces.exact.number import variable
+from spaces.symbolic.guards import Guard
 
 __all__ = ["CAUCHY", "NORMAL", "UNIFORM", "beta", "check", "gamma", "integral", "student"]
 

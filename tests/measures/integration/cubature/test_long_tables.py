@@ -9,16 +9,16 @@ import pytest
 from flint import acb, arb, fmpq
 
 from measures import bayes, cauchy, uniform
-from measures.integration.cubature import formulas
-from measures.integration.cubature.factors import factorise
-from measures.integration.cubature.integrand import Integrand
-from measures.integration.cubature.pieces import Side
 from measures.integration.cubature.tails import coarsened, power_law_bounds
 from spaces import exp, log, real
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import Interval
 from spaces.exact.number import variable
 from spaces.exact.precision import at_precision
+from spaces.numerics import formulas
+from spaces.numerics.boxes import Side
+from spaces.numerics.integrand import Integrand
+from spaces.symbolic.products import factorise
 from tests.measures.integration.cubature.building import check
 
 ROWS = [

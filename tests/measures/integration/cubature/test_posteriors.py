@@ -8,17 +8,18 @@ import pytest
 from flint import acb, arb, fmpq
 
 from measures import bayes, beta, cauchy, exponential, gamma, normal, poisson, product, uniform
-from measures.families.shaped import EXPONENTIAL
-from measures.integration.cubature.cells import Cell, Region, estimated
+from measures.distributions.gamma_beta import EXPONENTIAL
+from measures.integration.cubature.concave_tail_bound import tangent_bounds
 from measures.integration.cubature.concavity import log_concave_part
-from measures.integration.cubature.factors import factorise
-from measures.integration.cubature.integrand import Integrand
-from measures.integration.cubature.pieces import Side
-from measures.integration.cubature.simplify import as_piece
-from measures.integration.cubature.tangents import tangent_bounds
-from measures.integration.integral import Draw, Guard, Integral
+from measures.integration.cubature.subregions import CompiledPiece, Subregion, estimated
+from measures.integration.integral import Draw, Integral
+from measures.integration.simplify import as_piece
 from spaces import above, atan, exp, log, log_gamma, sqrt
 from spaces.exact.number import variable
+from spaces.numerics.boxes import Side
+from spaces.numerics.integrand import Integrand
+from spaces.symbolic.guards import Guard
+from spaces.symbolic.products import factorise
 from tests.measures.integration.cubature.building import UNIFORM, check
 
 x, y = variable(), variable()
@@ -30,8 +31,8 @@ def box_of(*sides):
 
 def cell_bounds(laws, guards, integrand, box, depth=0):
     draws = tuple(Draw(name, law, None, None) for name, law in zip((x, y), laws, strict=False))
-    region = Region(as_piece(Integral(draws, guards, integrand)))
-    return estimated(Cell(region, box, region.boundaries, depth=depth))[0].bounds
+    region = CompiledPiece(as_piece(Integral(draws, guards, integrand)))
+    return estimated(Subregion(region, box, region.boundaries, depth=depth))[0].bounds
 
 
 def test_a_constant_beside_exponential_growth_does_not_vanish_with_it():

@@ -1,0 +1,1 @@
+"""Large-sample theory: maximum likelihood, information, and distances between measures."""

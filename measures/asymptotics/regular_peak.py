@@ -1,0 +1,45 @@
+"""The mode of a density with the curvature of its logarithm there, once that peak is proved to be regular."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from measures.densities.log_densities import log_formula
+from measures.densities.modes import summit_of
+from measures.densities.reading import density_of, explored
+from measures.valuation import Valuation
+from spaces import Real
+from spaces.exact.number import streamed, substitute
+from spaces.exact.refining import refine
+from spaces.numerics.objective import Derivatives
+from spaces.symbolic.reparametrisation import Chart
+from tte import Undecided
+from tte.budget import Budget
+
+
+class Peak(NamedTuple):
+    mode: Sequence[Real]
+    information: Sequence[Sequence[Real]]
+    """Minus the Hessian of the log-density, which is positive definite."""
+    is_scalar: bool
+
+
+def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
+    density = density_of(explored(valuation))
+    summit, found = summit_of(density), list[int]()
+
+    def certify() -> Iterator[None]:
+        found.append((yield from summit.certify_regular()))
+
+    budget.drain(certify())
+    if not found:
+        raise Undecided(f"within {budget}, the mode was not proved to be regular: {summit.hindrance}")
+    plain = Chart.of(density.variables, [(None, None)] * len(density.variables))
+    graphs = Derivatives(log_formula(plain, density.pieces[found[0]].formula, constants=False), plain.coordinates)
+    top = list(zip(plain.coordinates, summit.point, strict=True))
+    information = [[_sealed(-entry) for entry in substitute(row, top)] for row in graphs.hessian]
+    return Peak(summit.point, information, density.is_scalar)
+
+
+def _sealed(number: Real) -> Real:
+    """The same number as one leaf: its graph is as large as the data, and would be run again at every use."""
+    return number if number.rational is not None else streamed(lambda aim: refine(number, lambda _: aim.width))

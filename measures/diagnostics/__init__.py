@@ -1,0 +1,1 @@
+"""Holding a sampler's output against guaranteed bounds."""

@@ -1,0 +1,1 @@
+"""The named distributions, and the ways to combine them."""

@@ -1,0 +1,35 @@
+"""Powers, factorials and normalising constants: rational where that is cheap, and through log Γ elsewhere."""
+
+import math
+
+from measures.distributions.parameters import ONE, is_zero
+from spaces import Real, exp, log_gamma, real
+from spaces.values import whole
+
+_MAX_FACTORS = 256
+
+
+def power(base: Real, exponent: Real | int) -> Real:
+    """With 0⁰ = 1, and no trace of the base when the exponent is zero."""
+    return ONE if is_zero(real(exponent)) else base**exponent
+
+
+def rising(start: Real, factors: int) -> Real:
+    """start (start + 1) ⋯, with that many factors."""
+    if factors > _MAX_FACTORS:
+        return exp(log_gamma(start + factors) - log_gamma(start))
+    return math.prod((start + k for k in range(factors)), start=ONE)
+
+
+def gamma_function(x: Real) -> Real:
+    size = whole(x)
+    return real(math.factorial(size - 1)) if size and size <= _MAX_FACTORS else exp(log_gamma(x))
+
+
+def beta_reciprocal(a: Real, b: Real) -> Real:
+    """1 / B(a, b)."""
+    sizes = [(size, other) for size, other in ((whole(a), b), (whole(b), a)) if size and size <= _MAX_FACTORS]
+    if not sizes:
+        return exp(log_gamma(a + b) - log_gamma(a) - log_gamma(b))
+    size, other = min(sizes, key=lambda pair: pair[0])
+    return rising(other, size) / math.factorial(size - 1)

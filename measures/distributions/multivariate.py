@@ -1,0 +1,108 @@
+"""The normal law of a vector: means + L z, for independent standard normals z and the Cholesky factor L."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+from measures.distributions.atomic import total
+from measures.distributions.continuous import normal
+from measures.distributions.parameters import Condition, Family, is_zero, not_negative, positive
+from measures.distributions.standard import NORMAL
+from measures.measure import Measure
+from measures.tape import Tape
+from measures.valuation import Likelihood
+from spaces import REALS, Number, Real, real, sqrt
+from spaces.products import product
+from tte import BadInput, Space
+
+__all__ = ["MultivariateNormal", "multivariate_normal"]
+
+
+@frozen(eq=False, slots=False)
+class _Gaussian(Family):
+    means: tuple[Real, ...]
+    covariance: tuple[tuple[Real, ...], ...]
+
+    @property
+    def space(self) -> Space[Any, Any]:
+        return product(*(REALS for _ in self.means))
+
+    def conditions(self) -> Iterable[Condition]:
+        pivots = (pivot for pivot, _ in _elimination(self.covariance))
+        return (positive("a covariance matrix must be positive definite: each pivot", pivot) for pivot in pivots)
+
+    @cached_property
+    def _steps(self) -> list[tuple[Real, list[Real]]]:
+        """For each coordinate, its standard deviation given the earlier ones, and the later ones' slopes on it."""
+        return [(sqrt(pivot), slopes) for pivot, slopes in _elimination(self.covariance)]
+
+    def sample(self, tape: Tape) -> tuple[Real, ...]:
+        self.check_variables()
+        values = list(self.means)
+        for k, (sd, slopes) in enumerate(self._steps):
+            shock = sd * tape.number(NORMAL)
+            values[k:] = (x if is_zero(b) else x + b * shock for x, b in zip(values[k:], slopes, strict=True))
+        return tuple(values)
+
+    def likelihood(self, observation: Any) -> Likelihood:
+        if not isinstance(observation, tuple) or len(observation) != len(self.means):
+            raise BadInput(f"an observation must be a tuple of {len(self.means)} numbers, not {observation!r}")
+        self.check_variables()
+        residuals, factors = [x - mean for x, mean in zip(observation, self.means, strict=True)], []
+        for sd, slopes in self._steps:
+            factors.append(NORMAL.density(residuals[0] / sd) / sd)
+            residuals = [x - b * residuals[0] for x, b in zip(residuals[1:], slopes[1:], strict=True)]
+        return Likelihood(math.prod(factors, start=real(1)), len(self.means))
+
+
+def _elimination(matrix: Sequence[Sequence[Real]]) -> Iterable[tuple[Real, list[Real]]]:
+    """The pivots and the columns of LDLᵀ. Each pivot is given before anything is divided by it."""
+    rows = [list(row) for row in matrix]
+    while rows:
+        pivot = rows[0][0]
+        slopes = [real(1), *(row[0] if is_zero(row[0]) or is_zero(pivot) else row[0] / pivot for row in rows[1:])]
+        yield pivot, slopes
+        rows = [
+            [x - b * top for x, top in zip(row[1:], rows[0][1:], strict=True)]
+            for row, b in zip(rows[1:], slopes[1:], strict=True)
+        ]
+
+
+def inverse(matrix: Sequence[Sequence[Real]]) -> list[list[Real]]:
+    """Of a positive definite matrix: L⁻ᵀ D⁻¹ L⁻¹."""
+    axes = range(len(matrix))
+    rows = [[real(int(i == j)) for j in axes] for i in axes]
+    pivots = []
+    for k, (pivot, slopes) in enumerate(_elimination(matrix)):
+        pivots.append(pivot)
+        for i, b in enumerate(slopes[1:], k + 1):
+            rows[i] = [x - b * top if j <= k else x for j, x, top in zip(axes, rows[i], rows[k], strict=True)]
+    lower = [[total(rows[k][i] * rows[k][j] / pivots[k] for k in axes[i:]) for j in range(i + 1)] for i in axes]
+    return [[lower[max(i, j)][min(i, j)] for j in axes] for i in axes]
+
+
+@frozen(eq=False, repr=False)
+class MultivariateNormal(Measure[tuple[Real, ...]]):
+    means: tuple[Real, ...]
+    covariance: tuple[tuple[Real, ...], ...]
+
+    def marginal(self, index: int) -> Measure[Real]:
+        return normal(self.means[index], sqrt(self.covariance[index][index]))
+
+    def __repr__(self) -> str:
+        return f"multivariate_normal({self.means}, {self.covariance})"
+
+
+def multivariate_normal(means: Iterable[Number], covariance: Iterable[Iterable[Number]]) -> MultivariateNormal:
+    """The covariance matrix is symmetric and positive definite. The values are tuples."""
+    centre, matrix = tuple(map(real, means)), tuple(tuple(map(real, row)) for row in covariance)
+    if not centre or {len(matrix), *map(len, matrix)} != {len(centre)}:
+        raise BadInput(f"{len(centre)} means need a covariance matrix with as many rows and columns, not {matrix}")
+    for i, row in enumerate(matrix):
+        for j, entry in enumerate(row[:i]):
+            if entry is not matrix[j][i] and not_negative("", -abs(entry - matrix[j][i])).is_refuted():
+                raise BadInput(f"a covariance matrix must be symmetric, but it has {entry} across from {matrix[j][i]}")
+    return MultivariateNormal(_Gaussian(centre, matrix).checked().valuation, centre, matrix)

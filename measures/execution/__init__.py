@@ -1,0 +1,1 @@
+"""Symbolic execution: a sampler becomes paths, each of which is an `Integral`."""

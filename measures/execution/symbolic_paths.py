@@ -1,0 +1,128 @@
+"""The measure that a path of a sampler carries: its draws, its guards, and the product of its probabilities."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from attrs import frozen
+
+from measures.integration.integral import Draw
+from measures.integration.piecewise import Piecewise
+from spaces import Real, real
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import shape_of
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.guards import Guard
+from tte.budget import attempt
+
+Dimension: TypeAlias = int | Fraction
+
+_EFFORT_TO_ORDER_CUTS = 16
+
+
+@frozen(eq=False)
+class Spline:
+    """A variable that stands for several merged paths. Its density carries their mass, so it is not normalised."""
+
+    variable: Real
+    density: Piecewise
+
+
+class SymbolicPath(NamedTuple):
+    """Draws are keyed by the `id` of their variable. Inside a nested loop, the variables of the outer run are free.
+
+    `dimension` counts the densities in the factor (Equation 2): only the least dimension that has mass counts.
+    """
+
+    draws: Mapping[int, Draw | Spline]
+    guards: tuple[Guard, ...]
+    factor: Real
+    dimension: Dimension = 0
+
+    def times(self, factor: Real, dimension: Dimension = 0) -> "SymbolicPath":
+        return SymbolicPath(self.draws, self.guards, self.factor * factor, self.dimension + dimension)
+
+    def with_draw(self, draw: Draw | Spline) -> "SymbolicPath":
+        return SymbolicPath({**self.draws, id(draw.variable): draw}, self.guards, self.factor, self.dimension)
+
+    def joined(self, other: "SymbolicPath") -> "SymbolicPath | None":
+        """This path and then the other. None if that is plainly impossible."""
+        draws = {**self.draws, **other.draws} if other.draws else self.draws
+        factor, dimension = self.factor * other.factor, self.dimension + other.dimension
+        if not self.draws:
+            return SymbolicPath(draws, self.guards + other.guards, factor, dimension)
+        weight: SymbolicPath | None = SymbolicPath(draws, self.guards, factor, dimension)
+        for guard in other.guards:
+            weight = weight and weight.given(guard)
+        return weight
+
+    def given(self, guard: Guard) -> "SymbolicPath | None":
+        sides = self.split(guard.margin)
+        return sides[0] if sides else self.with_guard(guard)
+
+    def with_guard(self, guard: Guard) -> "SymbolicPath":
+        return SymbolicPath(self.draws, (*self.guards, guard), self.factor, self.dimension)
+
+    def verdict_on(self, margin: Real) -> bool | None:
+        """Whether margin > 0, if a guard says so in the same words."""
+        shape, opposite = shape_of(margin), shape_of(-margin)
+        for guard in self.guards:
+            if shape_of(guard.margin) is opposite or (guard.strict and shape_of(guard.margin) is shape):
+                return shape_of(guard.margin) is shape
+        return None
+
+    def split(self, margin: Real) -> "tuple[SymbolicPath | None, SymbolicPath | None] | None":
+        """The parts with margin > 0 and margin < 0, if that just cuts one draw's range. A tie then has no mass."""
+        form = affine_form(margin)
+        if form is None or len(form.coefficients) != 1:
+            return None
+        ((key, slope),) = form.coefficients.items()
+        rising = slope.rational > 0 if slope.rational is not None else _plain_sign(slope)
+        if key not in self.draws or rising is None:
+            return None
+        halves = _cut(self.draws[key], -form.constant / slope)
+        if halves is None:
+            return None
+        draw = self.draws[key]
+        left, right = (None if half is None else self if half is draw else self.with_draw(half) for half in halves)
+        return (right, left) if rising else (left, right)
+
+
+CERTAIN = SymbolicPath({}, (), real(1))
+
+
+def _plain_sign(number: Real) -> bool | None:
+    lo, hi = rough_bounds(number)
+    return True if lo > 0 else False if hi < 0 else None
+
+
+def _cut(draw: Draw | Spline, at: Real) -> tuple[Draw | Spline | None, Draw | Spline | None] | None:
+    """The parts to the left and to the right of a point."""
+    if isinstance(draw, Spline):
+        if at.rational is None:
+            return None
+        low, high = draw.density.support
+        if not low < at.rational < high:
+            return (None, draw) if at.rational <= low else (draw, None)
+        left, right = draw.density.restricted(None, at.rational), draw.density.restricted(at.rational, None)
+        return Spline(draw.variable, left), Spline(draw.variable, right)
+
+    def in_order() -> tuple[Draw | None, Draw | None]:
+        if draw.low is not None and at <= draw.low:
+            return None, draw
+        if draw.high is not None and at >= draw.high:
+            return draw, None
+        return Draw(draw.variable, draw.law, draw.low, at), Draw(draw.variable, draw.law, at, draw.high)
+
+    return attempt(_EFFORT_TO_ORDER_CUTS, in_order)
+
+
+def extent(draw: Draw | Spline) -> Interval:
+    if isinstance(draw, Spline):
+        low, high = map(Interval.around, draw.density.support)
+        return low.hull(high)
+    return Interval(
+        MINUS_INFINITY if draw.low is None else rough_bounds(draw.low).lo,
+        INFINITY if draw.high is None else rough_bounds(draw.high).hi,
+    )

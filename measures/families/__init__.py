@@ -1,1 +1,0 @@
-"""Named distributions, whose parameters are exact and may be random."""

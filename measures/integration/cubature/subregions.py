@@ -1,0 +1,188 @@
+"""A cell is one box of a piece, with bounds on its share of the integral that need no smoothness."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+
+from attrs import evolve, field, frozen
+from flint import fmpq
+
+from measures.integration.cubature.boundaries import Boundary
+from measures.integration.cubature.concavity import ConcaveSplit, log_concave_part
+from measures.integration.cubature.substitutions import BranchPoint, branch_points
+from measures.integration.cubature.tails import coarsened, power_law_bounds, probability
+from measures.integration.pieces import Piece
+from measures.integration.simplify import kinks_of
+from spaces.exact import intervals
+from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval, power_of_two
+from spaces.exact.number import Real
+from spaces.exact.precision import at_precision
+from spaces.numerics.boxes import Side
+from spaces.numerics.gauss_legendre import Sizes, centre_and_radius, volume
+from spaces.numerics.integrand import Integrand
+from spaces.numerics.log_taylor_bound import LogDerivatives
+from spaces.symbolic.products import Factor, Kind, merged
+from spaces.symbolic.regrouping import regrouped
+from spaces.symbolic.stirling import with_gamma_ratios
+from tte.errors import DomainError
+
+_SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
+_GROUPS, _COARSE_DEPTH = 16, 32  # a power law is sought from groups of rows, until so many cuts have not found one
+_COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails
+
+
+class CompiledPiece:
+    """A piece, compiled as far as its cells turn out to need."""
+
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
+        self.boundaries = tuple(Boundary(guard, piece) for guard in piece.guards)
+        self.weighted = self._compile([*piece.factors, *(factor for axis in piece.axes for factor in axis.density)])
+
+    def _compile(self, factors: Sequence[Factor]) -> Integrand:
+        def prepared(factor: Factor) -> Factor:
+            is_whole = factor.kind is Kind.ROOTED and not factor.columns and factor.weights[0].q == 1
+            is_whole = is_whole and self.piece.range_of(factor.expression).lo >= 0
+            return evolve(factor, kind=Kind.WHOLE if is_whole else factor.kind, expression=regrouped(factor.expression))
+
+        return Integrand(self.piece.variables, [*map(prepared, merged(factors))])
+
+    @cached_property
+    def unweighted(self) -> Integrand:
+        """Without the densities."""
+        return self._compile(self.piece.factors)
+
+    @cached_property
+    def for_intervals(self) -> Integrand:
+        factors = with_gamma_ratios(self.weighted.factors)
+        return self.weighted if factors == self.weighted.factors else Integrand(self.piece.variables, factors)
+
+    @cached_property
+    def coarse(self) -> Integrand:
+        """Fit for bounding the absolute value only."""
+        return Integrand(self.piece.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
+
+    @cached_property
+    def derivatives(self) -> LogDerivatives | None:
+        sharp = [*compress(self.weighted.factors, self.weighted.sharp)]
+        return LogDerivatives(self.weighted, sharp) if sharp else None
+
+    @cached_property
+    def log_concave(self) -> ConcaveSplit | None:
+        return log_concave_part(self.weighted, self.piece.box)
+
+    @cached_property
+    def branch_points(self) -> list[BranchPoint]:
+        return [*branch_points(self.weighted.factors, self.piece.variables)]
+
+    @cached_property
+    def has_kinks(self) -> bool:
+        return bool(kinks_of(self.piece))
+
+    @cached_property
+    def sources(self) -> list[Real]:
+        """The constants in it that have to be refined."""
+        return [*self.weighted.sources, *(x for edge in self.boundaries for x in edge.margin.constants.sources)]
+
+
+@frozen(eq=False)
+class Subregion:
+    region: CompiledPiece
+    box: tuple[Side, ...]
+    undecided: tuple[Boundary, ...]  # the other guards hold throughout
+    bounds: Interval = WHOLE_LINE
+    depth: int = 0
+    extra_bits: int = 0  # against rounding error
+    sizes: Sizes = field(factory=dict)  # bounds on the integrand around the box, from an earlier rule
+    is_expanded: bool = False  # whether Taylor's theorem has had its say on the bounds
+    is_waiting: bool = False  # for a constant to be known better
+    is_final: bool = False
+
+    @property
+    def is_finite(self) -> bool:
+        return all(side.is_bounded for side in self.box)
+
+    def precision(self, bits: int = 64) -> int:
+        """For this relative accuracy, in a box that may be narrow and far from the origin."""
+        position = 0
+        for side in self.box:
+            if side.is_bounded:
+                centre, radius = centre_and_radius(side)
+                position = max(position, _size(centre / radius))
+        return 64 * math.ceil((bits + 48 + position + self.extra_bits) / 64)
+
+
+def _size(x: fmpq) -> int:
+    return int(x.p.bit_length() - x.q.bit_length())
+
+
+def whole_cell(piece: Piece) -> list[Subregion]:
+    region = CompiledPiece(piece)
+    return estimated(Subregion(region, piece.box, region.boundaries))
+
+
+def estimated(cell: Subregion) -> list[Subregion]:
+    """With its guards and bounds worked out afresh. Empty if a guard fails throughout."""
+    return at_precision(cell.precision(), _estimated, cell)
+
+
+def _estimated(cell: Subregion) -> list[Subregion]:
+    undecided: list[Boundary] = []
+    errors: list[DomainError] = []
+    for boundary in cell.undecided:
+        try:
+            holds = boundary.verdict(cell.box)
+        except DomainError as error:
+            errors.append(error)
+            holds = None
+        if holds is False:
+            return []
+        if holds is None:
+            undecided.append(boundary)
+    if errors and len(errors) == len(undecided):
+        raise errors[0]
+    cell = evolve(cell, undecided=tuple(undecided))
+    try:
+        bounds = _bounds(cell)
+    except DomainError:
+        if not undecided:
+            raise
+        bounds = WHOLE_LINE if cell.depth < _SEARCH_DEPTH else NOTHING  # either the guards fail here, or all is void
+    return [evolve(cell, bounds=bounds.hull(NOTHING) if undecided else bounds)]
+
+
+def _middle_half(side: Side) -> Interval:
+    centre, radius = centre_and_radius(side)
+    return Side(centre - radius / 2, centre + radius / 2).interval()
+
+
+def _up_to_zero(side: Side, whole: Side) -> Side:
+    """Poles are looked for at the ends of the domain, and log(x²) has one at 0 inside it."""
+    return Side(side.low if side.low == 0 else whole.low, side.high if side.high == 0 else whole.high)
+
+
+def _bounds(cell: Subregion) -> Interval:
+    region, sides = cell.region, [side.interval() for side in cell.box]
+    if cell.is_finite:
+        values = region.for_intervals.range_on(sides)
+        if values.is_bounded:
+            if cell.box and not cell.undecided and values.width <= values.magnitude * power_of_two(-32):
+                # It will hardly be looked at again, and may be defined on its edge alone, as √x is on [-1, 0].
+                region.for_intervals.range_on([*map(_middle_half, cell.box)])
+            return intervals.multiply(values, Interval.around(volume(cell.box)))
+    if not cell.box:
+        return WHOLE_LINE
+    bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
+    if bounds.is_bounded and region.weighted.cost > _COSTLY:
+        return bounds
+    if region.weighted.rows > 2 * _GROUPS and cell.depth < _COARSE_DEPTH:
+        size = power_law_bounds(region.coarse, cell.box, region.piece.box).magnitude
+        return bounds.meet(Interval(size.neg(exact=True), size))
+    power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
+    if (
+        not power_law.is_bounded
+        and (orthant := tuple(map(_up_to_zero, cell.box, region.piece.box))) != region.piece.box
+    ):
+        power_law = power_law.meet(power_law_bounds(region.for_intervals, cell.box, orthant))
+    return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)

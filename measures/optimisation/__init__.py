@@ -1,1 +1,0 @@
-"""Certified global maxima, by interval branch-and-bound and Krawczyk's operator."""

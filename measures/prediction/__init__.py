@@ -1,1 +1,0 @@
-"""Predictive rules, and what they say about the directing measure."""

@@ -1,0 +1,1 @@
+"""Theorem 4: from a predictive rule to its posterior."""

@@ -1,0 +1,103 @@
+"""Quick ways to what Theorem 4's own construction gives slowly: a closed form on proof, else the rule's moments."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from measures.distributions.atomic import dirac
+from measures.measure import Measure
+from measures.rules.cache_keys import question_key
+from measures.rules.conjugacy import ConjugatePair, recognise
+from measures.rules.event_mass import RuleMass
+from measures.rules.exchangeability import Examination
+from measures.rules.groups import whole
+from measures.rules.history import History
+from measures.rules.new_species import new_species
+from measures.rules.normal_form import is_atomless
+from measures.rules.observations import one_of
+from measures.rules.partition_refinement import as_region
+from measures.rules.protocols import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
+from measures.rules.quantile_hint import GuidedLaw
+from measures.valuation import HasMassLaws, Valuation
+from spaces import REALS, Real, Region, real
+from spaces.events import Among, Predicate, complement
+from tte import BadInput, LimitExceeded
+from tte.budget import DEFAULT_SECONDS, Budget, budget_was_chosen, decision_budget
+from tte.gateway.calls import handed_over
+
+_LAWS_KEPT = 1024
+_VALUES_PER_SECOND = 500  # far fewer than can be checked, unless the rule lists its history
+
+
+class Routes:
+    """Making one proves or tests the theorem's hypotheses. `pairs` is None to switch off all closed forms.
+
+    `summarised` is the number of earlier observations that the rule has built in, whose values are not known.
+    """
+
+    def __init__(
+        self, rule: Rule[Any], seen: History[Any], pairs: Iterable[ConjugatePair] | None, summarised: int = 0
+    ) -> None:
+        if not callable(rule):
+            raise BadInput(f"a rule is a function from a history to a measure, not {rule!r}")
+        self.rule, self.seen, self._summarised = handed_over(rule, "rule"), seen, summarised
+        self._solved = rule if isinstance(rule, SolvedRule) else None
+        self._pairs = None if pairs is None else tuple(pairs)
+        self._laws: dict[Hashable, Valuation] = {}
+        allowance = DEFAULT_SECONDS + seen.observed.length // _VALUES_PER_SECOND
+        budget = Budget(decision_budget.get().seconds if budget_was_chosen() else allowance)
+        if not budget.drain(self._prepare()):
+            raise LimitExceeded(
+                f"the rule could not be checked on these data within {budget}: either it does not return, or it lists "
+                "a long history where `count`, `sum` or `empirical` would do"
+            )
+
+    def _prepare(self) -> Iterator[None]:
+        rule, solved = self.rule, None
+        if self._pairs is not None:
+            solved = self._solved or recognise(rule, self._pairs)
+        self._is_declared = solved is not None and solved.is_exchangeable
+        self.is_proved = self._is_declared and getattr(solved, "is_proved", False)
+        self.solution = solved and solved.solve(self.seen)
+        self._examination = Examination(rule, self.seen, is_needed=not self.is_proved)
+        yield from self._examination.first_tests()
+        self.predictive = predict(rule, self.seen)
+
+    @property
+    def exchangeability(self) -> str:
+        if self._is_declared:
+            return "proved" if self.is_proved else "declared"
+        return f"assumed; tested to size {self._summarised + self._examination.size}"
+
+    @property
+    def size(self) -> int:
+        return self._summarised + whole(self.seen.size)
+
+    def mass_law(self, event: Predicate[Any]) -> Valuation:
+        if not isinstance(event, (Region, Among)) and self.predictive.space == REALS:
+            # On a whole number, a predicate may compute in floats.
+            region, whole_numbers = as_region(event), [x for x, _ in self.seen.tally() if isinstance(x, int)]
+            event = region if region is not None and all(region(x) == bool(event(x)) for x in whole_numbers) else event
+        key = question_key(event) if isinstance(event, (Region, Among)) else object()
+        if (law := self._laws.get(key)) is None:
+            law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None
+            law = law or GuidedLaw(RuleMass(self.rule, self.seen, event, self._examination))
+            self._laws = {**self._laws, key: law} if len(self._laws) < _LAWS_KEPT else {key: law}
+        return law
+
+    def unseen_law(self) -> Valuation:
+        self._require_values()
+        if isinstance(self.solution, HasUnseenLaw) and (law := self.solution.unseen_law()) is not None:
+            return law
+        if not self.seen or is_atomless(self.predictive):
+            return dirac(real(1)).valuation
+        return self.mass_law(complement(one_of([value for value, _ in self.seen.tally()])))
+
+    def new_species(self, draws: int) -> Real:
+        self._require_values()
+        if isinstance(self.solution, HasNewSpecies) and (known := self.solution.new_species(draws)) is not None:
+            return known
+        return new_species(self.rule, self.seen, draws, lambda x: Measure(self.mass_law(one_of([x]))))
+
+    def _require_values(self) -> None:
+        if self._summarised:
+            raise BadInput("a statistic does not tell which values were seen; give `posterior` the data themselves")

@@ -1,0 +1,1 @@
+"""Rigorous numerics on the expression graph, with no probability: bounds on boxes, quadrature, maxima and roots."""

@@ -1,0 +1,123 @@
+"""Why a search does not close in on one point. These checks only ever refuse: no bound rests on them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+from flint import arb, arb_mat
+
+from spaces.exact.intervals import INFINITY, ZERO, Interval, down, power_of_two, up
+from spaces.numerics.boxes import Box, Point, centre_of, narrowness
+from spaces.numerics.krawczyk import Candidate, approximate_inverse
+from spaces.numerics.objective import Objective
+from tte import DomainError
+from tte.streams import Steps
+
+TIE_BITS = 100
+"""Numbers that agree to this many bits are reported as equal."""
+
+DIAGNOSIS_PRECISION = 512
+_DIVE_BITS, _BEAM = 80, 2
+
+
+def as_box(point: Point) -> Box:
+    return tuple(Interval(x, x) for x in point)
+
+
+def find_pole(suspects: Sequence[Candidate]) -> Steps[Candidate | None]:
+    """Follow the highest boxes that have no upper bound down to a point, and see if the values rise steadily to it."""
+    while suspects and narrowness(suspects[0].box) < _DIVE_BITS:
+        scored = []
+        for half in (half for suspect in suspects for half in suspect.split()):
+            if _is_unbounded(half.landscape, half.box):
+                scored.append((down((yield from half.landscape.at(centre_of(half.box)))[0]), half))
+        suspects = [half for _, half in sorted(scored, key=lambda pair: pair[0], reverse=True)[:_BEAM]]
+        yield None
+    if not suspects:
+        return None
+    candidate, landscape = suspects[0], suspects[0].landscape
+    inward = [
+        (side.lo == whole.lo) - (side.hi == whole.hi)
+        for side, whole in zip(candidate.box, landscape.chart.domain, strict=True)
+    ]
+    inward, heights = inward if any(inward) else [1] * len(inward), []
+    for bits in (_DIVE_BITS // 4, _DIVE_BITS // 2, 3 * _DIVE_BITS // 4):
+        point = tuple(
+            (x + way * power_of_two(-bits)).mid() for x, way in zip(centre_of(candidate.box), inward, strict=True)
+        )
+        heights.append((yield from landscape.at(point))[0])
+    first, second = (later - earlier for earlier, later in pairwise(heights))
+    return candidate if first > 0 and 2 * second > first else None
+
+
+def _is_unbounded(landscape: Objective, box: Box) -> bool:
+    try:
+        return landscape.height(box).hi == INFINITY
+    except DomainError:
+        return False
+
+
+def find_ridge(candidates: Sequence[Candidate], floor: arb) -> Steps[list[tuple[Objective, Box]]]:
+    """Distinct critical points, as high as any known, with singular Hessians. Candidates come highest first."""
+    stride = len(candidates) // 8
+    found: list[tuple[arb, Objective, Point]] = []
+    for index, candidate in enumerate([*candidates[:4], *candidates[4::stride]]):
+        point = yield from _polish(candidate.landscape, centre_of(candidate.box))
+        if point is not None:
+            value = (yield from candidate.landscape.at(point))[0]
+            if up(value) + power_of_two(-TIE_BITS) >= floor and _is_singular(candidate.landscape, point):
+                found.append((value, candidate.landscape, point))
+            elif index < 4 and up(value) >= floor:
+                return []
+    tied = all(abs(a[0] - b[0]) < power_of_two(-TIE_BITS) for a, b in combinations(found, 2))
+    apart = [
+        (landscape, as_box(point))
+        for index, (_, landscape, point) in enumerate(found)
+        if all(_distance(point, other[2]) > power_of_two(-20) for other in found[:index])
+    ]
+    return apart if tied and len(apart) >= 4 else []
+
+
+def _distance(first: Point, second: Point) -> arb:
+    return max(up(abs(a - b)) for a, b in zip(first, second, strict=True))
+
+
+def _polish(landscape: Objective, point: Point) -> Steps[Point | None]:
+    """Levenberg's damped Newton method, which also converges to a ridge."""
+    for _ in range(24):
+        hessian = landscape.curvature(as_box(point))
+        _, *gradient = yield from landscape.at(point)
+        if hessian is None or not all(slope.is_finite() for slope in gradient):
+            return None
+        damping = max(up(abs(slope)) for slope in gradient)
+        if damping < power_of_two(-TIE_BITS):
+            return point
+        damped = [[entry - damping * (i == j) for j, entry in enumerate(row)] for i, row in enumerate(hessian)]
+        if not (inverse := approximate_inverse(damped)):
+            return None
+        steps: Iterator[arb] = (sum(map(arb.__mul__, row, gradient), ZERO) for row in inverse)
+        point = tuple((x - step).mid() for x, step in zip(point, steps, strict=True))
+        if not all(side.lo < x < side.hi for x, side in zip(point, landscape.chart.domain, strict=True)):
+            return None
+        yield None
+    return None
+
+
+def _is_singular(landscape: Objective, point: Point) -> bool:
+    hessian = landscape.curvature(as_box(point))
+    if hessian is None:
+        return False
+    size = max(arb(1), *(up(abs(entry)) for row in hessian for entry in row))
+    return abs(arb_mat([list(row) for row in hessian]).det()) < size ** (len(hessian) - 1) * power_of_two(
+        -TIE_BITS // 2
+    )
+
+
+def is_negative_definite(matrix: Sequence[Sequence[arb]] | None) -> bool:
+    """Of every symmetric matrix within these balls: all the pivots of Gaussian elimination are negative."""
+    rows = [list(row) for row in matrix or ()]
+    while rows:
+        (pivot, *top), *others = rows
+        if not pivot < 0:
+            return False
+        rows = [[entry - lead * above / pivot for entry, above in zip(row, top, strict=True)] for lead, *row in others]
+    return matrix is not None

@@ -1,0 +1,216 @@
+"""What a function does on *every* argument: run on variables that have no law, it forks at each comparison."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Generic, NamedTuple, NoReturn, TypeVar
+
+from flint import arb
+from more_itertools import consume
+
+from spaces.exact.deciding import Forks, current_judge, judged_by, noticed, rough_bounds
+from spaces.exact.graph import Node, shape_of, variables_of
+from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval, down, negate
+from spaces.exact.number import Real, as_real
+from spaces.exact.precision import at_precision
+from spaces.exact.primitives import NEGATE, SUBTRACT
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.guards import Guard
+from spaces.symbolic.signs import range_of
+from tte import DomainError
+from tte.errors import Rejected
+from tte.gateway.bytecode import Usage
+from tte.gateway.calls import onlooker, setting
+
+Value = TypeVar("Value")
+
+_MOST_FORKS = 64  # in one run
+_MOST_PROBES = 256
+
+
+class Branch(NamedTuple, Generic[Value]):
+    guards: tuple[Guard, ...]
+    value: Value
+    box: dict[int, Interval]
+    """By `id`, closed ranges that the guards imply for the variables."""
+
+    def range_of(self, number: Real) -> Interval:
+        """On this branch. A guard that compares the number itself with another narrows it."""
+
+        def bounds(node: Node) -> Interval:
+            return range_of(as_real(node), lambda variable: self.box.get(id(variable)))
+
+        known = bounds(number)
+        for margin in (guard.margin for guard in self.guards):
+            is_negated = margin.operation is NEGATE
+            if (gap := margin.operands[0] if is_negated else margin).operation is SUBTRACT:
+                greater, lesser = gap.operands[:: -1 if is_negated else 1]
+                if greater is number:
+                    known = known.meet(Interval(bounds(lesser).lo, INFINITY))
+                elif lesser is number:
+                    known = known.meet(Interval(MINUS_INFINITY, bounds(greater).hi))
+        return known if known.lo <= known.hi else bounds(number)
+
+    def first_count(self, variable: Real, start: int, stop: int | None) -> int | None:
+        """The least whole number in a range at which it may be taken, if a short search finds one."""
+        pending = [(start, stop or start + (1 << 62))]
+        for _ in range(_MOST_PROBES):
+            if not pending:
+                break
+            low, high = pending.pop()
+            if at_precision(128, self.may_reach, variable, Interval(arb(low), arb(high - 1))):
+                if high - low == 1:
+                    return low
+                middle = min((low + high) // 2, 2 * low + 2)
+                pending += (middle, high), (low, middle)
+        return None
+
+    def may_reach(self, variable: Real, values: Interval) -> Interval | None:
+        """Those of the values at which the variable may take this branch, as far as intervals show."""
+        part = values.meet(self.box.get(id(variable), WHOLE_LINE))
+        if part.lo > part.hi:
+            return None
+        margins = ((range_of(guard.margin, lambda _: part).hi, guard.strict) for guard in self.guards)
+        return part if all(most > 0 if strict else most >= 0 for most, strict in margins) else None
+
+
+class Branches(NamedTuple, Generic[Value]):
+    defined: list[Branch[Value]]
+    undefined: list[Branch[Exception]]
+    undefined_at_counts: list[Branch[Exception]]
+    """Those of them that a whole number leads to, and which may therefore have mass though they are single points."""
+
+
+class _Abandoned(BaseException):
+    pass
+
+
+class _Forking(Forks):
+    """The judge of one run, which follows a script of choices and then takes the first of each."""
+
+    def __init__(self, script: list[int], limit: int) -> None:
+        self._script, self._limit = script, limit
+        self.choices: list[tuple[int, int]] = []  # with the number of options
+        self.guards: list[Guard] = []
+        self.box: dict[int, Interval] = {}
+        self.whole: set[int] = set()
+        self.needs = Usage()  # what the function must not do
+        self.is_abandoned, self.trusts_errors = False, True
+        self._signs: dict[Hashable, bool] = {}
+
+    def choose(self, options: int) -> int:
+        depth = len(self.choices)
+        if depth == min(self._limit, _MOST_FORKS) or options > self._limit:
+            self.is_abandoned = True
+            raise _Abandoned
+        self.choices.append((self._script[depth] if depth < len(self._script) else 0, options))
+        return self.choices[-1][0]
+
+    def is_positive(self, margin: Node) -> bool:
+        shape, number = shape_of(margin), as_real(margin)
+        if shape not in self._signs:
+            lo, hi = range_of(number, lambda node: self.box.get(id(node)))
+            self._signs[shape] = lo > 0 if lo > 0 or hi <= 0 else self._fork(number)
+        return self._signs[shape]
+
+    def _fork(self, margin: Real) -> bool:
+        sides = [(guard, self._narrowed(guard)) for guard in (Guard(margin, True), Guard(-margin, False))]
+        sides = [(guard, box) for guard, box in sides if all(side.lo <= side.hi for side in box.values())]
+        guard, box = sides[self.choose(2) if len(sides) == 2 else 0]
+        self.guards.append(guard)
+        self.box.update(box)
+        return guard.strict
+
+    def _narrowed(self, guard: Guard) -> dict[int, Interval]:
+        form = affine_form(guard.margin)
+        if not form or len(form.coefficients) != 1:
+            return {}
+        ((key, slope),) = form.coefficients.items()
+        if not (sign := rough_bounds(slope)).excludes_zero:
+            return {}
+        cut, direction = rough_bounds(-form.constant / slope), 1 if sign.lo > 0 else -1
+        end = cut.lo if direction > 0 else cut.hi.neg(exact=True)
+        if key in self.whole and abs(end) < 1 << 50:
+            end = down(end.floor() + 1 if guard.strict else end.ceil())
+        side = Interval(end, INFINITY)
+        return {key: self.box.get(key, WHOLE_LINE).meet(side if direction > 0 else negate(side))}
+
+    def may_be_whole(self, number: Node) -> bool:
+        return any(id(x) in self.whole or id(x) not in self.box for x in variables_of([number]))
+
+    def notice(self, error: Exception) -> None:
+        self.is_abandoned = True
+
+
+def _forking() -> _Forking:
+    judge = current_judge()
+    if not isinstance(judge, _Forking):
+        abandon("a number that stands for many was used outside the search that made it")
+    return judge
+
+
+def choose(options: int) -> int:
+    """Under `branches`: each of 0, 1, …, on a branch of its own."""
+    return _forking().choose(options) if options > 1 else 0
+
+
+def assume(variable: Real, values: Interval, *, is_whole: bool = False) -> Real:
+    """Under `branches`: the variable, which takes only these values."""
+    judge = _forking()
+    judge.box[id(variable)] = values
+    if is_whole:
+        judge.whole.add(id(variable))
+    return variable
+
+
+def require_blind(*, to_classes: bool) -> None:
+    """Under `branches`: give up on a function that reads types, or tests classes, as it could tell a stand-in apart."""
+    judge = _forking()
+    judge.needs = judge.needs.joined(Usage(reads_type=True, tests_class=to_classes))
+
+
+def distrust_errors() -> None:
+    """Under `branches`: an error on this branch no longer shows that the function is undefined there."""
+    _forking().trusts_errors = False
+
+
+def abandon(reason: str) -> NoReturn:
+    """End the search for branches that is under way, even if the function catches errors."""
+    raise noticed(TypeError(reason))
+
+
+def all_branches(function: Callable[[], Value], limit: int = 64) -> Branches[Value] | None:
+    """Of a function that closes over variables. None if there are more than `limit`, or it does not work on those."""
+    found: Branches[Value] = Branches([], [], [])
+    scripts: list[list[int]] = [[]]
+    for _ in range(limit):
+        judge, usages = _Forking(script := scripts.pop(), limit), list[Usage]()
+        try:
+            value = setting(onlooker, usages.append, partial(judged_by, judge, function))
+            found.defined.append(Branch(tuple(judge.guards), value, judge.box))
+        except (DomainError, ZeroDivisionError, Rejected) as error:
+            judge.is_abandoned |= not judge.trusts_errors and not isinstance(error, Rejected)
+            found.undefined.append(Branch(tuple(judge.guards), error, judge.box))
+            last = variables_of([guard.margin for guard in judge.guards[-1:]])
+            if not isinstance(error, Rejected) and any(id(x) in judge.whole for x in last):
+                found.undefined_at_counts.append(found.undefined[-1])
+        except (_Abandoned, Exception):  # which may be due to the variables, and not befall any number
+            return None
+        needs = judge.needs
+        if judge.is_abandoned or any(
+            (needs.reads_type and usage.reads_type) or (needs.tests_class and usage.tests_class) for usage in usages
+        ):
+            return None
+        if tell := onlooker.get():
+            consume(map(tell, usages))
+        taken = [choice for choice, _ in judge.choices]
+        for depth in range(len(script), len(taken)):
+            scripts += ([*taken[:depth], other] for other in range(1, judge.choices[depth][1]))
+        if not scripts:
+            return found
+    return None
+
+
+def branches(function: Callable[[], Value], limit: int = 64) -> list[Branch[Value]] | None:
+    """Those on which it is defined, if there are any."""
+    found = all_branches(function, limit)
+    return (found.defined or None) if found else None
