@@ -3,15 +3,15 @@
 from quadrature import sample
 from timing import cpu_seconds, print_table
 
-from measures import bayes, bernoulli, cauchy, gamma, geometric, normal, polya_tree, product, student_t
-from spaces import log
+from measures import bayes, bernoulli, cauchy, gamma, geometric, normal, polya_tree, product, student_t, uniform
+from spaces import exp, log, sqrt
 from theorems import distribution_of, posterior
 
 
-def share():
+def share(tens=1):
     """The law of an unknown chance under the prior density 6 θ (1 − θ), from its moments alone."""
     return posterior(
-        lambda seen: bernoulli((2 + seen.count({1})) / (4 + seen.size)), {1: 3, 0: 7}, shortcuts=False
+        lambda seen: bernoulli((2 + seen.count({1})) / (4 + seen.size)), {1: 3 * tens, 0: 7 * tens}, shortcuts=False
     ).mass_of({1})
 
 
@@ -32,7 +32,13 @@ def waits(tape):
     return tape.draw(geometric(0.3)) + tape.draw(geometric(0.5))
 
 
+def three_parameters():
+    prior = product(normal(0, 2), normal(0, 1), uniform(2, 10))
+    return [first(prior, lambda t: normal(t[0], exp(t[1] / 2) * t[2] / 3), sample(10))]
+
+
 QUESTIONS = [
+    ("rectangles; regrouping", "normal with three parameters: mean", 1e-6, three_parameters),
     (
         "arrays of balls",
         "Student location and scale: mean",
@@ -62,6 +68,7 @@ QUESTIONS = [
     ("quantile hint", "a chance: quantile", 1e-3, lambda: [share().quantile(0.975)]),
     ("quantile hint", "a chance: quantile", 1e-6, lambda: [share().quantile(0.975)]),
     ("residuals", "a chance: E abs(θ − 0.3)", 1e-4, lambda: [share().expectation(lambda p: abs(p - 0.3))]),
+    ("Taylor's polynomial", "a chance, after 1,000 data: E √θ", 1e-25, lambda: [share(100).expectation(sqrt)]),
     ("endpoint asymptotics", "a chance: E −θ log θ", 1e-6, lambda: [share().expectation(lambda p: -p * log(p))]),
     ("grids of a Pólya tree", "a 10-point band", 0.01, band),
 ]

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
-from attrs import define
 from flint import fmpq
 
 from measures.distributions.continuous import beta, gamma, normal
@@ -20,8 +19,8 @@ from measures.summaries import moment, probability, quantile
 from measures.valuation import Likelihood, Valuation
 from spaces import Real, Region, above, below, real, sqrt
 from spaces.events import EVERYWHERE, Predicate
-from spaces.exact.deciding import Forks, judged_by, rough_bounds
-from spaces.exact.graph import Node, in_order
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import in_order
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import as_real, deferred, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
@@ -31,6 +30,7 @@ from spaces.symbolic.derivatives import derivative
 from spaces.symbolic.logarithms import Weighted, log_terms, weighted_sum
 from spaces.symbolic.reparametrisation import Ends, extent_of
 from spaces.symbolic.signs import sure_sign
+from spaces.symbolic.tracing import trace
 from tte import TTEError
 
 CountedData: TypeAlias = Sequence[tuple[Any, int]]
@@ -73,40 +73,17 @@ class PerhapsConjugate(Sampled):
         return self._by_best_route(lambda law: quantile(law, level))
 
 
-class _Unproved(BaseException):
-    pass
-
-
-@define
-class _Certain(Forks):
-    """A judge that answers only what holds for almost every value of one variable."""
-
-    theta: Real
-    extent: Interval
-    has_failed: bool = False
-
-    def is_positive(self, margin: Node) -> bool:
-        verdict = sure_sign(as_real(margin), lambda node: self.extent if node is self.theta else None)
-        if verdict is None:
-            self.has_failed = True
-            raise _Unproved
-        return verdict
-
-    def notice(self, error: Exception) -> None:
-        self.has_failed = True
-
-
 def conjugate(prior: Valuation, likelihood: Callable[[Any], Likelihood]) -> Valuation | None:
     """None if there is no proof. The general route then reports any error in the model."""
     if not isinstance(prior, (LocationScale, Truncated)):
         return None
-    theta = variable()
+    theta, extent = variable(), extent_of(prior.support)
+    decide = partial(sure_sign, box=lambda node: extent if node is theta else None)
+    product = trace(lambda: prior.density(theta) * likelihood(theta).value, decide, checks_domains=True)
     try:
-        judge = _Certain(theta, extent_of(prior.support))
-        product = judged_by(judge, lambda: prior.density(theta) * likelihood(theta).value)
-        family = None if judge.has_failed else _family(log_terms(product), theta, judge.extent)
+        family = None if product is None else _family(log_terms(product), theta, extent)
         return _cut(family, prior.support) if family else None
-    except (_Unproved, TTEError):
+    except TTEError:
         return None
 
 

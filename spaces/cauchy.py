@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from itertools import count, islice
+from itertools import count
 
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import INFINITY, SIGNED_UNIT
 from spaces.exact.number import Number, Real, real, somewhere_in, streamed
-from spaces.exact.refining import refine, to_width
+from spaces.exact.refining import narrowing
 from spaces.exact.sources import Aim, Bounds
 from tte.budget import DEFAULT_SECONDS
 from tte.errors import BadInput, InvalidName
@@ -47,12 +47,8 @@ def limit(terms: Callable[[int], Number] | Iterable[Number], error: Callable[[in
             radius = real(error(k) if error else Fraction(1, 1 << k))
             if (most := rough_bounds(radius).hi) < 0:
                 raise BadInput(f"an error cannot be negative, but error({k}) is {radius}")
-            wanted = max((3 * most).mid(), aim.width)
             nearby = real(term) + radius * somewhere_in(SIGNED_UNIT)
-            for known in islice(refine(nearby, to_width(wanted)), 4 + turn * turn):
-                yield known
-                if known.width <= wanted:
-                    break
+            yield from narrowing(nearby, max((3 * most).mid(), aim.width), steps=4 + turn * turn)
 
     return streamed(bounds)
 
@@ -60,7 +56,7 @@ def limit(terms: Callable[[int], Number] | Iterable[Number], error: Callable[[in
 def rapid_cauchy(x: Number, *, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Iterator[Fraction]:
     """q₁, q₂, …, where qₖ is a multiple of 2⁻ᵏ within 2⁻ᵏ of x. The budget is for each one.
 
-    >>> [str(q) for q in islice(rapid_cauchy("1/3"), 4)]
+    >>> [str(q) for _, q in zip(range(4), rapid_cauchy("1/3"))]
     ['1/2', '1/4', '3/8', '5/16']
     """
     number = real(x)

@@ -15,12 +15,12 @@ from tte.dovetailing import dovetail
 from tte.enclosure import Enclosure
 from tte.errors import BadInput, BudgetExhausted, DomainError, InvalidName, LimitExceeded, TTEError, Undecided
 from tte.names import NO_NEWS, Facts, Name
-from tte.parallel import WorkerFailed
 from tte.progress import show_progress
 from tte.semidecision import Semidecision
 from tte.space import Separable, Space
 from tte.streams import Replay, Resumable
 from tte.transformer import Transformer
+from tte.workers import WorkerFailed
 
 __all__ = [
     "NO_NEWS",

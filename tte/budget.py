@@ -6,27 +6,27 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from attrs import frozen
 
 from tte.errors import BadInput, Undecided
 from tte.origins import was_swallowed
-from tte.parallel import Workers, current_workers
 from tte.turns import in_turn
 from tte.watchdog import busy_threads, finishes_by, is_watched
+from tte.workers import Workers
 
 __all__ = ["attempt", "budget"]
 
 Result = TypeVar("Result")
+Setting = TypeVar("Setting")
 
 DEFAULT_SECONDS = 60
 
 
 _GRACE_SECONDS = 0.25  # an interrupted step loses its work, so let a nearly finished one end
-_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
-_doubts: ContextVar[list[Undecided] | None] = ContextVar("doubts", default=None)
 
 
 @frozen
@@ -49,16 +49,13 @@ class Budget:
 
     def drain(self, steps: Iterator[object]) -> bool:
         """Take steps until they end (True) or the budget does (False)."""
-        deadline = time.monotonic() + self.seconds
-        outer, outer_workers = _deadline.get(), current_workers.get()
+        deadline, outer = time.monotonic() + self.seconds, context()
         workers = None if self.executor is None else Workers(self.executor)
+        inner = Context(min(deadline, outer.deadline), workers, outer.decisions, outer.doubts)
+        take = partial(self._take, steps, deadline, workers)
         try:
-            _deadline.set(min(deadline, outer))
-            current_workers.set(workers)
-            return bool(finishes_by(deadline + _GRACE_SECONDS, lambda: self._take(steps, deadline, workers)))
+            return bool(setting(_context, inner, lambda: finishes_by(deadline + _GRACE_SECONDS, take)))
         finally:
-            _deadline.set(outer)
-            current_workers.set(outer_workers)
             if workers:
                 workers.dismiss()
 
@@ -77,35 +74,58 @@ class Budget:
         return False
 
 
+class Context(NamedTuple):
+    """What the work inside a budgeted call knows of that call."""
+
+    deadline: float = math.inf
+    workers: Workers | None = None
+    decisions: Budget = Budget(seconds=10, steps=10_000)
+    """The budget of each call that cannot take one, such as a comparison."""
+    doubts: list[Undecided] | None = None
+    """The decisions that have stayed open in the enclosing `attempt`."""
+
+
+_OUTSIDE_ANY_CALL = Context()
+_context: ContextVar[Context] = ContextVar("context", default=_OUTSIDE_ANY_CALL)
+context = _context.get
+
+
+def setting(variable: ContextVar[Setting], value: Setting, work: Callable[[], Result]) -> Result:
+    """Call `work` with a context variable set."""
+    outer = variable.get()
+    try:
+        variable.set(value)
+        return work()
+    finally:
+        variable.set(outer)
+
+
 def seconds_left() -> float:
     """Until the current call's deadline. Consult it before a long call into C, which nothing can interrupt."""
-    return _deadline.get() - time.monotonic()
-
-
-_DEFAULT_DECISION_BUDGET = Budget(seconds=10, steps=10_000)
-decision_budget: ContextVar[Budget] = ContextVar("decision_budget", default=_DEFAULT_DECISION_BUDGET)
+    return context().deadline - time.monotonic()
 
 
 @contextmanager
 def budget(*, seconds: float = DEFAULT_SECONDS, steps: int | None = None) -> Iterator[None]:
     """Set the budget of calls that cannot take one: comparisons such as `x < y`, and reading a discrete name."""
-    token = decision_budget.set(Budget(seconds, steps, is_chosen=True))
+    outer = context().decisions
+    _context.set(context()._replace(decisions=Budget(seconds, steps, is_chosen=True)))
     try:
         yield
     finally:
-        decision_budget.reset(token)
+        _context.set(context()._replace(decisions=outer))  # a generator may leave the block in another call
 
 
 def budget_was_chosen() -> bool:
     """Whether a `with budget(...)` block is in force."""
-    return decision_budget.get().is_chosen
+    return context().decisions.is_chosen
 
 
 def within_budget(work: Callable[[], Result], what: str) -> Result:
     """For one call that cannot be taken in steps. Outside any budget, it gets a minute or that of `with budget`."""
     if is_watched():
         return work()
-    seconds = decision_budget.get().seconds if budget_was_chosen() else DEFAULT_SECONDS
+    seconds = context().decisions.seconds if budget_was_chosen() else DEFAULT_SECONDS
     results: list[Result] = []
     finishes_by(time.monotonic() + seconds + _GRACE_SECONDS, lambda: results.append(work()))
     if not results:
@@ -115,24 +135,18 @@ def within_budget(work: Callable[[], Result], what: str) -> Result:
 
 def attempt(effort: int, work: Callable[[], Result]) -> Result | None:
     """The result of `work`, or None if one of its decisions needs more than this effort, even if it hides that."""
-    outer, outer_doubts = decision_budget.get(), _doubts.get()
     doubts: list[Undecided] = []
     try:
-        decision_budget.set(Budget(steps=steps_for(effort)))
-        _doubts.set(doubts)
-        result = work()
+        result = setting(_context, context()._replace(decisions=Budget(steps=steps_for(effort)), doubts=doubts), work)
     except Undecided:
         return None
-    finally:
-        decision_budget.set(outer)
-        _doubts.set(outer_doubts)
     return None if any(map(was_swallowed, doubts)) else result  # a user's handler may give a false value
 
 
 def undecided(message: str) -> Undecided:
     """The error for a decision that stays open, made known to the enclosing `attempt`."""
     error = Undecided(message)
-    if (doubts := _doubts.get()) is not None:
+    if (doubts := context().doubts) is not None:
         doubts.append(error)
     return error
 

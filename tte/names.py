@@ -10,7 +10,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from tte.budget import decision_budget, seconds_left, undecided
+from tte.budget import context, seconds_left, undecided
 from tte.errors import InvalidName, TTEError
 from tte.turns import in_turn
 from tte.watchdog import delicately
@@ -104,7 +104,7 @@ class Facts(Generic[Element]):
                 if position % 256 == 0 or seconds_left() <= 0:
                     yield
 
-        budget = decision_budget.get()
+        budget = context().decisions
         ended = budget.drain(wait())
         if not found:
             raise undecided("too little is known of the point" if ended else f"the name gave no news within {budget}")

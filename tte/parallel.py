@@ -4,26 +4,16 @@ A stream calls `gather`, which never blocks. The waiting is left to the loop tha
 two of them: it then holds no lock that a worker thread needs, and can keep its deadline.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor, Future
-from contextlib import suppress
-from contextvars import ContextVar
-from queue import Empty, SimpleQueue
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import Protocol, TypeVar
 
-from tte.errors import BadInput, TTEError
+from tte.budget import context
 from tte.streams import Steps
-
-__all__ = ["WorkerFailed"]
+from tte.workers import WorkerFailed, Workers
 
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
-
-_PAUSE_SECONDS = 0.05  # as long as a step of real work
-
-
-class WorkerFailed(TTEError):
-    """The executor lost a job, or would not take one. The bounds so far stand, and asking again resumes."""
 
 
 class Job(Protocol[Result_co]):
@@ -37,55 +27,6 @@ class Job(Protocol[Result_co]):
     def unpack(self, reply: bytes, /) -> Result_co | None: ...
 
 
-class Workers:
-    """An executor, for the length of one call."""
-
-    def __init__(self, executor: Executor) -> None:
-        if isinstance(executor, type) or not callable(getattr(executor, "submit", None)):
-            raise BadInput(f"executor must be a concurrent.futures.Executor, not {executor!r}")
-        if hasattr(executor, "get_executor"):
-            raise BadInput("executor must be a concurrent.futures.Executor: for Dask, pass client.get_executor()")
-        self.executor = executor
-        self._outstanding: set[Future[bytes | None]] = set()
-        self._finished: SimpleQueue[Future[bytes | None]] = SimpleQueue()  # unlike an Event, it survives Ctrl-C
-        self._is_awaited = False
-
-    def submit(self, call: Callable[[], bytes | None]) -> Future[bytes | None]:
-        try:
-            future = self.executor.submit(call)
-        except Exception as error:
-            raise WorkerFailed(f"the executor refused a job: {error!r}") from error
-        self._follow(future)
-        return future
-
-    def _follow(self, future: Future[bytes | None]) -> None:
-        if future not in self._outstanding:
-            self._outstanding.add(future)
-            future.add_done_callback(self._finished.put)
-
-    def await_any(self, futures: Iterable[Future[bytes | None]]) -> None:
-        """Ask for a pause after this step."""
-        for future in futures:  # some may be from an earlier call
-            self._follow(future)
-        self._is_awaited = True
-
-    def pause(self, seconds_left: float) -> None:
-        timeout = min(max(seconds_left, 0), _PAUSE_SECONDS) if self._is_awaited else 0
-        self._is_awaited = False
-        with suppress(Empty):
-            self._outstanding.discard(self._finished.get(timeout=timeout))
-            while True:
-                self._outstanding.discard(self._finished.get_nowait())
-
-    def dismiss(self) -> None:
-        for future in self._outstanding:
-            with suppress(Exception):  # a closed executor must not hide how the call ended
-                future.cancel()
-
-
-current_workers: ContextVar[Workers | None] = ContextVar("current_workers", default=None)
-
-
 def gather(jobs: Sequence[Job[Result]]) -> Steps[list[Result]]:
     """The results in order. It may be resumed by a later call, which has another executor or none."""
     results: dict[int, Result] = {}
@@ -93,7 +34,7 @@ def gather(jobs: Sequence[Job[Result]]) -> Steps[list[Result]]:
     unsent, at_home = [*range(len(jobs))], list[int]()
     sender: Workers | None = None
     while True:
-        if (workers := current_workers.get()) is not sender:
+        if (workers := context().workers) is not sender:
             is_same = workers is not None and sender is not None and workers.executor is sender.executor
             for index, future in list(away.items()):
                 has_succeeded = future.done() and not future.cancelled() and future.exception() is None

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import measures.summaries as summaries
-from measures.asymptotics.stages import down_to, quietly
 from measures.densities.reading import (
     atom_weights,
     explore_the_bulk,
@@ -21,6 +20,7 @@ from spaces import Real, Region, minimum, real
 from spaces.events import as_predicate
 from spaces.exact.intervals import UNIT, ZERO, Interval, up
 from spaces.exact.number import somewhere_in, streamed
+from spaces.exact.refining import narrow, narrowing
 from spaces.exact.sources import Aim, Bounds
 from spaces.values import is_number
 
@@ -50,9 +50,9 @@ def variation_over_atoms(p: Valuation, q: Valuation) -> Real | None:
         while True:
             yield from law.exploration.advance()
             upper, unfound = so_far()
-            gap = yield from quietly(down_to(unfound, aim.width / 4, aim, patience=8))
+            gap = yield from narrow(unfound, aim.width / 4, steps=9, aim=aim)
             distance = upper - somewhere_in(Interval(ZERO, max(gap.hi, ZERO)))
-            yield (yield from down_to(distance, max(aim.width, up(2 * gap.hi)), aim, patience=64))
+            yield from narrowing(distance, max(aim.width, up(2 * gap.hi)), steps=65, aim=aim)
 
     return streamed(bounds, UNIT) if law.exploration.stages[-1].rest else so_far()[0]
 

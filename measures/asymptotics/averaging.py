@@ -13,7 +13,6 @@ from attrs import evolve
 from flint import arb
 from more_itertools import chunked
 
-from measures.asymptotics.stages import down_to, quietly
 from measures.execution.path_masses import total
 from measures.execution.symbolic_paths import SymbolicPath
 from measures.integration.integral import Draw
@@ -22,7 +21,7 @@ from spaces.exact import intervals
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.number import substitute
-from spaces.exact.sources import Aim
+from spaces.exact.refining import narrow
 from spaces.numerics.asymptotic_arithmetic import on_wide_intervals
 from spaces.numerics.boxes import Box, Point, narrowness
 from spaces.numerics.objective import Derivatives, GraphObjective, Slopes, on_balls
@@ -118,6 +117,6 @@ class Averaged:
         values = [(u, Real(x.fmpq())) for u, x in zip(self.chart.coordinates, point, strict=True)]
         for term in self._terms:
             for k, integrand in enumerate(substitute([term.graphs.expression, *term.graphs.gradient], values)):
-                steps = down_to(term.average(integrand), power_of_two(-self._bits), Aim(), patience=4 * self._bits)
-                sums[k] += (yield from quietly(steps)).ball()
+                steps = narrow(term.average(integrand), power_of_two(-self._bits), steps=4 * self._bits + 1)
+                sums[k] += (yield from steps).ball()
         return sums

@@ -16,8 +16,7 @@ from attrs import frozen
 from flint import arb, arb_poly
 
 import measures.summaries as summaries
-from measures.asymptotics.stages import sharpen_constants
-from measures.densities.density import Density, side_by_side
+from measures.densities.density import Density, sharpen_constants, side_by_side
 from measures.densities.log_densities import log_formula
 from measures.valuation import Valuation
 from spaces import Real, Region

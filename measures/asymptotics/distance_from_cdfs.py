@@ -10,7 +10,6 @@ from typing import NamedTuple
 from flint import arb
 
 import measures.summaries as summaries
-from measures.asymptotics.stages import down_to, quietly
 from measures.densities.reading import atom_weights, explore_the_bulk, explored, finished_runs
 from measures.valuation import Samples, Valuation
 from spaces import Real, above, below, real
@@ -18,6 +17,7 @@ from spaces.exact import intervals
 from spaces.exact.intervals import UNIT, ZERO, Interval, power_of_two
 from spaces.exact.number import streamed
 from spaces.exact.precision import steps_at
+from spaces.exact.refining import narrow
 from spaces.exact.sources import Aim, Bounds
 from spaces.numerics.boxes import cut_of, narrowness
 from spaces.symbolic.reparametrisation import extent_of
@@ -71,7 +71,7 @@ def _gaps(left: _Sample, right: _Sample, width: arb, aim: Aim, patience: int) ->
     """A gap that is reached at an end of the step, and one that is not exceeded inside it."""
     known = []
     for value in (*left.values[2:], *right.values[:2]):
-        known.append((yield from quietly(down_to(value, width, aim, patience))).meet(UNIT))
+        known.append((yield from narrow(value, width, steps=patience, aim=aim)).meet(UNIT))
     f_left, g_left, f_right, g_right = known
     reached = max(intervals.absolute(intervals.subtract(f, g)).lo for f, g in ((f_left, g_left), (f_right, g_right)))
     return reached, max(intervals.subtract(f_right, g_left).hi, intervals.subtract(g_right, f_left).hi)

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from flint import arb
 
-from measures.asymptotics.stages import sharpen_constants
-from measures.densities.density import Density, side_by_side
+from measures.densities.density import Density, sharpen_constants, side_by_side
 from measures.densities.log_densities import chart_for, log_formula
 from spaces import Real, real
 from spaces.exact.intervals import INFINITY, NOTHING, ONE, UNIT, ZERO, Interval, down, power_of_two, up

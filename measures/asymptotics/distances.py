@@ -14,7 +14,6 @@ from measures.asymptotics.atomic_distance import variation_over_atoms
 from measures.asymptotics.crossings import Comparison, Excess
 from measures.asymptotics.distance_from_cdfs import largest_gap
 from measures.asymptotics.distance_on_boxes import variation_over_boxes
-from measures.asymptotics.stages import down_to
 from measures.densities.reading import NoDensity, atom_weights, density_of, explored
 from measures.measure import Measure
 from measures.valuation import Valuation
@@ -23,6 +22,7 @@ from spaces.events import NOWHERE
 from spaces.exact.intervals import UNIT, ZERO, Interval, power_of_two, up
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.precision import steps_at
+from spaces.exact.refining import narrowing
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
 
@@ -94,6 +94,6 @@ def _from_crossings(comparison: Comparison, distance_given: Callable[[Region], R
             excess: Excess = yield from steps_at(2 * bits + guard_bits + 96, comparison.excess(power_of_two(-bits)))
             guard_bits += 16 * (excess.slack > power_of_two(-bits))
             distance = distance_given(excess.region) + somewhere_in(Interval(ZERO, excess.slack))
-            yield (yield from down_to(distance, max(power_of_two(1 - bits), up(2 * excess.slack)), aim))
+            yield from narrowing(distance, max(power_of_two(1 - bits), up(2 * excess.slack)), aim=aim)
 
     return streamed(bounds, UNIT)

@@ -147,7 +147,7 @@ def _as_piece(branch: Branch[Likelihood], variables: Sequence[Real]) -> DensityP
 
 
 @frozen(eq=False)
-class _Near:
+class _Near(Judge):
     """Decides a comparison as it comes out on a neighbourhood of a point. Others go to the judge outside."""
 
     point: Sequence[tuple[Real, Real]]

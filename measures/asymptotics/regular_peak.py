@@ -9,7 +9,7 @@ from measures.densities.reading import density_of, explored
 from measures.valuation import Valuation
 from spaces import Real
 from spaces.exact.number import streamed, substitute
-from spaces.exact.refining import refine
+from spaces.exact.refining import refine_for
 from spaces.numerics.objective import Derivatives
 from spaces.symbolic.reparametrisation import Chart
 from tte import Undecided
@@ -42,4 +42,4 @@ def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
 
 def _sealed(number: Real) -> Real:
     """The same number as one leaf: its graph is as large as the data, and would be run again at every use."""
-    return number if number.rational is not None else streamed(lambda aim: refine(number, lambda _: aim.width))
+    return number if number.rational is not None else streamed(lambda aim: refine_for(aim, number))

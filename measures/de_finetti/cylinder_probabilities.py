@@ -15,7 +15,7 @@ from more_itertools import distinct_permutations
 import measures.summaries as summaries
 from measures.names.cells import Clause
 from measures.names.joint_masses import event_key, interior
-from measures.names.lower_mass import narrow, told_terms, weigh
+from measures.names.lower_mass import told_terms, weigh, with_effort
 from measures.valuation import HasMasses, Samples, Valuation
 from measures.witness import NotExchangeable
 from spaces.events import Predicate, complement
@@ -83,7 +83,9 @@ class Words:
             self._integrals[key] = summaries.probability(
                 self._law, lambda terms: all(event(terms[index]) for index, event in enumerate(events))
             )
-        return (yield from narrow(self._integrals[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
+        return (
+            (yield from with_effort(self._integrals[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
+        )
 
     def lower(self, word: Word, effort: int) -> Steps[Fraction]:
         if self.is_by_name:

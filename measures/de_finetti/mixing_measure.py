@@ -24,7 +24,7 @@ from measures.measure import probability_measures
 from measures.moments.hausdorff import UnitLaw
 from measures.moments.vaaler import bits_lost
 from measures.names.joint_masses import Conditions, Exceeds, event_key, interior, plain
-from measures.names.lower_mass import Stepwise, efforts_for, narrow
+from measures.names.lower_mass import Stepwise, efforts_for, with_effort
 from measures.names.mass_facts import intervals
 from measures.names.mass_law import MassLaw
 from measures.summaries import expectation, moment, probability
@@ -170,7 +170,7 @@ class DeFinetti(Stepwise):
             source, law = self._paced[event_key(event)]
             count = min(effort, _MOST_MOMENTS)
             yield from steps_at(START_PRECISION + bits_lost(count), source.learn(count, effort))
-        return (yield from narrow(probability(law, region), effort.bit_length() - 1, effort)).meet(UNIT)
+        return (yield from with_effort(probability(law, region), effort.bit_length() - 1, effort)).meet(UNIT)
 
     def __repr__(self) -> str:
         return "the mixing measure of an exchangeable sequence"

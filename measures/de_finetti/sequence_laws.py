@@ -15,7 +15,7 @@ from measures.de_finetti.partition import ANYTHING, classes_of
 from measures.execution.sampled import Sampled
 from measures.measure import Measure
 from measures.names.joint_masses import event_key, plain
-from measures.names.lower_mass import Stepwise, narrow
+from measures.names.lower_mass import Stepwise, with_effort
 from measures.names.weak_topology import WeakTopology
 from measures.tape import Tape
 from measures.valuation import Samples
@@ -114,7 +114,7 @@ class ConditionallyIid(WordLaw):
                 powers[event_key(event)] = event, times + powers.get(event_key(event), (event, 0))[1]
         if (key := frozenset((key, times) for key, (_, times) in powers.items())) not in self._moments:
             self._moments[key] = self._moment(list(powers.values()))
-        return (yield from narrow(self._moments[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
+        return (yield from with_effort(self._moments[key], min(working_precision(), effort), effort)).meet(UNIT).ball()
 
     def _moment(self, word: Word) -> Real:
         events = [plain(self.terms_in, event) for event, _ in word]

@@ -7,8 +7,16 @@ from typing import NamedTuple
 from attrs import frozen
 
 from spaces import Real
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import power_of_two
 from spaces.exact.number import substitute
+from spaces.exact.refining import likely_cause, narrow
+from spaces.exact.sources import Aim, Source
+from spaces.numerics.objective import sharpen
 from spaces.symbolic.reparametrisation import Ends
+from tte.errors import Undecided
+
+_SPARE_BITS = 32  # for a mode or a covariance, whose errors a sharp peak magnifies
 
 
 class DensityPiece(NamedTuple):
@@ -63,3 +71,15 @@ def _grid(sides: Sequence[Ends]) -> list[tuple[Ends, set[int]]]:
 
     cells = pairwise([None, *cuts, None])
     return [(cell, {index for index, side in enumerate(sides) if covers(side, *cell)}) for cell in cells]
+
+
+def sharpen_constants(densities: Sequence[Density], sources: Sequence[Source], bits: int, aim: Aim) -> Iterator[None]:
+    """The normalisers first. They are positive but may be tiny, so only relative accuracy will do."""
+    for density in densities:
+        known = yield from narrow(density.total, relative=power_of_two(-bits), aim=aim)
+        if not known.lo > 0 or not known.is_bounded:
+            raise Undecided(f"a density could not be normalised: {likely_cause(density.total)}")
+    done = Program([density.total for density in densities]).sources
+    for cause in sharpen([source for source in sources if source not in done], bits + _SPARE_BITS):
+        aim.cause = cause
+        yield None

@@ -10,7 +10,7 @@ import attrs
 from measures.measure import Measure
 from measures.summaries import Explicit
 from spaces import Real, real
-from spaces.exact.deciding import Forks, current_judge, rough_bounds
+from spaces.exact.deciding import current_judge, rough_bounds
 from spaces.exact.intervals import Interval
 from spaces.exact.number import defined
 from spaces.exact.refining import refine
@@ -78,7 +78,7 @@ class Family(Explicit):
         for condition in self.conditions():
             if condition.is_refuted():
                 raise condition.error()
-        if isinstance(current_judge(), Forks):
+        if (judge := current_judge()) and judge.checks_domains:
             for parameter in _numbers_in(attrs.astuple(self, recurse=False)):  # type: ignore[arg-type]
                 defined(parameter)
             self.check_variables()

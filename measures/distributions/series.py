@@ -7,7 +7,7 @@ Left of the terms, its graph gives a range. Right of them, from N on, it gives a
 
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
 from attrs import frozen
@@ -20,10 +20,10 @@ from spaces.exact import intervals
 from spaces.exact.deciding import rough_bounds, shows_positive
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import variables_of
-from spaces.exact.intervals import INFINITY, NOTHING, ONE, ZERO, Interval, down, power_of_two, up
+from spaces.exact.intervals import INFINITY, NOTHING, ONE, ZERO, Interval, down, up
 from spaces.exact.number import defined, streamed, variable
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
-from spaces.exact.refining import refine_quietly
+from spaces.exact.refining import ball_of
 from spaces.exact.sources import Aim, Bounds
 from spaces.numerics import growth
 from spaces.numerics.formulas import Formulas
@@ -99,6 +99,9 @@ def _of_polynomial(law: Recurrent, value: Real, count: Real) -> Real | None:
     return total
 
 
+_ball = partial(ball_of, floor=ONE, steps=None)
+
+
 @frozen(eq=False)
 class _Series:
     law: Recurrent
@@ -108,7 +111,7 @@ class _Series:
 
     def bounds(self, aim: Aim) -> Bounds:
         first, last = self.law.extent
-        centre = max(int(float((yield from _ball(self.law.centre, 32, floor=ONE)).mid())), first)
+        centre = max(int(float((yield from _ball(self.law.centre, 32)).mid())), first)
         centre = centre if last is None else min(centre, last)
         radius, bits = 4 + math.isqrt(centre - first), max(min(aim.bits + 24, 64), 32)
         width = INFINITY
@@ -131,8 +134,8 @@ class _Series:
     def _stage(self, start: int, stop: int, bits: int) -> Steps[tuple[Interval, Interval, int]]:
         """The sum of the terms, the tails, and where the terms end."""
         alpha, beta = self.law.recurrence
-        a, b = (yield from _ball(alpha, bits, floor=ONE)), (yield from _ball(beta, bits, floor=ONE))
-        mass, total = (yield from _ball(self.law.probability_of(start), bits)), ZERO
+        a, b = (yield from _ball(alpha, bits)), (yield from _ball(beta, bits))
+        mass, total = (yield from _ball(self.law.probability_of(start), bits, floor=ZERO)), ZERO
         formula = (
             Program([self.cases[0].value], [self.count]) if len(self.cases) == 1 and not self.cases[0].guards else None
         )
@@ -146,7 +149,7 @@ class _Series:
                         raise
                     stop = k
                     break
-                value = yield from _ball(term, bits, floor=ONE)
+                value = yield from _ball(term, bits)
             total, mass = total + mass * value, mass * (a + b * k) / (k + 1)
             if k % _TERMS_A_STEP == 0:
                 yield None
@@ -186,15 +189,3 @@ def _growth_from(start: int, value: Real, count: Real) -> Growth:
     """With count = start · t."""
     line = Growth(Interval(arb(start), INFINITY), Interval.around(start), (fmpq(1), fmpq(0)))
     return growth.without_offset(growth_of_rows(Formulas([value], [count]), [line])[0][0])
-
-
-def _ball(number: Real, bits: int, floor: arb = ZERO) -> Steps[arb]:
-    """Good to this many bits, relative to the number or to the floor if that is larger."""
-    if number.rational is not None:
-        return arb(number.rational)
-
-    def wanted(known: Interval) -> arb:
-        return (max(known.magnitude, floor) if known.is_bounded else ONE) * power_of_two(-bits)
-
-    known = yield from refine_quietly(number, wanted)
-    return known.ball()

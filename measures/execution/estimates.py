@@ -20,10 +20,11 @@ from spaces import Real, real, sqrt
 from spaces.exact.intervals import NOTHING, UNIT, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.primitives import DIVIDE
-from spaces.exact.refining import likely_cause, refine
+from spaces.exact.refining import refine, refine_for
 from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
 
+_NO_DIVISOR = "; the condition may have probability zero, or the likelihood no finite bound"
 _STAGES_PER_ESTIMATE = 3
 _EFFORT_FOR_A_SIGN = 8
 
@@ -154,11 +155,9 @@ def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Estimate]
 
 
 def _follow(number: Real, aim: Aim) -> Bounds:
-    for step, known in enumerate(refine(number, lambda _: aim.width)):
-        if step & (step - 1) == 0:
-            aim.cause = likely_cause(number)
-            if not known.is_bounded and number.operation is DIVIDE:
-                aim.cause += "; the condition may have probability zero, or the likelihood no finite bound"
+    for known in refine_for(aim, number):
+        if not known.is_bounded and number.operation is DIVIDE and not aim.cause.endswith(_NO_DIVISOR):
+            aim.cause += _NO_DIVISOR
         yield known
 
 

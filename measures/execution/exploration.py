@@ -14,7 +14,7 @@ from measures.tape import Step
 from spaces.exact.deciding import current_judge
 from spaces.exact.number import variable
 from tte import BadInput, Resumable, Undecided
-from tte.budget import Budget, decision_budget
+from tte.budget import Budget, context
 from tte.gateway.calls import handed_over
 from tte.streams import Steps
 from tte.turns import in_turn
@@ -74,8 +74,8 @@ class Exploration(ABC, Generic[Carry]):
             while not self.is_over and not (self.stages and is_enough()):
                 yield from self.advance()
 
-        if not Budget(decision_budget.get().seconds).drain(steps()):
-            raise Undecided(f"the sampler gave no result within {decision_budget.get().seconds} s")
+        if not Budget(context().decisions.seconds).drain(steps()):
+            raise Undecided(f"the sampler gave no result within {context().decisions.seconds} s")
 
     def _stages_forever(self) -> Iterator[None]:
         while True:

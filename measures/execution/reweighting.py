@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any
 
 from attrs import frozen
+from more_itertools import last
 
 from measures.execution.exploration import Exploration, seed
 from measures.execution.frontier import Frontier
@@ -20,7 +20,7 @@ from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import power_of_two
 from spaces.exact.number import real, somewhere_in
-from spaces.exact.refining import refine
+from spaces.exact.refining import narrowing
 from tte.streams import Steps
 
 FIRST_DIGITS = 2
@@ -75,11 +75,8 @@ class Reweighted(Exploration[int]):
         return self._continuation.image(value)
 
     def _cut(self, factor: Real) -> Real:
-        self._has_cut, width = True, power_of_two(-self._digits)
-        for known in islice(refine(factor, lambda _: width), 64 * self._digits):
-            if known.width <= width:
-                break
-        return somewhere_in(known)
+        self._has_cut = True
+        return somewhere_in(last(narrowing(factor, power_of_two(-self._digits), steps=64 * self._digits)))
 
     def _next_stage(self, frontier: Frontier, carry: int, quota: int) -> Steps[tuple[Stage, int]]:
         source = self._source

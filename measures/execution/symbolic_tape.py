@@ -11,7 +11,7 @@ from measures.integration.integral import Draw
 from measures.standard_laws import Continuous, Counting
 from measures.tape import Tape
 from spaces import Real, real
-from spaces.exact.deciding import Forks, Printed, judged_by
+from spaces.exact.deciding import Judge, Printed, judged_by
 from spaces.exact.graph import HAS_SOURCE, Node, shape_of, variables_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real, streamed, variable
@@ -44,8 +44,10 @@ class _Later(NamedTuple):
     rank: float
 
 
-class SymbolicTape(Tape, Forks):
+class SymbolicTape(Tape, Judge):
     """Also the judge of the comparisons that its run makes."""
+
+    checks_domains = True
 
     def __init__(self, run: Run, namespace: Hashable) -> None:
         self.run, self._namespace = run, namespace

@@ -17,10 +17,10 @@ from measures.integration.integral import Integral
 from measures.integration.pieces import Piece
 from measures.integration.simplify import IndependentPieces, as_piece, simplify
 from spaces.exact import intervals
-from spaces.exact.intervals import NOTHING, ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.intervals import NOTHING, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, real, streamed
 from spaces.exact.precision import at_precision
-from spaces.exact.refining import likely_cause, refine
+from spaces.exact.refining import likely_cause, narrow, refine
 from spaces.exact.sources import Aim, Bounds, Source
 
 MAX_PARTS = 100_000
@@ -175,18 +175,12 @@ def _choose(parts: list[_Summand], demand: Demand, total: Interval) -> tuple[lis
 def _refine_constants(parts: list[_Summand], bits: int) -> Iterator[None]:
     """A few steps for each constant that is known to fewer bits than this, so that one that stalls holds nothing up."""
     constants = {id(x): x for part in parts if isinstance(part, Subregion) for x in part.region.sources}
-
-    def wanted(known: Interval) -> arb:
-        return ((known.magnitude if known.is_bounded else ONE) * power_of_two(-bits)).mid()
-
+    unit = power_of_two(-bits)
     for constant in constants.values():
         source = constant.operation
         assert isinstance(source, Source)
-        if not source.is_spent and source.known.width > wanted(source.known):
-            for known in islice(refine(constant, wanted), 1, 9):
-                yield
-                if known.width <= wanted(known):
-                    break
+        if not (source.is_spent or (source.known.is_bounded and source.known.width <= source.known.magnitude * unit)):
+            yield from narrow(constant, relative=unit, steps=9)
 
 
 def _refined(part: _Separated, demand: Demand) -> _Separated:

@@ -1,32 +1,37 @@
 """A law on [0, 1] that is known through its moments: they determine it (Hausdorff), and computably so."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from fractions import Fraction
 from functools import partial
-from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import fmpq_poly
+from more_itertools import last
 
 from measures.moments.distribution import MOST_MOMENTS, Distribution
 from measures.moments.expectation_routes import expectation
 from measures.moments.moment_sources import MomentSource
 from measures.moments.polynomials import rational_expectation
 from measures.moments.regions import region_bounds
-from spaces.events import Predicate, Region
-from spaces.exact.intervals import UNIT, power_of_two
+from spaces.events import Predicate, Region, above
+from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.number import Numeric, Real, streamed
-from spaces.exact.refining import refine
+from spaces.exact.refining import narrowing, refine_for
+from spaces.exact.sources import Aim, Bounds
+from spaces.numerics.quantiles import invert_cdf
 from spaces.opens import Open
 from spaces.real_line import REALS
 from tte.space import Space
 
+QuantileHint: TypeAlias = Callable[["UnitLaw", Real, Aim], Generator[Interval | None, None, tuple[Real, Real] | None]]
+"""From the law and a level: any bounds on the quantile that come cheaply, and then a centre and a scale to search."""
+
 
 class UnitLaw:
-    """The valuation. All its answers share one table of moments."""
+    """A valuation on [0, 1] whose answers all share one table of moments."""
 
-    def __init__(self, source: MomentSource) -> None:
-        self._distribution = Distribution(source)
+    def __init__(self, source: MomentSource, hint: QuantileHint | None = None) -> None:
+        self._distribution, self._hint = Distribution(source), hint
 
     @property
     def space(self) -> Space[Any, Any]:
@@ -35,11 +40,7 @@ class UnitLaw:
     def lower_mass(self, open_set: Open[Any, Any], effort: int) -> Fraction:
         mass = self.mass(REALS.event_of(open_set))
         assert mass is not None
-        wanted = power_of_two(-effort // 2)
-        for known in islice(refine(mass, lambda _: wanted), 8 + 4 * effort):
-            if known.width <= wanted:
-                break
-        return Fraction(known.enclosure().lo)
+        return Fraction(last(narrowing(mass, power_of_two(-effort // 2), steps=8 + 4 * effort)).enclosure().lo)
 
     def mass(self, event: Predicate[Any]) -> Real | None:
         if not isinstance(event, Region):
@@ -47,6 +48,16 @@ class UnitLaw:
         if any(cut.has_variables for cut in event.cuts):
             return None
         return streamed(partial(region_bounds, self._distribution, event), UNIT)
+
+    def quantile(self, level: Real) -> Real | None:
+        def cdf(x: Real) -> Real:
+            return streamed(partial(region_bounds, self._distribution, ~above(x)), UNIT)
+
+        def bounds(hint: QuantileHint, aim: Aim) -> Bounds:
+            bulk = yield from hint(self, level, aim)
+            yield from refine_for(aim, invert_cdf(cdf, level, bulk))
+
+        return streamed(partial(bounds, self._hint), UNIT) if self._hint else None
 
     def moment(self, power: int) -> Real | None:
         if not 0 <= power <= MOST_MOMENTS:

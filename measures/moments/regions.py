@@ -3,15 +3,15 @@
 from itertools import chain
 from typing import NamedTuple
 
-from flint import fmpq
+from flint import arb, fmpq
 from more_itertools import roundrobin
 
-from measures.moments.balls import rationals_around
 from measures.moments.distribution import Bracket, Distribution
 from spaces.events import Region
 from spaces.exact.intervals import ONE, UNIT, ZERO, Interval, add, exponent_of, power_of_two, subtract
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
+from spaces.exact.refining import narrow
 from spaces.exact.sources import Aim, Bounds
 from tte.streams import Steps
 
@@ -76,3 +76,15 @@ def _total(region: Region, ends: list[_CdfAtCut]) -> Interval:
     for sign, left, right in ends:
         total = (add if sign > 0 else subtract)(total, Interval(left.lower, right.upper))
     return total.meet(UNIT)
+
+
+def rationals_around(number: Real, bits: int) -> Steps[tuple[fmpq, fmpq]]:
+    """Short rationals on either side of the number, once it is clamped to [-1, 2]."""
+    if number.rational is not None:
+        return number.rational, number.rational
+    unit = power_of_two(-bits)
+    known = yield from narrow(number, unit, steps=bits)
+    low, high = (min(max(end, arb(-1)), arb(2)) for end in known)
+    return at_precision(
+        bits + 8, lambda: (((low / unit).lower().floor() * unit).fmpq(), ((high / unit).upper().ceil() * unit).fmpq())
+    )

@@ -16,7 +16,7 @@ from spaces.discrete import Discrete, Finite
 from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import START_PRECISION, at_precision
-from spaces.exact.refining import refine_quietly, to_width
+from spaces.exact.refining import narrow
 from spaces.opens import Open
 from tte.budget import steps_for
 from tte.errors import BadInput
@@ -106,12 +106,11 @@ def share_of(effort: int, rank: int) -> int:
     return max(effort // rank, 16 + 2 * math.isqrt(effort))
 
 
-def narrow(number: Real, bits: int, effort: int) -> Steps[Interval]:
+def with_effort(number: Real, bits: int, effort: int) -> Steps[Interval]:
     """Refine to about this many bits after the point, within the steps that the effort buys."""
-    wanted = power_of_two(-bits)
     if number.rational is not None:
         return at_precision(START_PRECISION + bits, Interval.around, number.rational)
-    return (yield from refine_quietly(number, to_width(wanted), steps_for(effort)))
+    return (yield from narrow(number, power_of_two(-bits), steps=steps_for(effort)))
 
 
 def finish(work: Steps[Result]) -> Result:

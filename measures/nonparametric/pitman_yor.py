@@ -27,7 +27,6 @@ from measures.distributions.continuous import beta, gamma
 from measures.distributions.mixtures import mixture
 from measures.distributions.parameters import Condition, is_zero, not_negative
 from measures.measure import Measure
-from measures.moments.balls import ball_of
 from measures.moments.hausdorff import UnitLaw
 from measures.moments.stieltjes import mass_below
 from measures.nonparametric.dirichlet import Urn, beta_share, blackwell_macqueen
@@ -41,6 +40,7 @@ from spaces import Number, Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import exponent_of
 from spaces.exact.precision import steps_at, with_terms, working_precision
+from spaces.exact.refining import ball_of
 from tte import BadInput
 from tte.streams import Steps
 

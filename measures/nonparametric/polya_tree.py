@@ -5,7 +5,7 @@ its two children by an independent Beta(a_l, a_l) variable. In the posterior, ea
 observations in its child. Only the cells that an answer needs are ever visited.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import cache, partial
 from typing import Any
 
@@ -15,7 +15,6 @@ from flint import arb
 from measures.data import Data
 from measures.distributions.parameters import positive
 from measures.measure import Measure
-from measures.moments.balls import ball_of
 from measures.moments.hausdorff import UnitLaw
 from measures.nonparametric.pitman_yor import require_atomless
 from measures.nonparametric.polya_tree_grids import Grids
@@ -29,10 +28,8 @@ from measures.valuation import Valuation
 from spaces import REALS, Numeric, Real, Region, real
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
-from spaces.exact.number import streamed
-from spaces.exact.refining import refine_for
+from spaces.exact.refining import ball_of
 from spaces.exact.sources import Aim, Bounds
-from spaces.numerics.quantiles import invert_cdf
 from tte import BadInput, Space
 from tte.gateway.calls import handed_over
 
@@ -90,32 +87,25 @@ class _TreePosterior:
     def mass_law(self, event: Predicate[Any]) -> Valuation | None:
         if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
             return None
-        return _TreeMassLaw(TreeMass(self.splits, self.grids, event, [self.base.cdf(cut) for cut in event.cuts]))
+        source = TreeMass(self.splits, self.grids, event, [self.base.cdf(cut) for cut in event.cuts])
+        return UnitLaw(source, partial(_quantile_on_grids, source))
 
 
-class _TreeMassLaw(UnitLaw):
+def _quantile_on_grids(
+    source: TreeMass, law: UnitLaw, level: Real, aim: Aim
+) -> Generator[Interval | None, None, tuple[Real, Real]]:
     """A grid gives a quantile's first digits far sooner than a search of the distribution function does."""
-
-    def __init__(self, source: TreeMass) -> None:
-        super().__init__(source)
-        self._source = source
-
-    def quantile(self, level: Real) -> Real:
-        return streamed(partial(self._quantile, level), UNIT)
-
-    def _quantile(self, level: Real, aim: Aim) -> Bounds:
-        chance, known = (yield from ball_of(level)), UNIT
-        bits = min(aim.bits + 3, _FIRST_GRID_BITS)
-        while ceilings := (yield from self._source.ceilings(bits)):
-            before, known = known, Interval(1 - ceilings[1].beyond(1 - chance), ceilings[0].beyond(chance))
-            yield known
-            points = len(ceilings[0].points)
-            is_in_reach = known.width * points < aim.width * _MOST_POINTS and known.width < 0.8 * before.width
-            if points > _CHEAP_POINTS and not is_in_reach:
-                break  # the aim is too fine for a grid, or the level too far out in a tail
-            bits += 1
-        bulk = Real(known.lo.fmpq()), Real(known.width.fmpq())
-        yield from refine_for(aim, invert_cdf(Measure(self).cdf, level, bulk))
+    chance, known = (yield from ball_of(level)), UNIT
+    bits = min(aim.bits + 3, _FIRST_GRID_BITS)
+    while ceilings := (yield from source.ceilings(bits)):
+        before, known = known, Interval(1 - ceilings[1].beyond(1 - chance), ceilings[0].beyond(chance))
+        yield known
+        points = len(ceilings[0].points)
+        is_in_reach = known.width * points < aim.width * _MOST_POINTS and known.width < 0.8 * before.width
+        if points > _CHEAP_POINTS and not is_in_reach:
+            break  # the aim is too fine for a grid, or the level too far out in a tail
+        bits += 1
+    return Real(known.lo.fmpq()), Real(known.width.fmpq())
 
 
 @frozen(eq=False)

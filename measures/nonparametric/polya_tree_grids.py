@@ -16,11 +16,11 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from measures.moments.balls import ball_of
 from measures.nonparametric.polya_tree_splits import Branching, Splits
 from spaces import Real
 from spaces.exact.evaluators import Program
 from spaces.exact.number import variable
+from spaces.exact.refining import ball_of
 from spaces.exact.special import beta_cdf
 from spaces.values import key_of
 from tte.streams import Steps

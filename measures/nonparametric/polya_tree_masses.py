@@ -22,15 +22,15 @@ from typing import TypeAlias
 from attrs import frozen
 from flint import arb, arb_poly, fmpq
 
-from measures.moments.balls import ball_of, rationals_around
 from measures.moments.distribution import Distribution
 from measures.moments.expectation_routes import expectation
+from measures.moments.regions import rationals_around
 from measures.nonparametric.polya_tree_grids import MOST_GRID_BITS, Grids, Masses
 from measures.nonparametric.polya_tree_splits import Branching, Splits
 from spaces import Real, Region, maximum
 from spaces.exact.intervals import exponent_of
 from spaces.exact.precision import steps_at, working_precision
-from spaces.exact.refining import refine
+from spaces.exact.refining import ball_of, refine
 from spaces.exact.special import beta_cdf
 from tte.streams import Steps
 

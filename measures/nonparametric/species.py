@@ -24,7 +24,6 @@ from measures.distributions.atomic import dirac
 from measures.distributions.mixtures import mixture
 from measures.distributions.parameters import is_zero, not_negative
 from measures.measure import Measure
-from measures.moments.balls import ball_of
 from measures.moments.hausdorff import UnitLaw
 from measures.nonparametric.dirichlet import Urn
 from measures.nonparametric.pitman_yor import PitmanYor, pitman_yor, require_atomless
@@ -38,7 +37,9 @@ from spaces.events import Predicate
 from spaces.exact.intervals import ONE, Interval, down, up
 from spaces.exact.number import streamed, variable
 from spaces.exact.precision import steps_at
+from spaces.exact.refining import ball_of
 from spaces.exact.sources import Aim, Bounds
+from spaces.symbolic.tracing import trace
 from tte import BadInput
 from tte.gateway.calls import UserFunction, handed_over
 from tte.streams import Steps
@@ -143,7 +144,7 @@ def _as_pitman_yor(rule: SpeciesSampling) -> PitmanYor | Urn | None:
         return None
 
     prover = Prover(counts)
-    found = prover.trace(parameters)
+    found = trace(parameters, prover.decide)
     return found and pitman_yor(*found, rule.base)
 
 

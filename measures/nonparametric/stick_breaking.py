@@ -12,7 +12,6 @@ from typing import Any
 from flint import arb
 
 from measures.measure import Measure
-from measures.rules.algebra import Prover
 from measures.rules.support import range_of
 from measures.summaries import Explicit
 from measures.tape import Tape
@@ -23,6 +22,7 @@ from spaces.exact.intervals import NOTHING, UNIT, Interval, add, multiply
 from spaces.exact.number import streamed, variable
 from spaces.exact.precision import START_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
+from spaces.symbolic.tracing import trace
 from tte import Space
 from tte.budget import attempt
 
@@ -50,7 +50,7 @@ class BrokenStick(Explicit):
     def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
         """If the function is plainly bounded where the base has mass."""
         x = variable()
-        formula = Prover([variable()]).trace(lambda: real(function(x)))
+        formula = trace(lambda: real(function(x)))
         if formula is None or (hull := range_of(self._base)) is None:
             return None
         (values,) = at_precision(START_PRECISION, Program([formula], [x]).on_intervals, hull)

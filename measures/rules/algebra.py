@@ -7,34 +7,26 @@ history with nothing added is looked at by itself, since rules often divide by i
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
-from typing import TypeVar
 
-from attrs import define, field
+from attrs import frozen
 from flint import fmpq_mpoly
 
 from measures.rules.support import is_surely_positive
 from spaces import Real, real
-from spaces.exact.deciding import judged_by
-from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.graph import in_order, shape_of
 from spaces.exact.number import as_real
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, SQRT, nth_root
 from spaces.symbolic.rational import as_rational_functions, vanishes
-
-Result = TypeVar("Result")
 
 UNKNOWN, NOT_NEGATIVE, POSITIVE = range(3)
 _ROOTS = (SQRT, nth_root(2))
 _EVERYWHERE_DEFINED = (ADD, SUBTRACT, MULTIPLY, NEGATE, ABS, MAXIMUM, MINIMUM, EXP)
 
 
-class _Abandoned(BaseException):
-    pass
-
-
-@define
+@frozen
 class Prover:
-    """Also the judge of a rule's comparisons: it answers those that always come out one way, and else gives up."""
+    """The variables of a proof, and what is known of their signs."""
 
     counts: Sequence[Real]
     """At least one of these is 1 or more."""
@@ -42,29 +34,11 @@ class Prover:
     others: Callable[[], Iterable[Real]] = tuple
     """Further variables that are not negative. Any variable besides may have either sign."""
 
-    _gave_up: bool = field(default=False, init=False)
-
-    def trace(self, work: Callable[[], Result]) -> Result | None:
-        """Run on variables. An error only ends the attempt: if it is real, a plain call will raise it again."""
-        self._gave_up = False
-        try:
-            result = judged_by(self, work)
-        except (_Abandoned, Exception):
+    def decide(self, margin: Real) -> bool | None:
+        """For `trace`: whether the margin is positive, if that is the same at all counts."""
+        if not self.is_defined([margin]):
             return None
-        return None if self._gave_up else result
-
-    def is_positive(self, margin: Node) -> bool:
-        number = as_real(margin)
-        if self.is_defined([number]):
-            if self.sign(number) == POSITIVE:
-                return True
-            if self.sign(-number):
-                return False
-        self._gave_up = True
-        raise _Abandoned
-
-    def notice(self, error: Exception) -> None:
-        self._gave_up = True
+        return True if self.sign(margin) == POSITIVE else False if self.sign(-margin) else None
 
     def sign(self, number: Real) -> int:
         """Wherever the number is defined. The form of the expression is tried first, and then its coefficients."""

@@ -19,7 +19,7 @@ from spaces import Real, real
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.precision import working_precision
-from spaces.exact.refining import refine_quietly, to_width
+from spaces.exact.refining import narrow
 from tte import BadInput
 from tte.streams import Steps
 
@@ -41,7 +41,7 @@ class Integrated:
             if following is not None:
                 needed = min(needed, ((following.known or UNIT).meet(UNIT).width / 64).mid())
             goal = max(min(needed, (so_far.width / 4).mid()) if following is None else needed, finest)
-            so_far = yield from refine_quietly(integral, to_width(goal), patience)
+            so_far = yield from narrow(integral, goal, steps=patience)
             known.append(so_far.meet(UNIT))
             if so_far.width > max(goal, needed):
                 break

@@ -26,6 +26,7 @@ from measures.rules.symbolic_history import Unknown
 from measures.valuation import HasAtoms, Valuation
 from spaces import Real, real
 from spaces.exact.number import variable
+from spaces.symbolic.tracing import trace
 from spaces.values import canonical, key_of
 from tte import BadInput
 from tte.budget import attempt
@@ -64,7 +65,7 @@ def _predict_alike(rule: Rule[Any], solved: SolvedRule, first: Measure[Any]) -> 
         return predict(rule, history), solved(history)
 
     for history, prover in _all_histories(first):
-        measures = prover.trace(partial(both, history))
+        measures = trace(partial(both, history), prover.decide)
         if measures and _is_valid(measures[0].valuation, prover) and _are_alike(*measures, prover):
             return _are_alike(first, solved(History()), prover)
     return False

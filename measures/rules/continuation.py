@@ -12,7 +12,7 @@ from measures.de_finetti.sequence_laws import WordLaw, base_of
 from measures.execution.sampled import Sampled
 from measures.measure import Measure
 from measures.names.joint_masses import event_key
-from measures.names.lower_mass import CODES_PER_EFFORT, Stepwise, narrow
+from measures.names.lower_mass import CODES_PER_EFFORT, Stepwise, with_effort
 from measures.rules.forward_recursion import Lookahead
 from measures.rules.history import History
 from measures.rules.protocols import Rule, predict
@@ -132,7 +132,7 @@ class MeanMeasure(Stepwise):
     def weigh(self, open_set: Open[Any, Any], effort: int) -> Steps[Fraction]:
         if (event := open_set.as_event()) is None:
             return Sampled(self.sample, self._space).lower_mass(open_set, effort)
-        return Fraction(max((yield from narrow(self.mass(event), effort, effort)).enclosure().lo, 0))
+        return Fraction(max((yield from with_effort(self.mass(event), effort, effort)).enclosure().lo, 0))
 
     def mass(self, event: Predicate[Any]) -> Real:
         return self._mixing.mass_of(event).mean()

@@ -12,7 +12,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from attrs import define, field
 from flint import arb
 
 from measures.rules.algebra import Prover
@@ -24,36 +23,20 @@ from measures.rules.support import EFFORT, is_surely_positive, is_surely_zero
 from measures.rules.swap_test import Prediction
 from measures.witness import NotExchangeable
 from spaces import Real, real
-from spaces.exact.deciding import is_positive, judged_by
+from spaces.exact.deciding import is_positive
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import HAS_SOURCE, Node
-from spaces.exact.number import as_real, substitute, variable
+from spaces.exact.graph import HAS_SOURCE
+from spaces.exact.number import substitute, variable
 from spaces.exact.precision import at_precision
 from spaces.symbolic.rational import vanishes
-from tte import LimitExceeded, Undecided
+from spaces.symbolic.tracing import trace
+from tte import LimitExceeded
 from tte.meter import spend, work_done
 
 LONGEST_PATH = 10_000
 _FIRST_STEPS = 4  # by plain calls, after which every value that is added has been seen
 _LONGEST_BLIND_LEAP, _TRACED_WORK = 1 << 24, 20
 _LEAP_BITS, _MOST_CHANGES, _MOST_COMPARISONS = 40, 4, 64
-
-
-@define
-class _Recorder:
-    """A judge that knows the counts, and notes how each comparison came out."""
-
-    values: Sequence[tuple[Real, Real]]
-    outcomes: list[bool] = field(factory=list)
-
-    def is_positive(self, margin: Node) -> bool:
-        self.outcomes.append(is_positive(substitute([as_real(margin)], self.values)[0]))
-        if len(self.outcomes) > _MOST_COMPARISONS:
-            raise Undecided("the rule loops over a count")
-        return self.outcomes[-1]
-
-    def notice(self, error: Exception) -> None:
-        raise error
 
 
 class _Gaps(NamedTuple):
@@ -168,7 +151,7 @@ class Ray:
             spot = Prediction(self._rule, self._history(base.history, counts))
             return [spot.gap(x, y, base.is_atom) for x, y in pairwise(self._tested(base))]
 
-        traced = Prover(counts).trace(gaps)
+        traced = trace(gaps, Prover(counts).decide)
         if traced is None or any(gap.traits & HAS_SOURCE for gap in traced):
             return None
         unproved = [gap for gap in traced if not vanishes(gap)]
@@ -188,13 +171,16 @@ class Ray:
         return history
 
     def _branch(self, steps: int) -> list[bool] | None:
-        counts = [variable() for _ in self.values]
-        recorder = _Recorder(list(zip(counts, map(real, self._counts(steps)), strict=True)))
-        try:
-            judged_by(recorder, lambda: self._rule(self._history(self._start.history, counts)))
-        except Exception:
-            return None
-        return recorder.outcomes
+        """How each of the rule's comparisons comes out after so many steps. None if it loops over a count."""
+        counts, outcomes = [variable() for _ in self.values], list[bool]()
+        values = list(zip(counts, map(real, self._counts(steps)), strict=True))
+
+        def decide(margin: Real) -> bool | None:
+            outcomes.append(is_positive(substitute([margin], values)[0]))
+            return outcomes[-1] if len(outcomes) <= _MOST_COMPARISONS else None
+
+        traced = trace(lambda: self._rule(self._history(self._start.history, counts)), decide)
+        return None if traced is None else outcomes
 
     def _last_on(self, branch: list[bool] | None, near: int, far: int) -> int:
         while far - near > 1:

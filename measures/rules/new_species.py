@@ -26,7 +26,7 @@ from spaces.events import EVERYWHERE
 from spaces.exact.intervals import ZERO, Interval, add, exponent_of
 from spaces.exact.number import streamed
 from spaces.exact.precision import at_precision, steps_at
-from spaces.exact.refining import refine, to_width
+from spaces.exact.refining import narrowing, refine_for
 from spaces.exact.sources import Aim, Bounds
 
 
@@ -43,10 +43,8 @@ def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callab
         for value in space.points():
             found, left = found + term(value), left - predictive.probability({value})
             tail = Interval.between(Fraction(0), draws * left.at(min(aim.bits, 1 << 12) + 64).hi)
-            for known in refine(found, to_width(max(tail.hi, aim.width / 2))):
+            for known in narrowing(found, max(tail.hi, aim.width / 2)):
                 yield at_precision(64 + abs(exponent_of(tail.hi)), add, known, tail)
-                if known.width <= max(tail.hi, aim.width / 2):
-                    break
 
     def draw_by_draw(aim: Aim) -> Bounds:
         lookahead, bits = Lookahead(rule, seen, [EVERYWHERE], by_novelty=True), 32
@@ -55,7 +53,7 @@ def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callab
             if (ball := (yield from steps_at(bits, lookahead.new_among(draws)))) is None:
                 break
             yield at_precision(bits, Interval.around, ball)
-        yield from refine(expectation(Sampled(count_new).explored, real, possible), lambda _: aim.width)
+        yield from refine_for(aim, expectation(Sampled(count_new).explored, real, possible))
 
     def count_new(tape: Tape) -> Real:
         history = seen

@@ -11,10 +11,9 @@ from measures.rules.history import History
 from measures.rules.symbolic_history import Block, Doubt, NeedsMore, Within
 from spaces import Numeric, Real, Region, above, below, real
 from spaces.events import EVERYWHERE, NOWHERE, Predicate, Span
-from spaces.exact.deciding import judged_by
-from spaces.exact.graph import Node
-from spaces.exact.number import as_real, variable
+from spaces.exact.number import variable
 from spaces.symbolic.affine import affine_form
+from spaces.symbolic.tracing import trace
 
 Result = TypeVar("Result")
 
@@ -23,30 +22,25 @@ _MOST_PIECES = 64
 
 @frozen
 class Locator:
-    """A judge. It leaves a doubt on a cell, and raises `NeedsMore`, at any question that the cells do not settle."""
+    """Traces on cells. At any question that they do not settle, it leaves a doubt on one and raises `NeedsMore`."""
 
     cells: Mapping[int, Block]
     """By the `id` of each variable."""
 
     def run(self, work: Callable[[], Result]) -> Result:
-        try:
-            result = judged_by(self, work)
-        except Exception:
+        if (result := trace(work, self._decide)) is None:
             self.give_up()
         if any(cell.doubt for cell in set(self.cells.values())):
             raise NeedsMore
         return result
 
-    def is_positive(self, margin: Node) -> bool:
-        form = affine_form(as_real(margin))
+    def _decide(self, margin: Real) -> bool | None:
+        form = affine_form(margin)
         if form is None or len(form.coefficients) != 1 or not form.coefficients.keys() <= self.cells.keys():
-            self.give_up()
+            return None
         ((key, slope),) = form.coefficients.items()
         cut = -form.constant / slope
         return self.cells[key].lies_in(above(cut) if slope > 0 else below(cut))
-
-    def notice(self, error: Exception) -> None:
-        self.give_up()
 
     def give_up(self) -> NoReturn:
         next(iter(self.cells.values())).ask(Doubt())

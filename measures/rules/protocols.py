@@ -9,7 +9,8 @@ from measures.valuation import Valuation
 from spaces import Real
 from spaces.exact.deciding import NotAValue
 from tte import BadInput
-from tte.gateway.calls import lines_allowed, setting, usage_by
+from tte.budget import setting
+from tte.gateway.calls import lines_allowed, usage_by
 from tte.meter import fits_in, spend
 
 __all__ = ["Rule", "SolvedRule"]

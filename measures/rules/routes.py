@@ -1,10 +1,12 @@
 """Quick ways to what Theorem 4's own construction gives slowly: a closed form on proof, else the rule's moments."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from measures.distributions.atomic import dirac
 from measures.measure import Measure
+from measures.moments.hausdorff import UnitLaw
 from measures.rules.cache_keys import question_key
 from measures.rules.conjugacy import ConjugatePair, recognise
 from measures.rules.event_mass import RuleMass
@@ -16,12 +18,12 @@ from measures.rules.normal_form import is_atomless
 from measures.rules.observations import one_of
 from measures.rules.partition_refinement import as_region
 from measures.rules.protocols import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
-from measures.rules.quantile_hint import GuidedLaw
+from measures.rules.quantile_hint import near_a_beta
 from measures.valuation import HasMassLaws, Valuation
 from spaces import REALS, Real, Region, real
 from spaces.events import Among, Predicate, complement
 from tte import BadInput, LimitExceeded
-from tte.budget import DEFAULT_SECONDS, Budget, budget_was_chosen, decision_budget
+from tte.budget import DEFAULT_SECONDS, Budget, budget_was_chosen, context
 from tte.gateway.calls import handed_over
 
 _LAWS_KEPT = 1024
@@ -44,7 +46,7 @@ class Routes:
         self._pairs = None if pairs is None else tuple(pairs)
         self._laws: dict[Hashable, Valuation] = {}
         allowance = DEFAULT_SECONDS + seen.observed.length // _VALUES_PER_SECOND
-        budget = Budget(decision_budget.get().seconds if budget_was_chosen() else allowance)
+        budget = Budget(context().decisions.seconds if budget_was_chosen() else allowance)
         if not budget.drain(self._prepare()):
             raise LimitExceeded(
                 f"the rule could not be checked on these data within {budget}: either it does not return, or it lists "
@@ -80,7 +82,9 @@ class Routes:
         key = question_key(event) if isinstance(event, (Region, Among)) else object()
         if (law := self._laws.get(key)) is None:
             law = self.solution.mass_law(event) if isinstance(self.solution, HasMassLaws) else None
-            law = law or GuidedLaw(RuleMass(self.rule, self.seen, event, self._examination))
+            if law is None:
+                source = RuleMass(self.rule, self.seen, event, self._examination)
+                law = UnitLaw(source, partial(near_a_beta, source))
             self._laws = {**self._laws, key: law} if len(self._laws) < _LAWS_KEPT else {key: law}
         return law
 

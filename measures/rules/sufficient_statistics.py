@@ -9,7 +9,6 @@ from attrs import evolve, frozen
 from flint import fmpq_mat, fmpz_mat
 
 from measures.measure import Measure
-from measures.rules.algebra import Prover
 from measures.rules.history import History
 from measures.rules.observations import shown
 from measures.rules.support import finite_support, is_surely_positive, range_of
@@ -19,6 +18,7 @@ from spaces.exact.evaluators import Program
 from spaces.exact.number import variable
 from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.symbolic.rational import vanishes
+from spaces.symbolic.tracing import trace
 from spaces.values import canonical
 from tte import BadInput, DomainError
 
@@ -80,7 +80,7 @@ class Totals:
     def _has_negative_variance(self) -> bool:
         """If one coordinate is the square of another, as when a centred sum of squares is given by mistake."""
         x = variable()
-        formulas = Prover([variable()]).trace(lambda: [coordinate(x) for coordinate in self._coordinates])
+        formulas = trace(lambda: [coordinate(x) for coordinate in self._coordinates])
         return any(
             plain.has_variables and vanishes(square - plain**2) and is_surely_positive(first**2 - self.size * second)
             for (plain, first), (square, second) in permutations(zip(formulas or (), self.sums, strict=False), 2)
@@ -103,7 +103,7 @@ class Totals:
 
     def _is_out_of_range(self, predictive: Measure[Any], coordinate: Callable[[Any], Real], known: Real) -> bool:
         x = variable()
-        formula = Prover([variable()]).trace(lambda: coordinate(x))
+        formula = trace(lambda: coordinate(x))
         if formula is None or (domain := range_of(predictive)) is None:
             return False
         if formula is x and predictive.space == NATURALS and known.rational is not None and known.rational.q != 1:

@@ -5,7 +5,6 @@ inside a count (`len`, iteration, a comparison that could go either way), it is 
 """
 
 from collections.abc import Hashable, Sequence
-from itertools import islice
 from typing import Any
 
 from flint import arb
@@ -29,8 +28,9 @@ from spaces.exact.graph import HAS_SOURCE
 from spaces.exact.intervals import UNIT, power_of_two
 from spaces.exact.number import substitute, variable
 from spaces.exact.precision import at_precision, working_precision
-from spaces.exact.refining import refine
+from spaces.exact.refining import narrow
 from spaces.symbolic.rational import vanishes
+from spaces.symbolic.tracing import trace
 from spaces.values import key_of
 from tte import DomainError
 from tte.streams import Steps
@@ -59,7 +59,7 @@ class Forecast:
         """Whether some chance has needed refining, as an integral or a name does."""
 
         counts = [variable() for _ in cells]
-        traced = Prover(counts).trace(lambda: self._chances(counts, range(len(events))))
+        traced = trace(lambda: self._chances(counts, range(len(events))), Prover(counts).decide)
         if traced is not None and any(chance.traits & HAS_SOURCE for row in traced for chance in row):
             traced = None  # a stream may have variables hidden in it
         if traced is not None and may_lump and self._is_lumpable([row[0] for row in traced], counts):
@@ -171,12 +171,6 @@ class Forecast:
 
 
 def _ball(chance: Real, patience: int) -> Steps[arb]:
-    bits = working_precision()
-    tolerance = power_of_two(-bits)
-    steps = patience if chance.traits & HAS_SOURCE else 6
-    for step, known in enumerate(islice(refine(chance, lambda _: tolerance, 4 * bits + 1024), steps)):
-        if known.width <= tolerance:
-            break
-        if step:
-            yield
+    bits, steps = working_precision(), patience if chance.traits & HAS_SOURCE else 6
+    known = yield from narrow(chance, power_of_two(-bits), steps=steps, max_precision=4 * bits + 1024)
     return known.meet(UNIT).ball()

@@ -16,7 +16,7 @@ from spaces.exact.graph import HAS_DEFERRED, HAS_SOURCE, Node
 from spaces.exact.intervals import MAX_EXPONENT, WHOLE_LINE, ZERO, Interval, down, exponent_of, power_of_two
 from spaces.exact.literals import Scalar, read_rational, to_fraction
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
-from spaces.exact.refining import Goal, likely_cause, refine, refine_until, to_width
+from spaces.exact.refining import Goal, likely_cause, refine, refine_until
 from spaces.exact.sources import Source
 from tte.budget import DEFAULT_SECONDS, Budget, within_budget
 from tte.enclosure import Enclosure
@@ -127,7 +127,10 @@ class Refinable(Node):
             def is_halved(bounds: Interval, half: arb | None = half) -> bool:
                 return bounds.is_bounded and (half is None or bounds.width <= half)
 
-            known = self._pursue(to_width(half), budget, is_halved)
+            def goal(bounds: Interval, half: arb | None = half) -> arb | None:
+                return half
+
+            known = self._pursue(goal, budget, is_halved)
             before, current = current, self._enclosure(known)
             if not is_halved(known):
                 raise BudgetExhausted(f"{current} did not halve within {budget}: {likely_cause(self)}", current)

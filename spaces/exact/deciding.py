@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from spaces.exact.evaluators import SHALLOW, leaf_interval
 from spaces.exact.graph import Node, in_order
@@ -11,7 +11,7 @@ from spaces.exact.intervals import ZERO, Interval
 from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
 from spaces.exact.refining import refine, refine_until
 from spaces.exact.sources import Source
-from tte.budget import budget_was_chosen, decision_budget, undecided
+from tte.budget import budget_was_chosen, context, setting, undecided
 from tte.errors import BadInput
 
 Result = TypeVar("Result")
@@ -19,21 +19,19 @@ Result = TypeVar("Result")
 _TIE_PRECISION = 1 << 16  # where a comparison gives up, unless the user chose its budget
 
 
-class Judge(Protocol):
-    """Runs a user's function on variables, and is asked whatever depends on them."""
+class Judge(ABC):
+    """The handler of a run of a user's function on variables: it is asked whatever depends on them."""
 
+    checks_domains = False
+    """Whether it is also asked about the domain of each operation and of each parameter."""
+
+    @abstractmethod
     def is_positive(self, margin: Node, /) -> bool:
         """Choose a branch, or abandon the run by raising."""
 
+    @abstractmethod
     def notice(self, error: Exception, /) -> None:
         """The function is about to get this error for looking inside a variable. It might swallow it."""
-
-
-class Forks(ABC):
-    """A judge that follows both branches, and so can be asked about the domain of an operation or of a parameter."""
-
-    @abstractmethod
-    def is_positive(self, margin: Node, /) -> bool: ...
 
     def in_doubt(self, conditions: Sequence[tuple[Node, bool]], /) -> Iterable[int]:
         """The places of those that are worth a comparison. Each is margin > 0 if strict, and else margin ≥ 0."""
@@ -48,12 +46,7 @@ _judge: ContextVar[Judge | None] = ContextVar("judge", default=None)
 
 
 def judged_by(judge: Judge | None, work: Callable[[], Result]) -> Result:
-    outer = _judge.get()
-    try:
-        _judge.set(judge)
-        return work()
-    finally:
-        _judge.set(outer)
+    return setting(_judge, judge, work)
 
 
 def current_judge() -> Judge | None:
@@ -106,7 +99,7 @@ def is_positive(margin: Node) -> bool:
                 return
             yield
 
-    decision_budget.get().drain(steps())
+    context().decisions.drain(steps())
     known = margin.known or known
     if not _shows_sign(known):
         raise undecided(

@@ -14,7 +14,7 @@ from flint import fmpq
 from more_itertools import partition
 
 from spaces.exact.answers import Refinable
-from spaces.exact.deciding import Forks, current_judge, is_positive, judged_by, require_value, rough_bounds
+from spaces.exact.deciding import current_judge, is_positive, judged_by, require_value, rough_bounds
 from spaces.exact.graph import HAS_DEFERRED, HAS_SOURCE, HAS_VARIABLE, MAY_BE_UNDEFINED, Node, in_order, shape_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.literals import SCALAR_TYPES, Scalar, read_rational, to_fraction
@@ -55,7 +55,7 @@ from spaces.exact.transcendental import (
     nth_root,
 )
 from spaces.exact.ufuncs import OPERATORS, broadcast
-from tte.budget import decision_budget, undecided, within_budget
+from tte.budget import context, undecided, within_budget
 from tte.errors import BudgetExhausted, DomainError
 from tte.watchdog import is_watched
 
@@ -305,7 +305,7 @@ def _is_worked_out(node: Node) -> bool:
 
 def _floors_around(x: Real) -> tuple[int, int]:
     """A floor is a decision, so it has a decision's budget, and ends as one does."""
-    budget = decision_budget.get()
+    budget = context().decisions
     try:
         near = x.enclose(1, seconds=budget.seconds, steps=budget.steps)
     except BudgetExhausted as error:
@@ -462,7 +462,8 @@ def defined(number: Real) -> Real:
     judge = current_judge()
     if (
         number.traits & MAY_BE_UNDEFINED
-        and isinstance(judge, Forks)
+        and judge
+        and judge.checks_domains
         and (found := [*domain_conditions(number, judge.may_be_whole)])
     ):
         fixed, varying = map(list, partition(lambda condition: condition[0].has_variables, found))

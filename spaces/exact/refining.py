@@ -11,8 +11,8 @@ from flint import arb
 from spaces.exact.error_allocation import culprits, shrink_needed, widths_for
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node
-from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, exponent_of, power_of_two
-from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision
+from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.precision import MAX_PRECISION, START_PRECISION, at_precision, working_precision
 from spaces.exact.sources import Aim, Source
 from tte.budget import seconds_left, steps_for
 from tte.errors import Undecided
@@ -22,6 +22,7 @@ Goal: TypeAlias = Callable[[Interval], arb | None]
 """The width to aim for, given the bounds so far; None for "just narrower"."""
 
 _QUICK_PRECISION = 40_000  # above this, one call into Arb may outlast a budget
+_BALL_STEPS = 24  # a slow number comes out wide, and resumes when it is asked again
 _COST_EXPONENT = 2.5  # the time of the dearest function, log_gamma, grows about as this power of the precision
 
 
@@ -59,36 +60,77 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     yield from _raise_precision(node, program, known, goal, max_precision)
 
 
-def to_width(width: arb | None) -> Goal:
-    """A goal that does not depend on what is known."""
-    return lambda _: width
+def narrowing(
+    node: Node,
+    absolute: arb = ZERO,
+    relative: arb = ZERO,
+    *,
+    steps: int | None = None,
+    aim: Aim | None = None,
+    max_precision: int = MAX_PRECISION,
+) -> Iterator[Interval]:
+    """Nested bounds, until they have either width, or can be no better, or the steps are used up.
+
+    If the work is done for a source, its `aim` is told why it might stall.
+    """
+    goal = _either(absolute, relative)
+    for known in _explained(islice(refine(node, goal, max_precision), steps), node, aim):
+        yield known
+        if known.width <= goal(known):
+            return
 
 
-def refine_quietly(node: Node, goal: Goal, steps: int | None = None) -> Steps[Interval]:
-    """As part of other work: pause after each step, and return the bounds once the goal or the last step is reached."""
-    known = WHOLE_LINE
-    for known in islice(refine(node, goal), steps):
-        if (wanted := goal(known)) is not None and known.width <= wanted:
-            break
-        yield
+def narrow(
+    node: Node,
+    absolute: arb = ZERO,
+    relative: arb = ZERO,
+    *,
+    steps: int | None = None,
+    aim: Aim | None = None,
+    max_precision: int = MAX_PRECISION,
+) -> Steps[Interval]:
+    """The last of `narrowing`, as a part of other work."""
+    goal, known = _either(absolute, relative), WHOLE_LINE
+    for known in narrowing(node, absolute, relative, steps=steps, aim=aim, max_precision=max_precision):
+        if not known.width <= goal(known):
+            yield
     return known
 
 
+def ball_of(node: Node, bits: int = 0, floor: arb | None = None, steps: int | None = _BALL_STEPS) -> Steps[arb]:
+    """A ball that is good to so many bits, or the working precision, relative to the number or a larger floor."""
+    if node.rational is not None:
+        return arb(node.rational)
+    unit = power_of_two(-(bits or working_precision()))
+    return (yield from narrow(node, unit * (unit if floor is None else floor), unit, steps=steps)).ball()
+
+
 def refine_for(aim: Aim, node: Node) -> Iterator[Interval]:
-    """As the stream of a source that has come down to this node, and so takes over its cause."""
-    for known in refine(node, lambda _: aim.width):
-        aim.cause = likely_cause(node)
-        yield known
+    """The stream of a source that has come down to this node: it follows the aim, and takes over the node's cause."""
+    return _explained(refine(node, lambda _: aim.width), node, aim)
 
 
 def refine_until(node: Node, effort: int, known: Interval, is_enough: Callable[[Interval], bool]) -> Interval:
     """Improve on `known` with a bounded amount of work, about `effort` bits."""
-    wanted, bounds = power_of_two(-min(effort, MAX_PRECISION)), known
+    bounds = known
     with suppress(Undecided):  # a source needs more than is known of a partial point, but what it has told stands
-        for bounds in islice(refine(node, lambda _: wanted), steps_for(effort)):
-            if is_enough(bounds) or bounds.width <= wanted:
+        for bounds in narrowing(node, power_of_two(-min(effort, MAX_PRECISION)), steps=steps_for(effort)):
+            if is_enough(bounds):
                 break
     return bounds
+
+
+def _either(absolute: arb, relative: arb) -> Callable[[Interval], arb]:
+    if relative.is_zero():
+        return lambda _: absolute
+    return lambda known: max(absolute.mid(), (relative * (known.magnitude if known.is_bounded else ONE)).mid())
+
+
+def _explained(stream: Iterator[Interval], node: Node, aim: Aim | None) -> Iterator[Interval]:
+    for step, known in enumerate(stream):
+        if aim and step.bit_count() <= 1:  # finding the cause walks the whole graph
+            aim.cause = likely_cause(node)
+        yield known
 
 
 def _keeping_up_with(sources: list[Source], precision: int) -> int:

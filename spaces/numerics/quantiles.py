@@ -7,7 +7,6 @@ no harm. If F equals p on a whole stretch, its left end can be found only from e
 """
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 from attrs import define
 from flint import arb
@@ -16,7 +15,7 @@ from spaces.exact.elementary import minimum
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, ONE, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, streamed
 from spaces.exact.precision import MAX_PRECISION, at_precision
-from spaces.exact.refining import likely_cause, refine
+from spaces.exact.refining import likely_cause, narrow, refine
 from spaces.exact.sources import Aim, Bounds
 from tte.streams import Steps
 
@@ -185,14 +184,7 @@ class _Search:
 
 def roughly(number: Real, width: arb = ZERO) -> Steps[arb]:
     """An estimate, good to the width or else to a quarter of itself."""
-
-    def wanted(known: Interval) -> arb:
-        return width if width > 0 else known.magnitude / 4
-
-    for known in islice(refine(number, wanted), 256):
-        if known.is_bounded and known.width <= wanted(known):
-            break
-        yield None
+    known = yield from narrow(number, width, ZERO if width > 0 else ONE / 4, steps=256)
     return known.hi if known.is_bounded else ONE
 
 

@@ -1,4 +1,7 @@
-"""What a function does on *every* argument: run on variables that have no law, it forks at each comparison."""
+"""Tracing: a function is run on variables that have no law, to learn what it does on every argument.
+
+`trace` follows one run, in which each comparison must be decided. `branches` follows both sides of each.
+"""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -7,7 +10,7 @@ from typing import Generic, NamedTuple, NoReturn, TypeVar
 from flint import arb
 from more_itertools import consume
 
-from spaces.exact.deciding import Forks, current_judge, judged_by, noticed, rough_bounds
+from spaces.exact.deciding import Judge, current_judge, judged_by, noticed, rough_bounds
 from spaces.exact.graph import Node, shape_of, variables_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval, down, negate
 from spaces.exact.number import Real, as_real
@@ -17,9 +20,10 @@ from spaces.symbolic.affine import affine_form
 from spaces.symbolic.guards import Guard
 from spaces.symbolic.signs import range_of
 from tte import DomainError
+from tte.budget import setting
 from tte.errors import Rejected
 from tte.gateway.bytecode import Usage
-from tte.gateway.calls import onlooker, setting
+from tte.gateway.calls import onlooker
 
 Value = TypeVar("Value")
 
@@ -81,35 +85,71 @@ class Branches(NamedTuple, Generic[Value]):
 
 
 class _Abandoned(BaseException):
-    pass
+    """Ends a run that can prove nothing. Not an `Exception`, so that a user's handler lets it through."""
 
 
-class _Forking(Forks):
-    """The judge of one run, which follows a script of choices and then takes the first of each."""
+class _Tracer(Judge):
+    """The judge of one run, which gives up at a comparison that `decide` leaves open."""
+
+    def __init__(self, decide: Callable[[Real], bool | None], checks_domains: bool) -> None:
+        self._decide, self.checks_domains = decide, checks_domains
+        self.is_abandoned = False  # kept here too, in case the function swallows the signal
+
+    def is_positive(self, margin: Node) -> bool:
+        verdict = self._decide(as_real(margin))
+        return self.give_up() if verdict is None else verdict
+
+    def notice(self, error: Exception) -> None:
+        self.is_abandoned = True
+
+    def give_up(self) -> NoReturn:
+        self.is_abandoned = True
+        raise _Abandoned
+
+
+def trace(
+    function: Callable[[], Value],
+    decide: Callable[[Real], bool | None] = lambda margin: None,
+    *,
+    checks_domains: bool = False,
+) -> Value | None:
+    """The result of a function that closes over variables, if `decide` can tell of each margin whether it is positive.
+
+    None also after an error, which may be due to the variables. If it is not, a plain call will raise it again.
+    """
+    tracer = _Tracer(decide, checks_domains)
+    try:
+        value = judged_by(tracer, function)
+    except (_Abandoned, Exception):
+        return None
+    return None if tracer.is_abandoned else value
+
+
+class _Forking(_Tracer):
+    """A tracer that follows a script of choices, and then takes the first of each."""
 
     def __init__(self, script: list[int], limit: int) -> None:
+        super().__init__(self._sign, checks_domains=True)
         self._script, self._limit = script, limit
         self.choices: list[tuple[int, int]] = []  # with the number of options
         self.guards: list[Guard] = []
         self.box: dict[int, Interval] = {}
         self.whole: set[int] = set()
         self.needs = Usage()  # what the function must not do
-        self.is_abandoned, self.trusts_errors = False, True
+        self.trusts_errors = True
         self._signs: dict[Hashable, bool] = {}
 
     def choose(self, options: int) -> int:
         depth = len(self.choices)
         if depth == min(self._limit, _MOST_FORKS) or options > self._limit:
-            self.is_abandoned = True
-            raise _Abandoned
+            self.give_up()
         self.choices.append((self._script[depth] if depth < len(self._script) else 0, options))
         return self.choices[-1][0]
 
-    def is_positive(self, margin: Node) -> bool:
-        shape, number = shape_of(margin), as_real(margin)
-        if shape not in self._signs:
-            lo, hi = range_of(number, lambda node: self.box.get(id(node)))
-            self._signs[shape] = lo > 0 if lo > 0 or hi <= 0 else self._fork(number)
+    def _sign(self, margin: Real) -> bool:
+        if (shape := shape_of(margin)) not in self._signs:
+            lo, hi = range_of(margin, lambda node: self.box.get(id(node)))
+            self._signs[shape] = lo > 0 if lo > 0 or hi <= 0 else self._fork(margin)
         return self._signs[shape]
 
     def _fork(self, margin: Real) -> bool:
@@ -136,9 +176,6 @@ class _Forking(Forks):
 
     def may_be_whole(self, number: Node) -> bool:
         return any(id(x) in self.whole or id(x) not in self.box for x in variables_of([number]))
-
-    def notice(self, error: Exception) -> None:
-        self.is_abandoned = True
 
 
 def _forking() -> _Forking:

@@ -12,7 +12,7 @@ from operator import methodcaller
 from types import FrameType, FunctionType, MethodType
 from typing import Any, TypeVar, cast
 
-from tte.budget import within_budget
+from tte.budget import setting, within_budget
 from tte.errors import Impure, LimitExceeded
 from tte.gateway.bytecode import Usage
 from tte.gateway.randomness import global_state, may_be_random, names_randomness, reads_entropy, state_of
@@ -24,7 +24,6 @@ from tte.watchdog import Overdue, budgeted_calls, check_deadline, is_alone, is_w
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
-Setting = TypeVar("Setting")
 
 _CALL_WORK, _MOST_SWALLOWED = 40, 3
 _TOO_LONG = "the function runs for too long on this argument"
@@ -40,16 +39,6 @@ lines_allowed: ContextVar[int | None] = ContextVar("lines_allowed", default=None
 
 onlooker: ContextVar[Callable[[Usage], None] | None] = ContextVar("onlooker", default=None)
 """Is told what each call may have done. To swallow a `TypeError`, or to call compiled code, is to read a type."""
-
-
-def setting(variable: ContextVar[Setting], value: Setting, work: Callable[[], Result]) -> Result:
-    """Call `work` with a context variable set."""
-    outer = variable.get()
-    try:
-        variable.set(value)
-        return work()
-    finally:
-        variable.set(outer)
 
 
 def as_purity_test(work: Callable[[], Result]) -> Result:

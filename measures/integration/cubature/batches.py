@@ -9,7 +9,8 @@ from more_itertools import constrained_batches
 from measures.integration.cubature.adaptive_step import Demand, Improvement, improve
 from measures.integration.cubature.subregions import CompiledPiece, Subregion
 from spaces.exact.serialisation import Parcel, Recipe, Recipes
-from tte.parallel import current_workers, gather
+from tte.budget import context
+from tte.parallel import gather
 from tte.streams import Steps
 
 STEP_COST = 8000  # about 50 ms, in the units of `cost_of`
@@ -26,7 +27,7 @@ def cost_of(cell: Subregion, demand: Demand) -> int:
 def improve_in_batches(cells: Sequence[Subregion], demand: Demand) -> Steps[list[Improvement]]:
     """The outcomes, and their order, do not depend on who does the work."""
     size, cost = STEP_COST, partial(cost_of, demand=demand)
-    if current_workers.get():
+    if context().workers:
         size = min(max(sum(map(cost, cells)) // _SHARES, _LEAST_SHARE), 8 * STEP_COST)
     batches = constrained_batches(cells, size, get_len=cost, strict=False)
     results = yield from gather([_parcel(batch, demand) for batch in batches])

@@ -16,6 +16,7 @@ from spaces import REALS, exp, limit, log, minimum, pi, real, sqrt
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.precision import at_precision
+from spaces.exact.refining import narrowing
 from tests.spaces.exact.expressions import BINARY, ORACLE, Undefined, between, build, mp, rationals, trees, truth
 from tests.tte.interrupts import after_each_interrupt
 from tte import BadInput, BudgetExhausted, InvalidName, Undecided
@@ -214,3 +215,10 @@ def test_a_wild_numerator_does_not_drive_a_tight_denominator():
     denominator.enclose(1e-15)
     numerator = streamed(lambda aim: (Interval(arb(1), 1 + arb((1, 9000 - 1000 * k))) for k in range(10)))
     assert Fraction(1, 3) in (numerator / denominator).enclose(0.5) and min(aims) > 1e-17
+
+
+@pytest.mark.parametrize(("absolute", "relative", "width"), [(2.0**-200, 0, 2.0**-200), (0, 2.0**-200, 2.0**-50)])
+def test_narrowing_ends_at_the_first_bounds_that_have_either_width(absolute, relative, width):
+    *earlier, known = narrowing(exp(100), arb(absolute), arb(relative))
+    assert known.width <= width
+    assert all(bounds.width > width / 64 for bounds in earlier)

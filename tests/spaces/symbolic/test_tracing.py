@@ -1,6 +1,6 @@
 from measures import normal
 from spaces.exact.number import variable
-from spaces.symbolic.tracing import branches
+from spaces.symbolic.tracing import branches, trace
 from tte import BadInput
 
 
@@ -15,3 +15,17 @@ def test_only_a_branch_outside_the_domain_is_left_out():
         return x
 
     assert branches(refuses_variables) is None
+
+
+def test_a_trace_proves_nothing_if_the_function_swallows_what_ended_it():
+    x = variable()
+
+    def hides(test):
+        try:
+            return test()
+        except BaseException:
+            return 7
+
+    assert trace(lambda: hides(lambda: x > 0)) is None
+    assert trace(lambda: hides(lambda: float(x))) is None
+    assert trace(lambda: 1 if x > 0 else 2, lambda margin: False) == 2
