@@ -20,7 +20,7 @@ from measures.valuation import Likelihood, Valuation
 from spaces import Real, Region, above, below, real, sqrt
 from spaces.events import EVERYWHERE, Predicate
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.graph import in_order
+from spaces.exact.graph import in_order, symbol_of
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import as_real, deferred, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
@@ -120,9 +120,9 @@ def _is_polynomial(terms: list[Weighted]) -> bool:
 def _root_of(base: Real, theta: Real) -> int | None:
     """0 or 1, if the base is a multiple of θ or of 1 - θ."""
     form = affine_form(base)
-    if form is None or form.coefficients.keys() != {id(theta)}:
+    if form is None or form.coefficients.keys() != {symbol_of(theta)}:
         return None
-    root = (-form.constant / form.coefficients[id(theta)]).rational
+    root = (-form.constant / form.coefficients[symbol_of(theta)]).rational
     return 0 if form.constant.rational == 0 else 1 if root == 1 else None
 
 

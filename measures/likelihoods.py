@@ -34,14 +34,13 @@ from measures.execution.reweighting import Reweighting
 from measures.execution.sampled import Sampled
 from measures.execution.symbolic_paths import SymbolicPath, extent
 from measures.integration.integral import Draw, Integral
-from measures.integration.solving import INCREASING
 from measures.measure import Measure
 from measures.summaries import Explicit
 from measures.valuation import Likelihood, Samples, Valuation
 from spaces.discrete import Discrete
 from spaces.exact.deciding import shows_positive
 from spaces.exact.elementary import log, maximum, root
-from spaces.exact.graph import in_order, variables_of
+from spaces.exact.graph import Symbol, depends_on, in_order, symbol_of, symbols_in
 from spaces.exact.intervals import UNIT
 from spaces.exact.number import Real, as_real, defined, real, streamed, substitute, variable
 from spaces.exact.primitives import ABS, DIVIDE, MAXIMUM, MINIMUM, POWER, Primitive
@@ -50,6 +49,7 @@ from spaces.exact.sources import Aim, Bounds
 from spaces.exact.transcendental import EXP
 from spaces.symbolic.derivatives import derivative
 from spaces.symbolic.guards import Guard
+from spaces.symbolic.inverses import INCREASING
 from spaces.symbolic.logarithms import multiplicands
 from spaces.symbolic.rational import as_rational_functions, vanishes
 from spaces.symbolic.signs import range_of
@@ -195,10 +195,6 @@ def _without_kinks(value: Any) -> Any:
     return value
 
 
-def _holds(expression: Real, u: Real) -> bool:
-    return any(other is u for other in variables_of([expression]))
-
-
 class _Solution(NamedTuple):
     """A run with some of its draws replaced by the roots at which its result is y, for a variable y."""
 
@@ -249,13 +245,16 @@ class _Disintegration:
 
     def _at(self, solution: _Solution, point: Sequence[tuple[Real, Real, int]]) -> SymbolicPath | None:
         """None if the observation is outside its range."""
-        draws, guards = {id(draw.variable): draw for draw in solution.run.draws}, []
+        draws, guards = {symbol_of(draw.variable): draw for draw in solution.run.draws}, []
 
         def there(number: Real) -> Real:
             return substitute([number], [(y, seen) for y, seen, _ in point])[0]
 
         for margin in map(there, solution.critical):
-            if vanishes(margin) or range_of(margin, lambda u: extent(draws[id(u)]) if id(u) in draws else None).hi == 0:
+            if (
+                vanishes(margin)
+                or range_of(margin, lambda u: extent(draws[symbol_of(u)]) if symbol_of(u) in draws else None).hi == 0
+            ):
                 raise _refusal("its density is a limit at this observation, which its roots do not show")
         try:
             for guard in solution.run.guards:
@@ -263,7 +262,7 @@ class _Disintegration:
                     self._is_at_a_jump = True
                     with suppress(DomainError):  # an infinite slope leaves the tie to the guard
                         margin = there(sum((step * derivative(guard.margin, y) for y, _, step in point), real(0)))
-                if any(id(u) in draws for u in variables_of([margin])):
+                if not symbols_in(margin).isdisjoint(draws):
                     guards.append(Guard(margin, guard.strict))
                 elif not (margin > 0 if guard.strict else margin >= 0):
                     return None
@@ -282,7 +281,7 @@ def _directions(size: int) -> Iterator[Sequence[int]]:
 
 
 def _is_drawn(weight: SymbolicPath, coordinate: Sequence[Any]) -> bool:
-    return isinstance(coordinate[0], Real) and any(id(u) in weight.draws for u in variables_of(coordinate[:1]))
+    return isinstance(coordinate[0], Real) and not symbols_in(coordinate[0]).isdisjoint(weight.draws)
 
 
 def _solved(solution: _Solution, equations: Sequence[tuple[Real, Real]]) -> Iterator[_Solution]:
@@ -315,8 +314,8 @@ def _solvable(draws: Sequence[Draw], equations: Sequence[tuple[Real, Real]]) -> 
     """A draw that can be solved for, and is no parameter of another: the latest with no critical value, if any."""
     found = []
     for draw, (x, y) in product(reversed(draws), equations):
-        others = {id(other.variable): other for other in draws if other is not draw}
-        is_parameter = any(_holds(other.law.density(other.variable), draw.variable) for other in others.values())
+        others = {symbol_of(other.variable): other for other in draws if other is not draw}
+        is_parameter = any(depends_on(other.law.density(other.variable), draw.variable) for other in others.values())
         if not is_parameter and (roots := _roots(x, draw.variable, y, others)) is not None:
             found.append(((x, y), draw, roots))
             if not any(root.critical for root in roots):
@@ -326,30 +325,33 @@ def _solvable(draws: Sequence[Draw], equations: Sequence[tuple[Real, Real]]) -> 
     return found[0]
 
 
-def _roots(x: Real, u: Real, y: Real, others: Mapping[int, Draw]) -> list[_Root] | None:
+def _roots(x: Real, u: Real, y: Real, others: Mapping[Symbol, Draw]) -> list[_Root] | None:
     """Of x = y, for u. None if the operations between them cannot be undone one by one."""
 
     def varies(number: Real) -> bool:
-        return any(id(other) in others for other in variables_of([number]))
+        return not symbols_in(number).isdisjoint(others)
 
     if (slope := derivative(x, u)).rational == 0:
         return None
-    if not _holds(slope, u):
+    if not depends_on(slope, u):
         (offset,) = substitute([x], [(u, real(0))])
         factors = (
             base for base, power, _ in multiplicands(slope) if power > 0 and varies(base) and base.operation is not EXP
         )
-        ranges = (range_of(base, lambda v: extent(others[id(v)]) if id(v) in others else None) for base in factors)
+        ranges = (
+            range_of(base, lambda v: extent(others[symbol_of(v)]) if symbol_of(v) in others else None)
+            for base in factors
+        )
         return [_Root((y - offset) / slope, (), () if all(known.excludes_zero for known in ranges) else (y - offset,))]
     operands = [*map(as_real, x.operands)]
-    holders = [index for index, operand in enumerate(operands) if _holds(operand, u)]
+    holders = [index for index, operand in enumerate(operands) if depends_on(operand, u)]
     if len(holders) != 1:
         return None
     hole, holder = variable(), operands[holders[0]]
     (outer,) = substitute([x], [(holder, hole)])
     outers = (
         _inverse(outer, holders[0], y, varies(y))
-        if _holds(derivative(outer, hole), hole)
+        if depends_on(derivative(outer, hole), hole)
         else _roots(outer, hole, y, others)
     )
     found: list[_Root] = []
@@ -391,8 +393,8 @@ def _in_closed_form(weight: SymbolicPath) -> SymbolicPath:
     """Without its draws, if each guard is monotone in one of them, so that it only cuts that one's range."""
     draws = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
     numbers = [weight.factor, *(draw.law.density(real(1) / 2) for draw in draws)]
-    held = [[draw for draw in draws if _holds(guard.margin, draw.variable)] for guard in weight.guards]
-    if len(draws) < len(weight.draws) or any(_holds(x, draw.variable) for x in numbers for draw in draws):
+    held = [[draw for draw in draws if depends_on(guard.margin, draw.variable)] for guard in weight.guards]
+    if len(draws) < len(weight.draws) or any(depends_on(x, draw.variable) for x in numbers for draw in draws):
         if any(held) or exact_mass(weight._replace(guards=())) is None:
             raise _refusal(_AN_INTEGRAL)
         return weight
@@ -409,7 +411,7 @@ def _mass_of(draw: Draw, margins: Sequence[Real]) -> Real:
     """Of the values of a draw at which all the margins are positive."""
     u, low, high = draw.variable, draw.low, draw.high
     for margin in margins:
-        nodes = (node for node in in_order([margin]) if node.operands and _holds(as_real(node.operands[-1]), u))
+        nodes = (node for node in in_order([margin]) if node.operands and depends_on(as_real(node.operands[-1]), u))
         is_monotone = not any(
             x.operation is DIVIDE or (getattr(x.operation, "exponent", 0) or 1) % 2 == 0 for x in nodes
         )

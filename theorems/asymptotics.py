@@ -12,9 +12,9 @@ from measures.asymptotics.projection import nearest_parameter
 from measures.asymptotics.regular_peak import regular_peak
 from measures.conditioning import posterior_given
 from measures.data import tally
-from measures.distributions.multivariate import inverse
 from spaces import Number, Numeric, Real, Region, real, sqrt
 from spaces.events import EVERYWHERE
+from spaces.symbolic.matrices import inverse
 from spaces.values import key_of
 from tte import BadInput
 from tte.budget import DEFAULT_SECONDS, Budget

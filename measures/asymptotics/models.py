@@ -16,7 +16,7 @@ from measures.valuation import Likelihood
 from spaces import Number, Real, Region, above, below, real
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import Judge, current_judge, is_positive, judged_by
-from spaces.exact.graph import Node, variables_of
+from spaces.exact.graph import Node, symbol_of, variables_of
 from spaces.exact.number import as_real, domain_conditions, substitute, variable
 from spaces.numerics.irregular_modes import UnboundedDensity
 from spaces.symbolic.affine import affine_form
@@ -116,7 +116,7 @@ def _as_piece(branch: Branch[Likelihood], variables: Sequence[Real]) -> DensityP
     """None if the branch is empty, or its likelihood is plainly zero."""
     if branch.value.value.rational == 0:
         return None
-    regions, others = {id(x): EVERYWHERE for x in variables}, []
+    regions, others = {symbol_of(x): EVERYWHERE for x in variables}, []
     for guard in branch.guards:
         form = affine_form(guard.margin)
         if form is None or len(form.coefficients) != 1:
@@ -129,13 +129,13 @@ def _as_piece(branch: Branch[Likelihood], variables: Sequence[Real]) -> DensityP
     box = {key: (span.low, span.high) for key, span in spans.items() if span}
     if len(box) < len(spans):
         return None
-    points = [(x, point) for x in variables if (point := point_of(box[id(x)])) is not None]
+    points = [(x, point) for x in variables if (point := point_of(box[symbol_of(x)])) is not None]
     try:
         formula, *margins = substitute([branch.value.value, *(guard.margin for guard in others)], points)
     except DomainError:
         return None
     for margin, is_strict in zip(margins, (guard.strict for guard in others), strict=True):
-        verdict = sure_sign(margin if is_strict else -margin, lambda node: extent_of(box[id(node)]))
+        verdict = sure_sign(margin if is_strict else -margin, lambda node: extent_of(box[symbol_of(node)]))
         if verdict is None:
             raise NoDensity(
                 "the likelihood is not a formula on boxes: a comparison in the model involves several unknowns, or "

@@ -5,8 +5,8 @@ averaged numerically.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import partial, reduce
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any
 
 import measures.summaries as summaries
 from measures.asymptotics.averaging import Averaged, Part
@@ -28,22 +28,17 @@ from measures.execution.path_masses import total
 from measures.execution.symbolic_paths import SymbolicPath, extent
 from measures.valuation import Likelihood, Valuation
 from spaces import NATURALS, Real, log, real
-from spaces.exact.graph import Node, dependents, in_order, shape_of
-from spaces.exact.number import apply, as_real, substitute, variable
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
+from spaces.exact.graph import in_order, shape_of, symbol_of
+from spaces.exact.number import as_real, substitute, variable
 from spaces.exact.transcendental import LOG
 from spaces.numerics.maximise import Maximum
 from spaces.numerics.objective import GraphObjective, Objective
 from spaces.symbolic.derivatives import LOG_ABS
 from spaces.symbolic.logarithms import log_terms, weighted_sum
 from spaces.symbolic.reparametrisation import Chart, point_of, region_of
+from spaces.symbolic.separation import separate
 from spaces.symbolic.signs import range_of
 from tte import BadInput
-
-_Products: TypeAlias = list[tuple[Real, Real]]
-"""Σ a(θ) T(y)."""
-
-_ONE, _MAX_PRODUCTS, _MAX_EXPONENT = real(1), 256, 4
 
 
 def nearest_parameter(truth: Valuation, model: Model, within: Range) -> Any:
@@ -114,7 +109,7 @@ def _parts(truth: Valuation) -> Iterator[Part]:
         if outcome.recording:
             raise NoDensity("the truth's values read their tape as they are used, so they have no formula")
         for run in without_splines(outcome.weight):
-            weight = SymbolicPath({id(x.variable): x for x in run.draws}, run.guards, run.integrand)
+            weight = SymbolicPath({symbol_of(x.variable): x for x in run.draws}, run.guards, run.integrand)
             draws = [(draw.variable, (draw.low, draw.high)) for draw in run.draws]
             yield Part(outcome.value, draws, partial(_over_run, weight, normaliser(law)), (weight, normaliser(law)))
 
@@ -123,7 +118,7 @@ def _over_run(weight: SymbolicPath, normaliser: Real, term: Real) -> Real:
     """The integrator can bound the tails of log x, so log |x| is written that way wherever x has one sign."""
 
     def size(x: Real) -> Real:
-        lo, hi = range_of(x, lambda u: extent(weight.draws[id(u)]))
+        lo, hi = range_of(x, lambda u: extent(weight.draws[symbol_of(u)]))
         return x if lo >= 0 else -x if hi <= 0 else abs(x)
 
     replacements = []
@@ -145,10 +140,10 @@ def _objective(chart: Chart, formulas: Sequence[tuple[Part, Real]], has_rivals: 
     """Terms that are free of θ matter only between pieces, and may have no finite mean."""
     separated, entangled = real(0), []
     for part, formula in formulas:
-        draws, rest = {id(x) for x, _ in part.draws}, real(0)
+        draws, rest = [x for x, _ in part.draws], real(0)
         factors: dict[Hashable, tuple[Real, Real]] = {}
         for term, weight in logarithm_terms(chart.express(formula)):
-            products = _separate(term, draws, set(map(id, chart.coordinates)))
+            products = separate(term, chart.coordinates, draws)
             if products is None:
                 rest += Real(weight) * term
             for a, statistic in products or ():
@@ -159,40 +154,3 @@ def _objective(chart: Chart, formulas: Sequence[tuple[Part, Real]], has_rivals: 
         entangled += [(part, rest)] if rest.has_variables else []
     plain = GraphObjective(chart, separated)
     return Averaged(plain, entangled) if entangled else plain
-
-
-def _separate(root: Real, draws: set[int], coordinates: set[int]) -> _Products | None:
-    random, parametric = dependents([root], draws), dependents([root], coordinates)
-    found: dict[int, _Products] = {}
-    for node in in_order([root], lambda node: not node.has_variables):
-        if id(node) not in random or id(node) not in parametric:
-            products: _Products | None = [(_ONE, as_real(node)) if id(node) in random else (as_real(node), _ONE)]
-        else:
-            products = _combine(node, *(found[id(operand)] for operand in node.operands))
-        if products is None or len(products) > _MAX_PRODUCTS:
-            return None
-        found[id(node)] = products
-    return found[id(root)]
-
-
-def _combine(node: Node, *operands: _Products) -> _Products | None:
-    operation, x, y = node.operation, operands[0], operands[-1]
-    if operation is NEGATE or operation is SUBTRACT:
-        return [*(x if operation is SUBTRACT else ()), *((-a, t) for a, t in y)]
-    if operation is ADD:
-        return x + y
-    if operation is MULTIPLY:
-        return _times(x, y)
-    if (exponent := getattr(operation, "exponent", None)) and exponent <= _MAX_EXPONENT:
-        return reduce(_times, [x] * exponent) if len(x) > 1 else [(x[0][0] ** exponent, x[0][1] ** exponent)]
-    if len(y) == 1:
-        ((b, t),) = y
-        if operation is DIVIDE:
-            return [(a / b, s / t) for a, s in x]
-        if operation is LOG or operation is LOG_ABS:
-            return [(apply(LOG_ABS, b), _ONE), (_ONE, apply(LOG_ABS, t))]
-    return None
-
-
-def _times(x: _Products, y: _Products) -> _Products:
-    return [(a**2 if a is b else a * b, s**2 if s is t else s * t) for a, s in x for b, t in y]

@@ -13,16 +13,16 @@ from attrs import evolve
 
 from measures.densities.density import DensityPiece
 from measures.integration.integral import Draw, Integral
-from spaces import Real, above, below, exp, log, real
+from spaces import Real, above, below, real
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.graph import Node, in_order, variables_of
+from spaces.exact.graph import Node, Symbol, depends_on, in_order, symbol_of, variables_of
 from spaces.exact.intervals import Interval
-from spaces.exact.number import as_real, substitute, variable
+from spaces.exact.number import apply, as_real, substitute, variable
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
-from spaces.exact.transcendental import EXP, LOG
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.derivatives import derivative
+from spaces.symbolic.inverses import INCREASING
 from spaces.symbolic.reparametrisation import Ends, extent_of, region_of
 from spaces.symbolic.signs import sure_sign
 
@@ -42,7 +42,7 @@ def change_variables(
     results: Sequence[Real], formula: Real, draws: Sequence[tuple[Real, Ends]], variables: Sequence[Real]
 ) -> DensityPiece | None:
     """The density of the results, written in `variables`. None unless the map is provably one to one, onto a box."""
-    ranges = {id(u): ends for u, ends in draws}
+    ranges = {symbol_of(u): ends for u, ends in draws}
     unsolved, pending = [u for u, _ in draws], dict(enumerate(results))
     while pending:
         attempts = (
@@ -55,10 +55,10 @@ def change_variables(
             return None
         index, u, inverse = found
         x, result = variables[index], pending.pop(index)
-        ranges[id(x)], unsolved = inverse.image, [other for other in unsolved if other is not u]
+        ranges[symbol_of(x)], unsolved = inverse.image, [other for other in unsolved if other is not u]
         formula, *rest = substitute([formula, *pending.values()], [(u, inverse.argument(x)), (result, x)])
         formula, pending = formula * inverse.stretch(x), dict(zip(pending, rest, strict=True))
-    return None if unsolved else DensityPiece(tuple(ranges[id(x)] for x in variables), formula)
+    return None if unsolved else DensityPiece(tuple(ranges[symbol_of(x)] for x in variables), formula)
 
 
 def cut_at_folds(results: Sequence[Real], run: Integral) -> Iterator[Integral]:
@@ -66,7 +66,7 @@ def cut_at_folds(results: Sequence[Real], run: Integral) -> Iterator[Integral]:
     forms = [affine_form(as_real(x.operands[0])) for x in in_order(results) if _is_even(x.operation)]
 
     def parts(draw: Draw) -> list[Draw]:
-        key, cuts = id(draw.variable), EVERYWHERE
+        key, cuts = symbol_of(draw.variable), EVERYWHERE
         for form in forms:
             if form and form.coefficients.keys() == {key} and _sign(form.coefficients[key], {}):
                 root = -form.constant / form.coefficients[key]
@@ -81,17 +81,13 @@ def _is_even(operation: object) -> bool:
     return operation is ABS or (getattr(operation, "exponent", None) or 1) % 2 == 0
 
 
-def _holds(expression: Node, u: Real) -> bool:
-    return any(other is u for other in variables_of([expression]))
-
-
-def _invert(expression: Real, u: Real, ranges: dict[int, Ends]) -> _Inverse | None:
+def _invert(expression: Real, u: Real, ranges: dict[Symbol, Ends]) -> _Inverse | None:
     """Peel operations off the outside until what is left is linear in u."""
-    if not _holds(expression, u):
+    if not depends_on(expression, u):
         return None
-    if not _holds(derivative(expression, u), u):
-        return _linear(expression, u, ranges[id(u)], ranges)
-    holders = [as_real(operand) for operand in expression.operands if _holds(operand, u)]
+    if not depends_on(derivative(expression, u), u):
+        return _linear(expression, u, ranges[symbol_of(u)], ranges)
+    holders = [as_real(operand) for operand in expression.operands if depends_on(operand, u)]
     inner = _invert(holders[0], u, ranges) if len(holders) == 1 else None
     if inner is None:
         return None
@@ -106,7 +102,7 @@ def _invert(expression: Real, u: Real, ranges: dict[int, Ends]) -> _Inverse | No
     )
 
 
-def _linear(expression: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) -> _Inverse | None:
+def _linear(expression: Real, u: Real, ends: Ends, ranges: dict[Symbol, Ends]) -> _Inverse | None:
     slope, (intercept,) = derivative(expression, u), substitute([expression], [(u, _ZERO)])
     sign = _sign(slope, ranges)
     if not sign:
@@ -118,13 +114,21 @@ def _linear(expression: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) -> _
     return _Inverse(lambda x: (x - offset) / slope, lambda x: sign / slope, (low, high))
 
 
-def _invert_operation(node: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) -> _Inverse | None:
+def _invert_operation(node: Real, u: Real, ends: Ends, ranges: dict[Symbol, Ends]) -> _Inverse | None:
     operation, (low, high) = node.operation, ends
     assert isinstance(operation, Primitive)
     if operation in (ADD, SUBTRACT, MULTIPLY, NEGATE) or (operation is DIVIDE and node.operands[0] is u):
         return _linear(node, u, ends, ranges)
-    if operation is EXP:
-        return _Inverse(log, lambda x: 1 / x, (_ZERO if low is None else exp(low), None if high is None else exp(high)))
+    if function := INCREASING.get(operation):
+        start, (floor, ceiling) = function.defined_from, function.image
+        if start is not None and (low is None or not rough_bounds(low).lo >= start):
+            return None
+        image = (
+            floor if low is None or (start is not None and low.rational == start) else apply(operation, low),
+            ceiling if high is None else apply(operation, high),
+        )
+        slope = derivative(function.inverse(u), u)
+        return _Inverse(function.inverse, lambda x: substitute([slope], [(u, x)])[0], image)
     if _is_even(operation) and high is not None and rough_bounds(high).hi <= 0:
         mirror = _invert_operation(node, u, (-high, None if low is None else -low), ranges)
         return mirror and mirror._replace(argument=lambda x: -mirror.argument(x))
@@ -132,14 +136,11 @@ def _invert_operation(node: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) 
         return None
     if operation is ABS:
         return _Inverse(lambda x: x, lambda x: real(1), ends)
-    is_from_zero = low.rational == 0
-    if operation is LOG:
-        return _Inverse(exp, exp, (None if is_from_zero else log(low), None if high is None else log(high)))
     if operation is DIVIDE:
         top = as_real(node.operands[0])
         if top.has_variables or _sign(top, ranges) != 1:
             return None
-        image = (_ZERO if high is None else top / high, None if is_from_zero else top / low)
+        image = (_ZERO if high is None else top / high, None if low.rational == 0 else top / low)
         return _Inverse(lambda x: top / x, lambda x: top / x**2, image)
     if operation.exponent is None and operation.degree is None:
         return None
@@ -148,13 +149,13 @@ def _invert_operation(node: Real, u: Real, ends: Ends, ranges: dict[int, Ends]) 
     return _Inverse(lambda x: x**power, lambda x: power * x ** (power - 1), image)
 
 
-def _sign(number: Real, ranges: dict[int, Ends]) -> int:
+def _sign(number: Real, ranges: dict[Symbol, Ends]) -> int:
     """±1 if it has that sign almost everywhere, else 0."""
     if not number.has_variables:
         return (number > 0) - (number < 0)
 
     def extent(node: Node) -> Interval:
-        return extent_of(ranges[id(node)])
+        return extent_of(ranges[symbol_of(node)])
 
     return 1 if sure_sign(number, extent) else -1 if sure_sign(-number, extent) else 0
 

@@ -17,6 +17,7 @@ from measures.densities.density import DensityPiece
 from measures.densities.log_densities import logarithm_terms
 from spaces import Real, exp, log, log_gamma, maximum, minimum, real
 from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import symbol_of
 from spaces.exact.number import substitute
 from spaces.exact.transcendental import LOG_GAMMA
 from spaces.symbolic.derivatives import derivative
@@ -28,12 +29,14 @@ _FAR, _STEEPEST = real(2**40), 64
 
 def majorant(variables: Sequence[Real], piece: DensityPiece) -> Real | None:
     """A formula that is nowhere below the piece's, if that has such a pair of parameters."""
-    counts = {id(term.operands[0]): -weight for term, weight in log_terms(piece.formula) if term.operation is LOG_GAMMA}
+    counts = {
+        symbol_of(term.operands[0]): -weight for term, weight in log_terms(piece.formula) if term.operation is LOG_GAMMA
+    }
     positive = [x for x, ends in zip(variables, piece.box, strict=True) if extent_of(ends).lo >= 0]
     for a, b in permutations(positive, 2):
-        if (n := counts.get(id(a), fmpq(0))) <= 0:
+        if (n := counts.get(symbol_of(a), fmpq(0))) <= 0:
             continue
-        is_beta = counts.get(id(b)) == n
+        is_beta = counts.get(symbol_of(b)) == n
         factor = (log_gamma(a + b) - log_gamma(b) if is_beta else a * log(b)) - log_gamma(a)
         rest = piece.formula * exp(-Real(n) * factor)
         logarithm = weighted_sum(term for term in logarithm_terms(rest) if term[1])

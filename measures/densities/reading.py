@@ -21,7 +21,7 @@ from measures.execution.symbolic_paths import Spline, SymbolicPath
 from measures.integration.integral import Draw, Integral
 from measures.valuation import Samples, Valuation
 from spaces import Real, real
-from spaces.exact.graph import variables_of
+from spaces.exact.graph import symbol_of, symbols_in
 from spaces.exact.intervals import ONE
 from spaces.exact.number import domain_conditions, variable
 from spaces.symbolic.affine import affine_form
@@ -154,26 +154,26 @@ def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) ->
     if run.guards:
         raise NoDensity("the density is not a formula on boxes: a comparison involves several draws, or is not linear")
     densities = [draw.law.density(draw.variable) for draw in run.draws]
-    used = {id(u) for u in variables_of([*results, run.integrand])}
+    used = symbols_in(*results, run.integrand)
     for draw, density in zip(run.draws, densities, strict=True):
-        if parameters := {id(u) for u in variables_of([density])} - {id(draw.variable)}:
-            used |= {id(draw.variable), *parameters}
+        if parameters := symbols_in(density) - {symbol_of(draw.variable)}:
+            used |= {symbol_of(draw.variable), *parameters}
     formula, ranges, idle = run.integrand, [], {}
     for draw, density in zip(run.draws, densities, strict=True):
-        if id(draw.variable) in used:
+        if symbol_of(draw.variable) in used:
             formula *= density
             ranges.append((draw.variable, (draw.low, draw.high)))
         else:
-            idle[id(draw.variable)] = draw
+            idle[symbol_of(draw.variable)] = draw
     piece = change_variables(results, formula * total([SymbolicPath(idle, (), real(1))]), ranges, variables)
     if piece is None:
         raise NoDensity(
             "no density could be read from the sampler: its result must determine its draws, by linear maps, abs, "
             "exp, log and powers, and must range over a box. For a marginal, use the joint law"
         )
-    sides = {id(x): extent_of(ends) for x, ends in zip(variables, piece.box, strict=True)}
+    sides = {symbol_of(x): extent_of(ends) for x, ends in zip(variables, piece.box, strict=True)}
     for margin, _, _ in domain_conditions(piece.formula):
-        lo, hi = range_of(margin, lambda x: sides[id(x)])
+        lo, hi = range_of(margin, lambda x: sides[symbol_of(x)])
         if affine_form(margin) and lo < 0 and not -lo * (1 << 32) < min(hi, ONE):  # beyond rounding
             raise DomainError("the density takes a root or a logarithm of a number that can be negative")
     return piece

@@ -1,13 +1,12 @@
 """The normal law of a vector: means + L z, for independent standard normals z and the Cholesky factor L."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from attrs import frozen
 
-from measures.distributions.atomic import total
 from measures.distributions.continuous import normal
 from measures.distributions.parameters import Condition, Family, is_zero, not_negative, positive
 from measures.distributions.standard import NORMAL
@@ -16,6 +15,7 @@ from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import REALS, Number, Real, real, sqrt
 from spaces.products import product
+from spaces.symbolic.matrices import ldl
 from tte import BadInput, Space
 
 __all__ = ["MultivariateNormal", "multivariate_normal"]
@@ -31,20 +31,22 @@ class _Gaussian(Family):
         return product(*(REALS for _ in self.means))
 
     def conditions(self) -> Iterable[Condition]:
-        pivots = (pivot for pivot, _ in _elimination(self.covariance))
+        pivots = (pivot for pivot, _ in ldl(self.covariance))
         return (positive("a covariance matrix must be positive definite: each pivot", pivot) for pivot in pivots)
 
     @cached_property
     def _steps(self) -> list[tuple[Real, list[Real]]]:
         """For each coordinate, its standard deviation given the earlier ones, and the later ones' slopes on it."""
-        return [(sqrt(pivot), slopes) for pivot, slopes in _elimination(self.covariance)]
+        return [(sqrt(pivot), slopes) for pivot, slopes in ldl(self.covariance)]
 
     def sample(self, tape: Tape) -> tuple[Real, ...]:
         self.check_variables()
         values = list(self.means)
         for k, (sd, slopes) in enumerate(self._steps):
             shock = sd * tape.number(NORMAL)
-            values[k:] = (x if is_zero(b) else x + b * shock for x, b in zip(values[k:], slopes, strict=True))
+            values[k:] = (
+                x if is_zero(b) else x + b * shock for x, b in zip(values[k:], [real(1), *slopes], strict=True)
+            )
         return tuple(values)
 
     def likelihood(self, observation: Any) -> Likelihood:
@@ -54,34 +56,8 @@ class _Gaussian(Family):
         residuals, factors = [x - mean for x, mean in zip(observation, self.means, strict=True)], []
         for sd, slopes in self._steps:
             factors.append(NORMAL.density(residuals[0] / sd) / sd)
-            residuals = [x - b * residuals[0] for x, b in zip(residuals[1:], slopes[1:], strict=True)]
+            residuals = [x - b * residuals[0] for x, b in zip(residuals[1:], slopes, strict=True)]
         return Likelihood(math.prod(factors, start=real(1)), len(self.means))
-
-
-def _elimination(matrix: Sequence[Sequence[Real]]) -> Iterable[tuple[Real, list[Real]]]:
-    """The pivots and the columns of LDLᵀ. Each pivot is given before anything is divided by it."""
-    rows = [list(row) for row in matrix]
-    while rows:
-        pivot = rows[0][0]
-        slopes = [real(1), *(row[0] if is_zero(row[0]) or is_zero(pivot) else row[0] / pivot for row in rows[1:])]
-        yield pivot, slopes
-        rows = [
-            [x - b * top for x, top in zip(row[1:], rows[0][1:], strict=True)]
-            for row, b in zip(rows[1:], slopes[1:], strict=True)
-        ]
-
-
-def inverse(matrix: Sequence[Sequence[Real]]) -> list[list[Real]]:
-    """Of a positive definite matrix: L⁻ᵀ D⁻¹ L⁻¹."""
-    axes = range(len(matrix))
-    rows = [[real(int(i == j)) for j in axes] for i in axes]
-    pivots = []
-    for k, (pivot, slopes) in enumerate(_elimination(matrix)):
-        pivots.append(pivot)
-        for i, b in enumerate(slopes[1:], k + 1):
-            rows[i] = [x - b * top if j <= k else x for j, x, top in zip(axes, rows[i], rows[k], strict=True)]
-    lower = [[total(rows[k][i] * rows[k][j] / pivots[k] for k in axes[i:]) for j in range(i + 1)] for i in axes]
-    return [[lower[max(i, j)][min(i, j)] for j in axes] for i in axes]
 
 
 @frozen(eq=False, repr=False)

@@ -19,7 +19,7 @@ from spaces import Numeric, Real, real
 from spaces.exact import intervals
 from spaces.exact.deciding import rough_bounds, shows_positive
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import variables_of
+from spaces.exact.graph import symbol_of, variables_of
 from spaces.exact.intervals import INFINITY, NOTHING, ONE, ZERO, Interval, down, up
 from spaces.exact.number import defined, streamed, variable
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
@@ -163,7 +163,7 @@ class _Series:
         return [(case, part) for case in self.cases if (part := case.may_reach(self.count, counts))]
 
     def _range_on(self, case: Branch[Real], counts: Interval) -> Interval:
-        return case._replace(box={id(self.count): counts}).range_of(case.value)
+        return case._replace(box={symbol_of(self.count): counts}).range_of(case.value)
 
     def _left_tail(self, first: int, start: int) -> Interval:
         counts = Interval(arb(first), arb(start - 1))

@@ -20,7 +20,7 @@ from measures.execution.symbolic_paths import Dimension, SymbolicPath
 from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.exact.deciding import NotAValue, current_judge
-from spaces.exact.graph import variables_of
+from spaces.exact.graph import symbols_in
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval
 from spaces.exact.number import streamed
 from spaces.symbolic.tracing import Branch
@@ -96,7 +96,7 @@ def as_expression(weights: list[SymbolicPath]) -> Real:
     """Their mass. A guard on the outer run's variables alone is put to that run."""
     mass = real(0)
     for weight in weights:
-        outer = [g for g in weight.guards if not any(id(node) in weight.draws for node in variables_of([g.margin]))]
+        outer = [g for g in weight.guards if symbols_in(g.margin).isdisjoint(weight.draws)]
         if all(guard.margin > 0 if guard.strict else guard.margin >= 0 for guard in outer):
             term = exact_mass(weight._replace(guards=tuple(guard for guard in weight.guards if guard not in outer)))
             if term is None:

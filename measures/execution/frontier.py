@@ -15,7 +15,7 @@ from measures.execution.symbolic_tape import SymbolicTape
 from measures.integration.integral import Draw
 from spaces import Real
 from spaces.exact.deciding import judged_by
-from spaces.exact.graph import HAS_SOURCE, shape_of, variables_of
+from spaces.exact.graph import HAS_SOURCE, Symbol, shape_of, symbols_in
 from spaces.exact.refining import refine
 from tte import Undecided
 from tte.errors import Impure, Rejected
@@ -33,7 +33,7 @@ class Setting(NamedTuple):
 
     tape: Callable[[Run, object], SymbolicTape]
     stand_in: Real  # the variable of merged outcomes; also keeps this exploration's answers apart from others'
-    outer_draws: Mapping[int, Draw | Spline]
+    outer_draws: Mapping[Symbol, Draw | Spline]
 
 
 class Failure(NamedTuple):
@@ -218,4 +218,4 @@ def _holds_sources(value: object) -> bool:
 def has_free_variables(weight: SymbolicPath) -> bool:
     numbers = [weight.factor, *(guard.margin for guard in weight.guards)]
     numbers += (draw.law.density(draw.variable) for draw in weight.draws.values() if isinstance(draw, Draw))
-    return any(id(node) not in weight.draws for node in variables_of(numbers))
+    return not symbols_in(*numbers) <= weight.draws.keys()

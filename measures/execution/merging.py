@@ -9,7 +9,7 @@ from measures.execution.path_masses import exact_density, exact_mass
 from measures.execution.symbolic_paths import Spline, SymbolicPath
 from measures.integration.piecewise import Piecewise
 from spaces import Real, real
-from spaces.exact.graph import shape_of
+from spaces.exact.graph import shape_of, symbol_of
 
 
 def reduced(outcome: Outcome, stand_in: Real) -> Outcome | None:
@@ -26,7 +26,7 @@ def reduced(outcome: Outcome, stand_in: Real) -> Outcome | None:
         is_empty = mass.rational is not None and not mass.rational
         return None if is_empty else Outcome(value, SymbolicPath({}, (), mass, weight.dimension), rank)
     if len(numbers) == 1 and (density := exact_density(weight, numbers[0])) is not None:
-        weight = SymbolicPath({id(stand_in): Spline(stand_in, density)}, (), real(1), weight.dimension)
+        weight = SymbolicPath({symbol_of(stand_in): Spline(stand_in, density)}, (), real(1), weight.dimension)
         return None if density.is_zero else Outcome(replaced(value, numbers[0], stand_in), weight, rank)
     return outcome
 

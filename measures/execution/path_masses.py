@@ -13,7 +13,7 @@ from measures.integration.integrate import integrate
 from measures.integration.piecewise import Piecewise
 from measures.integration.polytopes import Linear, TooIntricate, pushforward, volume
 from spaces import Real, real
-from spaces.exact.graph import in_order, variables_of
+from spaces.exact.graph import Symbol, in_order, symbols_in
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.rational import as_rational_functions
@@ -89,7 +89,7 @@ def _as_polytope(weight: SymbolicPath, value: Real | None) -> _Polytope | None:
             return None
         forms.append(form)
     polynomial = None
-    if any(id(node) in weight.draws for node in variables_of([weight.factor])):
+    if not symbols_in(weight.factor).isdisjoint(weight.draws):
         polynomial = _polynomial(weight.factor, [weight.draws[key].variable for key in densities])
         if polynomial is None:
             return None
@@ -131,7 +131,7 @@ def _is_end(cut: Real | None, end: Real | None) -> bool:
     )
 
 
-def _linear(number: Real, position: dict[int, int]) -> Linear | None:
+def _linear(number: Real, position: dict[Symbol, int]) -> Linear | None:
     form = affine_form(number)
     if form is None or form.constant.rational is None:
         return None

@@ -11,6 +11,7 @@ from measures.execution.outcomes import Staged
 from measures.execution.symbolic_paths import Spline, SymbolicPath
 from measures.integration.integral import Draw
 from measures.tape import Tape
+from spaces.exact.graph import Symbol
 from tte import BadInput
 from tte.errors import Impure
 
@@ -45,7 +46,7 @@ class Pause(BaseException):
 
 
 class Run:
-    def __init__(self, path: Path, outer_draws: Mapping[int, Draw | Spline]) -> None:
+    def __init__(self, path: Path, outer_draws: Mapping[Symbol, Draw | Spline]) -> None:
         self.program, answers, self.weight, self.rank, self.pending = path
         self.answers = answers.copy()
         self.outer_draws = outer_draws

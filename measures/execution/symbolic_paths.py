@@ -10,7 +10,7 @@ from measures.integration.integral import Draw
 from measures.integration.piecewise import Piecewise
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.graph import shape_of
+from spaces.exact.graph import Symbol, shape_of, symbol_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.guards import Guard
@@ -30,12 +30,12 @@ class Spline:
 
 
 class SymbolicPath(NamedTuple):
-    """Draws are keyed by the `id` of their variable. Inside a nested loop, the variables of the outer run are free.
+    """Draws are keyed by their symbols. Inside a nested loop, the variables of the outer run are free.
 
     `dimension` counts the densities in the factor (Equation 2): only the least dimension that has mass counts.
     """
 
-    draws: Mapping[int, Draw | Spline]
+    draws: Mapping[Symbol, Draw | Spline]
     guards: tuple[Guard, ...]
     factor: Real
     dimension: Dimension = 0
@@ -44,7 +44,7 @@ class SymbolicPath(NamedTuple):
         return SymbolicPath(self.draws, self.guards, self.factor * factor, self.dimension + dimension)
 
     def with_draw(self, draw: Draw | Spline) -> "SymbolicPath":
-        return SymbolicPath({**self.draws, id(draw.variable): draw}, self.guards, self.factor, self.dimension)
+        return SymbolicPath({**self.draws, symbol_of(draw.variable): draw}, self.guards, self.factor, self.dimension)
 
     def joined(self, other: "SymbolicPath") -> "SymbolicPath | None":
         """This path and then the other. None if that is plainly impossible."""

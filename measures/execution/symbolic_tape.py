@@ -12,7 +12,7 @@ from measures.standard_laws import Continuous, Counting
 from measures.tape import Tape
 from spaces import Real, real
 from spaces.exact.deciding import Judge, Printed, judged_by
-from spaces.exact.graph import HAS_SOURCE, Node, shape_of, variables_of
+from spaces.exact.graph import HAS_SOURCE, Node, Symbol, shape_of, symbol_of, variables_of
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import as_real, streamed, variable
 from spaces.exact.sources import Aim, Bounds
@@ -185,7 +185,7 @@ class SymbolicTape(Tape, Judge):
             run.answers[address] = "once", answer
         return answer[0]
 
-    def draws_so_far(self) -> Mapping[int, Draw | Spline]:
+    def draws_so_far(self) -> Mapping[Symbol, Draw | Spline]:
         """With the ranges that they had when a run first came here. A replay starts with its narrower, final ones."""
         run, place = self.run, (self._namespace, self.position, "draws")
         run.answers[place] = draws = {**run.outer_draws, **run.weight.draws, **run.answers.get(place, {})}
@@ -278,7 +278,7 @@ class SymbolicTape(Tape, Judge):
         return len(draws) > _EASY_DRAWS and not (all(are_flat) and affine_form(margin))
 
     def _draw_of(self, node: Node) -> Draw | Spline | None:
-        return self.run.weight.draws.get(id(node)) or self.run.outer_draws.get(id(node))
+        return self.run.weight.draws.get(symbol_of(node)) or self.run.outer_draws.get(symbol_of(node))
 
     def _extent(self, node: Node) -> Interval | None:
         draw = self._draw_of(node)

@@ -5,14 +5,15 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
+from measures.integration.components import components
 from measures.standard_laws import Continuous
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import variables_of
+from spaces.exact.graph import Node, Symbol, symbol_of, symbols_in
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import Real, substitute
 from spaces.numerics.boxes import Side
 from spaces.symbolic.guards import Guard
-from spaces.symbolic.products import Factor, factorise, identities, rewritten
+from spaces.symbolic.products import Factor, factorise, rewritten
 from tte.errors import DomainError
 
 
@@ -28,9 +29,9 @@ class Axis:
         return () if self.law is None else factorise(self.law.density(self.variable))
 
     @cached_property
-    def parents(self) -> frozenset[int]:
+    def parents(self) -> frozenset[Symbol]:
         """The variables in the law's parameters."""
-        return frozenset().union(*(factor.variables for factor in self.density)) - {id(self.variable)}
+        return frozenset().union(*(factor.variables for factor in self.density)) - {symbol_of(self.variable)}
 
 
 @frozen(eq=False)
@@ -46,17 +47,14 @@ class Piece:
     def variables(self) -> list[Real]:
         return [axis.variable for axis in self.axes]
 
-    def groups(self) -> list[frozenset[int]]:
+    def groups(self) -> list[frozenset[Symbol]]:
         """The variables, in sets that nothing ties together."""
         links = [
-            *(axis.parents | {id(axis.variable)} for axis in self.axes),
-            *(identities(guard.margin) for guard in self.guards),
+            *(axis.parents | {symbol_of(axis.variable)} for axis in self.axes),
+            *(symbols_in(guard.margin) for guard in self.guards),
             *(factor.variables for factor in self.factors),
         ]
-        groups: list[frozenset[int]] = []
-        for link in filter(None, links):
-            groups = [*(g for g in groups if not g & link), link.union(*(g for g in groups if g & link))]
-        return groups
+        return [group for group, _ in components(filter(None, links), lambda link: link)]
 
     def substituted(self, values: Sequence[tuple[Real, Real]]) -> "Piece":
         """In the guards and factors, not in the densities."""
@@ -68,6 +66,10 @@ class Piece:
         return evolve(
             self, axes=self.axes[:place] + self.axes[place + 1 :], box=self.box[:place] + self.box[place + 1 :]
         )
+
+    def side_of(self, variable: Node) -> Interval | None:
+        """The range of a variable, if it is one of the axes."""
+        return next((side.interval() for x, side in zip(self.variables, self.box, strict=True) if x is variable), None)
 
     def range_of(self, expression: Real) -> Interval:
         return self.ranges_of([expression])[0]
@@ -81,18 +83,5 @@ class Piece:
 
     def places_in(self, expression: Real) -> list[int]:
         """The axes that an expression depends on."""
-        used = set(map(id, variables_of([expression])))
-        return [place for place, axis in enumerate(self.axes) if id(axis.variable) in used]
-
-
-def verdict(guard: Guard, margin: Interval) -> bool | None:
-    """Whether the guard holds throughout or fails throughout, given the range of its margin."""
-    if margin.lo > 0 or (margin.lo >= 0 and not guard.strict):
-        return True
-    if margin.hi < 0 or (margin.hi <= 0 and guard.strict):
-        return False
-    return None
-
-
-def opposite(guard: Guard) -> Guard:
-    return Guard(-guard.margin, not guard.strict)
+        used = symbols_in(expression)
+        return [place for place, axis in enumerate(self.axes) if symbol_of(axis.variable) in used]

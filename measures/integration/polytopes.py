@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import define, evolve, field, frozen
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
+from measures.integration.components import components
 from measures.integration.cost_model import CostMeter
 from measures.integration.facets import ring
 from measures.integration.piecewise import Piecewise, Rational
@@ -153,7 +154,7 @@ class _Problem:
         """A constant, and one density for each independent group in the form: the answer is their convolution."""
         scale, summands, alone = self.scale, [], dict(self.densities)
         factors = [*(PolytopeFactor.guard(*guard) for guard in self.guards), *map(PolytopeFactor.weight, self.weights)]
-        for variables, group in _independent_groups(factors):
+        for variables, group in components(factors, lambda factor: factor.variables):
             densities = {i: alone.pop(i) for i in sorted(variables)}
             if form := {i: self.form[i] for i in densities if i in self.form}:
                 summands.append(density_of(form, densities, group, self.work))
@@ -284,14 +285,3 @@ def _with_generators(polynomial: fmpq_mpoly, count: int) -> fmpq_mpoly:
         return polynomial
     padding = (0,) * (count - present)
     return ring(count).from_dict({(*powers, *padding): coefficient for powers, coefficient in polynomial.terms()})
-
-
-def _independent_groups(factors: Iterable[PolytopeFactor]) -> list[tuple[frozenset[int], list[PolytopeFactor]]]:
-    """The finest partition of the factors into groups with no variable in common, each with its variables."""
-    groups: list[tuple[frozenset[int], list[PolytopeFactor]]] = []
-    for factor in factors:
-        linked = [group for group in groups if not factor.variables.isdisjoint(group[0])]
-        groups = [group for group in groups if factor.variables.isdisjoint(group[0])]
-        variables = factor.variables.union(*(variables for variables, _ in linked))
-        groups.append((variables, [*(member for _, members in linked for member in members), factor]))
-    return groups

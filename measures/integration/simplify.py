@@ -13,20 +13,20 @@ from flint import fmpq, fmpq_mpoly
 
 from measures.integration.integral import Integral
 from measures.integration.linearity import expand_sums, merge_normals
-from measures.integration.pieces import Axis, Piece, opposite, verdict
+from measures.integration.pieces import Axis, Piece
 from measures.integration.solving import intricacy, solve_for
 from spaces.exact.assume_range import confined
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.graph import in_order, shape_of
+from spaces.exact.graph import in_order, shape_of, symbol_of, symbols_in
 from spaces.exact.intervals import Interval
 from spaces.exact.literals import read_rational
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ABS, MAXIMUM
 from spaces.numerics.boxes import Side
+from spaces.symbolic.affine import is_constant
 from spaces.symbolic.guards import Guard
-from spaces.symbolic.logarithms import monomials, weighted_sum
-from spaces.symbolic.products import KINKS, Factor, factorise, identities, is_constant
-from spaces.symbolic.rational import as_rational_functions
+from spaces.symbolic.products import KINKS, Factor, factorise
+from spaces.symbolic.rational import as_rational_functions, polynomial_in
 from tte.errors import DomainError
 
 IndependentPieces: TypeAlias = list[Piece]
@@ -87,7 +87,7 @@ def _settle(piece: Piece) -> Piece | None:
     if not piece.guards:
         return piece
     margins = piece.ranges_of([guard.margin for guard in piece.guards])
-    verdicts = [*map(verdict, piece.guards, margins)]
+    verdicts = [*map(Guard.verdict, piece.guards, margins)]
     if False in verdicts:
         return None
     guards = [guard for guard, holds in zip(piece.guards, verdicts, strict=True) if holds is None]
@@ -100,7 +100,7 @@ def _settle(piece: Piece) -> Piece | None:
         lead = top.leading_coefficient() if len(top) else fmpq(0)
         used = [place for place, degree in enumerate(top.degrees()) if degree > 0]
         if bottom.is_one() and not used:
-            if not verdict(guard, Interval.around(lead)):
+            if not guard.verdict(Interval.around(lead)):
                 return None
         elif bottom.is_one() and len(used) == top.total_degree() == 1 and (place := used[0]) < len(box):
             limit, (low, high) = -top(*[0] * len(top.degrees())) / lead, box[place]
@@ -122,7 +122,7 @@ def _reduced(guard: Guard, top: fmpq_mpoly, bottom: fmpq_mpoly, generators: Sequ
     """In lowest terms, if no generator is then repeated: interval arithmetic cannot see that 2/x - 1/x is positive."""
     if any(sum(map(bool, powers)) > 1 for part in (top, bottom) for powers in zip(*part.monoms(), strict=True)):
         return guard
-    return Guard(weighted_sum(monomials(top, generators)) / weighted_sum(monomials(bottom, generators)), guard.strict)
+    return Guard(polynomial_in(top, generators) / polynomial_in(bottom, generators), guard.strict)
 
 
 def kinks_of(piece: Piece) -> list[Real]:
@@ -157,7 +157,7 @@ def _resolve_kinks(piece: Piece) -> list[Piece] | None:
     guard = Guard(gap, strict=True)
     return [
         _replace(evolve(piece, guards=(*piece.guards, condition)), [(twin, value) for twin in twins])
-        for condition, value in ((guard, x), (opposite(guard), y))
+        for condition, value in ((guard, x), (guard.opposite(), y))
     ]
 
 
@@ -178,7 +178,7 @@ def _integrate_out(piece: Piece) -> list[Piece] | None:
     used = frozenset().union(*(f.variables for f in piece.factors), *(axis.parents for axis in piece.axes))
     options = []
     for place, axis in reversed([*enumerate(piece.axes)]):
-        if id(axis.variable) in used or (cases := solve_for(piece, place)) is None:
+        if symbol_of(axis.variable) in used or (cases := solve_for(piece, place)) is None:
             continue
         masses = [mass_between(axis, case.low, case.high) for case in cases]
         if not any(mass.has_variables for mass in masses):
@@ -224,9 +224,9 @@ def _separate(piece: Piece) -> IndependentPieces:
         return [piece]
     return [
         Piece(
-            tuple(axis for axis in piece.axes if id(axis.variable) in group),
-            tuple(side for axis, side in zip(piece.axes, piece.box, strict=True) if id(axis.variable) in group),
-            tuple(guard for guard in piece.guards if identities(guard.margin) <= group),
+            tuple(axis for axis in piece.axes if symbol_of(axis.variable) in group),
+            tuple(side for axis, side in zip(piece.axes, piece.box, strict=True) if symbol_of(axis.variable) in group),
+            tuple(guard for guard in piece.guards if symbols_in(guard.margin) <= group),
             tuple(f for f in piece.factors if f.variables & group or (not f.variables and group is groups[0])),
         )
         for group in groups

@@ -4,27 +4,24 @@ A guard a·f(u) + b > 0, where only u holds y, becomes guards on u by inverting 
 included, except that y = limit, and a = 0 for an `a` proved almost never zero, are dropped: they have no mass.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from flint import arb
-
-from measures.integration.pieces import Piece, opposite, verdict
-from spaces.exact.elementary import exp, expm1, log, log1p, maximum, minimum, pi, root, tan
-from spaces.exact.evaluators import Program
-from spaces.exact.graph import Node, dependents, in_order, shape_of
+from measures.integration.pieces import Piece
+from spaces.exact.elementary import maximum, minimum, root
+from spaces.exact.graph import dependents, depends_on, shape_of
 from spaces.exact.number import Real, as_real, real
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
-from spaces.exact.transcendental import ATAN, COS, EXP, EXPM1, LOG, LOG1P, SIN, TANH
+from spaces.exact.primitives import DIVIDE, MULTIPLY, Primitive
+from spaces.symbolic.affine import linear_terms
 from spaces.symbolic.guards import Guard
-from spaces.symbolic.logarithms import monomials, multiplicands, weighted_sum
-from spaces.symbolic.products import identities, is_constant
-from spaces.symbolic.rational import as_rational_functions, is_nonzero_rational_function
+from spaces.symbolic.inverses import INCREASING
+from spaces.symbolic.logarithms import multiplicands
+from spaces.symbolic.rational import as_rational_functions, polynomial_in
+from spaces.symbolic.signs import is_rarely_zero
 from tte.errors import DomainError
 
 _MAX_CASES, _MAX_REWRITINGS = 64, 512
-_ANALYTIC = frozenset({ADD, SUBTRACT, MULTIPLY, NEGATE, ATAN, COS, EXP, EXPM1, SIN, TANH})
 
 _Alternatives: TypeAlias = list[list[Guard]]
 """A disjoint union of conjunctions."""
@@ -36,22 +33,6 @@ class Case(NamedTuple):
     guards: tuple[Guard, ...]
     low: Real | None
     high: Real | None
-
-
-class _Increasing(NamedTuple):
-    inverse: Callable[[Real], Real]
-    image: tuple[Real | None, Real | None] = (None, None)  # open
-    defined_from: int | None = None
-
-
-INCREASING = {
-    EXP: _Increasing(log, (real(0), None)),
-    EXPM1: _Increasing(log1p, (real(-1), None)),
-    LOG: _Increasing(exp, defined_from=0),
-    LOG1P: _Increasing(expm1, defined_from=-1),
-    ATAN: _Increasing(tan, (-pi / 2, pi / 2)),
-    TANH: _Increasing(lambda t: (log1p(t) - log1p(-t)) / 2, (real(-1), real(1))),
-}
 
 
 class _Unsolvable(Exception):
@@ -73,8 +54,8 @@ def solve_for(piece: Piece, place: int) -> list[Case] | None:
                 cases += _between(piece, free, lows, highs)
                 continue
             guard, *todo = todo
-            if id(y) not in identities(guard.margin):
-                if verdict(guard, piece.range_of(guard.margin)) is not False:
+            if not depends_on(guard.margin, y):
+                if guard.verdict(piece.range_of(guard.margin)) is not False:
                     pending.append((todo, (*free, guard), lows, highs))
                 continue
             slope, core, offset = _affine(guard.margin, y)
@@ -101,48 +82,25 @@ def intricacy(cases: list[Case]) -> int:
 
 def _affine(margin: Real, y: Real) -> tuple[Real, Real, Real]:
     """(a, core, b), with margin = a core + b, and with y in the core alone."""
-    holding = dependents([margin], [id(y)])
-
-    def is_leaf(node: Node) -> bool:
-        holds = [id(operand) in holding for operand in node.operands]
-        if node.operation is MULTIPLY or node.operation is DIVIDE:
-            return holds not in ([True, False], [False, node.operation is MULTIPLY]) or not any(holds)
-        return not any(holds) or node.operation not in (ADD, SUBTRACT, NEGATE)
-
-    zero, cores = real(0), {}
-    forms: dict[int, tuple[Real, Real]] = {}
-    for node in in_order([margin], is_leaf):
-        if id(node) not in holding:
-            forms[id(node)] = zero, as_real(node)
-        elif is_leaf(node):
-            cores[shape_of(node)] = as_real(node)
-            forms[id(node)] = real(1), zero
+    holding, cores, slope, offset = dependents([margin], [y]), {}, real(0), real(0)
+    for term, coefficient in linear_terms(margin, lambda node: id(node) not in holding):
+        if id(term) in holding:
+            cores[shape_of(term)], slope = term, slope + coefficient
         else:
-            (a, b), (c, d) = forms[id(node.operands[0])], forms[id(node.operands[-1])]
-            if node.operation is MULTIPLY:
-                forms[id(node)] = _times(a, d) + _times(b, c), _times(b, d)
-            elif node.operation is DIVIDE:
-                forms[id(node)] = a / d, _times(b, 1 / d)
-            elif node.operation is NEGATE:
-                forms[id(node)] = -a, -b
-            else:
-                forms[id(node)] = (a + c, b + d) if node.operation is ADD else (a - c, b - d)
-    if len(cores) != 1:
-        return _quadratic(margin, y)
-    slope, offset = forms[id(margin)]
-    return slope, cores.popitem()[1], offset
+            offset += _times(coefficient, term)
+    return (slope, cores.popitem()[1], offset) if len(cores) == 1 else _quadratic(margin, y)
 
 
 def _quadratic(margin: Real, y: Real) -> tuple[Real, Real, Real]:
     """As `_affine`, by completing the square. Callers go on to prove that the leading coefficient is seldom zero."""
     algebra = as_rational_functions([margin], [y])
-    if algebra is None or any(id(y) in identities(x) for x in algebra.generators[1:]):
+    if algebra is None or any(depends_on(x, y) for x in algebra.generators[1:]):
         raise _Unsolvable
     top, bottom = algebra.ratios[0]
     if top.degrees()[0] > 2 or bottom.degrees()[0] > 0:
         raise _Unsolvable
     parts = (top, top.derivative(0), top.derivative(0).derivative(0) / 2, bottom)
-    c, b, a, divisor = (weighted_sum(monomials(part.subs({0: 0}), algebra.generators)) for part in parts)
+    c, b, a, divisor = (polynomial_in(part.subs({0: 0}), algebra.generators) for part in parts)
     if a.rational == 0:
         return _times(b, 1 / divisor), y, c / divisor
     return a / divisor, (y + b / (2 * a)) ** 2, (c - b**2 / (4 * a)) / divisor
@@ -157,24 +115,11 @@ def _signs(piece: Piece, x: Real) -> list[tuple[int, list[Guard]]]:
     if x.rational is not None:
         return [(1 if x.rational > 0 else -1, [])]
     values = piece.range_of(x)
-    if not (values.excludes_zero or all(_is_seldom_zero(piece, power.base) for power in multiplicands(x))):
+    if not (values.excludes_zero or all(is_rarely_zero(power.base, piece.side_of) for power in multiplicands(x))):
         raise _Unsolvable
     if values.lo >= 0 or values.hi <= 0:
         return [(1 if values.lo >= 0 else -1, [])]
     return [(1, [Guard(x, strict=True)]), (-1, [Guard(-x, strict=True)])]
-
-
-def _is_seldom_zero(piece: Piece, x: Real) -> bool:
-    """Proof that the zeros of x have no volume: it is analytic everywhere, or rational, and not identically 0."""
-    values = piece.range_of(x)
-    if x.operation is EXP or values.excludes_zero:
-        return True
-    operations = [node.operation for node in in_order([x], is_constant) if node.has_variables and node.operands]
-    if all(isinstance(step, Primitive) and (step in _ANALYTIC or step.exponent) for step in operations):
-        point = [arb(k + 1).cos() for k in range(len(piece.axes))]  # any would do
-        value = Program([x], piece.variables).on_balls(*point)[0]
-        return value > 0 or value < 0
-    return is_nonzero_rational_function(x)
 
 
 def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) -> _Alternatives:
@@ -199,7 +144,7 @@ def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) 
             return [[]] if sign > 0 else []
         limit = threshold ** (1 / real(exponent) if exponent else operation.degree or 1)
         sides = [beyond(u, limit), beyond(-u, limit)] if exponent else [beyond(u, limit)]
-        return [[reachable, *sides]] if sign < 0 else [[opposite(reachable)], *([reachable, side] for side in sides)]
+        return [[reachable, *sides]] if sign < 0 else [[reachable.opposite()], *([reachable, side] for side in sides)]
     if (function := INCREASING.get(operation)) is None:
         raise _Unsolvable
     if function.defined_from is not None and not piece.range_of(u).lo >= function.defined_from:
@@ -209,7 +154,7 @@ def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) 
         for direction, end in zip((1, -1), function.image, strict=True)
         if end is not None
     }
-    always = [[opposite(inside[sign])]] if sign in inside else []
+    always = [[inside[sign].opposite()]] if sign in inside else []
     return [*always, [*inside.values(), beyond(u, function.inverse(threshold))]]
 
 

@@ -12,7 +12,7 @@ from measures.moments.smooth import MOST_TERMS, by_chebyshev, by_taylor, ellipse
 from measures.moments.staircase import Staircase
 from measures.moments.table import MomentTable
 from measures.moments.traced_functions import TracedFunction, formulas
-from spaces.exact.graph import variables_of
+from spaces.exact.graph import symbol_of, variables_of
 from spaces.exact.intervals import NAN, ONE, UNIT, Interval, exponent_of, power_of_two
 from spaces.exact.number import Numeric, Real, defined, real, streamed, variable
 from spaces.exact.precision import at_precision, steps_at
@@ -40,7 +40,7 @@ def expectation(distribution: Distribution, function: Callable[[Real], Numeric])
 
 
 def _has_length(branch: Branch[Exception], unknown: Real) -> bool:
-    part = branch.box[id(unknown)]
+    part = branch.box[symbol_of(unknown)]
     return part.lo < part.hi and holds_on_some_box(branch.guards[::-1], lambda _: part)
 
 

@@ -22,6 +22,7 @@ from measures.names.weak_topology import WeakTopology
 from measures.valuation import Valuation
 from spaces.discrete import Discrete, WholeNumbers
 from spaces.events import Predicate, complement
+from spaces.exact.graph import symbol_of
 from spaces.exact.intervals import NONNEGATIVE, UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import Numeric, Real, defined, real, streamed, variable
 from spaces.exact.precision import START_PRECISION, at_precision
@@ -163,7 +164,7 @@ class _CellSum:
         x = variable()
         found = all_branches(lambda: defined(_as_real(self._function(assume(x, WHOLE_LINE)))))
         for failure in found.undefined if found else ():
-            part = failure.box[id(x)]
+            part = failure.box[symbol_of(x)]
             if all(affine_form(guard.margin) for guard in failure.guards) and part.lo < part.hi:
                 known = part.enclosure()
                 inside = Open.union(REALS, [OpenInterval(known.lo + _MARGIN, known.hi - _MARGIN)])

@@ -13,7 +13,7 @@ from flint import fmpq_mpoly
 
 from measures.rules.support import is_surely_positive
 from spaces import Real, real
-from spaces.exact.graph import in_order, shape_of
+from spaces.exact.graph import Symbol, in_order, shape_of, symbol_of
 from spaces.exact.number import as_real
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, SQRT, nth_root
@@ -68,18 +68,18 @@ class Prover:
 
     def _polynomial_sign(self, polynomial: fmpq_mpoly, generators: Sequence[Real]) -> int:
         """If no other term is negative, it is at least its constant term plus the powers of one positive count."""
-        natural = set(map(id, (*self.counts, *self.others())))
-        terms: dict[tuple[tuple[int, int], ...], Real] = defaultdict(lambda: real(0))
+        natural = set(map(symbol_of, (*self.counts, *self.others())))
+        terms: dict[tuple[tuple[Symbol, int], ...], Real] = defaultdict(lambda: real(0))
         for exponents, coefficient in polynomial.terms():
             factors = [(x, int(power)) for x, power in zip(generators, exponents, strict=True) if power]
-            if any(x.has_variables and power % 2 and id(x) not in natural for x, power in factors):
+            if any(x.has_variables and power % 2 and symbol_of(x) not in natural for x, power in factors):
                 return UNKNOWN
-            monomial = tuple((id(x), power) for x, power in factors if x.has_variables)
+            monomial = tuple((symbol_of(x), power) for x, power in factors if x.has_variables)
             terms[monomial] += real(coefficient) * prod(x**power for x, power in factors if not x.has_variables)
         constant = terms.pop((), real(0))
         if not all(map(self.sign, terms.values())):
             return UNKNOWN
-        floors = dict.fromkeys(map(id, self.counts), constant)
+        floors = dict.fromkeys(map(symbol_of, self.counts), constant)
         for ((first, _), *rest), factor in terms.items():
             if not rest and first in floors:
                 floors[first] += factor

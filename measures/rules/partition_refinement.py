@@ -11,6 +11,7 @@ from measures.rules.history import History
 from measures.rules.symbolic_history import Block, Doubt, NeedsMore, Within
 from spaces import Numeric, Real, Region, above, below, real
 from spaces.events import EVERYWHERE, NOWHERE, Predicate, Span
+from spaces.exact.graph import Symbol, symbol_of
 from spaces.exact.number import variable
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.tracing import trace
@@ -24,8 +25,7 @@ _MOST_PIECES = 64
 class Locator:
     """Traces on cells. At any question that they do not settle, it leaves a doubt on one and raises `NeedsMore`."""
 
-    cells: Mapping[int, Block]
-    """By the `id` of each variable."""
+    cells: Mapping[Symbol, Block]
 
     def run(self, work: Callable[[], Result]) -> Result:
         if (result := trace(work, self._decide)) is None:
@@ -48,7 +48,7 @@ class Locator:
 
 def value_on(cell: Block, function: Callable[[Any], Numeric]) -> Real:
     """The one value that a function takes on a cell of reals, as an indicator does. Else the cell gets a doubt."""
-    locator = Locator({id(x := variable()): cell})
+    locator = Locator({symbol_of(x := variable()): cell})
     value = locator.run(lambda: real(function(x)))
     return locator.give_up() if value.traits else value
 
@@ -76,7 +76,7 @@ def stand_ins(history: History[Any]) -> tuple[list[Any], Locator]:
     for group, region, left in reversed(places):  # from the right, so that the places still to come stay put
         start, inside = whole(known.count(left)), whole(known.count(region))
         listing[start : start + inside] = values = [variable() for _ in range(inside + whole(group.size))]
-        cells.update(dict.fromkeys(map(id, values), group.cell))
+        cells.update(dict.fromkeys(map(symbol_of, values), group.cell))
     return listing, Locator(cells)
 
 

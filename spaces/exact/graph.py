@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
+from typing import TypeAlias
 from weakref import ref
 
 from flint import fmpq
@@ -25,8 +26,15 @@ class Shape:
         self._parts = parts  # freed with the shape, where Python unwinds a long chain without recursion
 
 
+Symbol: TypeAlias = Shape
+"""The shape of a variable, which no other node has."""
+
+
 class Node:
-    """Nodes are not hashable, since equality of reals is undecidable: key them by `id` or by `shape_of`."""
+    """Nodes are not hashable, since equality of reals is undecidable.
+
+    Key a variable by `symbol_of`, and an expression by `shape_of`. `id` is only for the length of one walk.
+    """
 
     __slots__ = ("_shape", "known", "operands", "operation", "precision", "rational", "traits")
 
@@ -81,9 +89,21 @@ def variables_of(roots: Iterable[Node]) -> list[Node]:
     return [node for node in in_order(roots, lambda node: not node.traits & HAS_VARIABLE) if node.is_variable]
 
 
-def dependents(roots: Iterable[Node], variables: Iterable[int]) -> set[int]:
+def symbol_of(variable: Node) -> Symbol:
+    return variable._shape or shape_of(variable)
+
+
+def symbols_in(*roots: Node) -> frozenset[Symbol]:
+    return frozenset(map(symbol_of, variables_of(roots)))
+
+
+def depends_on(root: Node, variable: Node) -> bool:
+    return any(other is variable for other in variables_of([root]))
+
+
+def dependents(roots: Iterable[Node], variables: Iterable[Node]) -> set[int]:
     """By `id`: these variables, and every node of the roots that holds one of them."""
-    found = set(variables)
+    found = set(map(id, variables))
     for node in in_order(roots, lambda node: not node.has_variables):
         if any(id(operand) in found for operand in node.operands):
             found.add(id(node))

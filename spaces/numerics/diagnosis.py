@@ -110,14 +110,3 @@ def _is_singular(landscape: Objective, point: Point) -> bool:
     return abs(arb_mat([list(row) for row in hessian]).det()) < size ** (len(hessian) - 1) * power_of_two(
         -TIE_BITS // 2
     )
-
-
-def is_negative_definite(matrix: Sequence[Sequence[arb]] | None) -> bool:
-    """Of every symmetric matrix within these balls: all the pivots of Gaussian elimination are negative."""
-    rows = [list(row) for row in matrix or ()]
-    while rows:
-        (pivot, *top), *others = rows
-        if not pivot < 0:
-            return False
-        rows = [[entry - lead * above / pivot for entry, above in zip(row, top, strict=True)] for lead, *row in others]
-    return matrix is not None

@@ -17,7 +17,7 @@ from spaces.exact.sources import Source
 from spaces.numerics import interval_arrays
 from spaces.numerics.interval_arrays import IntervalArray, NeedsArb, RectangleArray
 from spaces.numerics.rectangles import on_rectangles
-from spaces.symbolic.products import is_constant
+from spaces.symbolic.affine import is_constant
 
 Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
 Summary = TypeVar("Summary")

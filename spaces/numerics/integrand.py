@@ -8,6 +8,7 @@ from attrs import evolve
 from flint import acb, arb, fmpq
 
 from spaces.exact import intervals
+from spaces.exact.graph import symbol_of, symbols_in
 from spaces.exact.intervals import NAN, NONNEGATIVE, NOTHING, ONE, ZERO, Interval
 from spaces.exact.number import Real, as_real
 from spaces.exact.primitives import POWER, whole_power
@@ -16,7 +17,7 @@ from spaces.numerics import interval_arrays
 from spaces.numerics.formulas import Constants, Formulas
 from spaces.numerics.interval_arrays import IntervalArray, NeedsArb, RectangleArray
 from spaces.symbolic.logarithms import log_of_power
-from spaces.symbolic.products import Factor, Kind, identities
+from spaces.symbolic.products import Factor, Kind
 
 _SHARP_WEIGHT = 4
 
@@ -39,12 +40,12 @@ class Integrand:
     @cached_property
     def for_grids(self) -> tuple[Formulas, list[bool]]:
         """Rows that share a variable exponent are multiplied before it is applied. It follows its base as an output."""
-        columns = {id(name) for name, _ in self.table}
+        columns = {symbol_of(name) for name, _ in self.table}
         outputs, is_split = list[Real](), list[bool]()
         for factor in self.factors:
             x = factor.expression
             is_power = factor.kind is not Kind.EXPONENTIAL and x.operation is POWER and bool(factor.columns)
-            is_split.append(is_power and not identities(as_real(x.operands[1])) & columns)
+            is_split.append(is_power and not symbols_in(as_real(x.operands[1])) & columns)
             outputs += map(as_real, x.operands) if is_split[-1] else [x]
         return Formulas(outputs, self.variables, self.table) if any(is_split) else self.formulas, is_split
 

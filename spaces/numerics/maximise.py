@@ -16,10 +16,11 @@ from spaces.exact.number import Real, streamed
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
 from spaces.numerics.boxes import Box, describe, hull_of, narrowness
-from spaces.numerics.diagnosis import DIAGNOSIS_PRECISION, TIE_BITS, find_pole, find_ridge, is_negative_definite
+from spaces.numerics.diagnosis import DIAGNOSIS_PRECISION, TIE_BITS, find_pole, find_ridge
 from spaces.numerics.irregular_modes import ModeOnBoundary, SeveralModes, SingularInformation, UnboundedDensity
 from spaces.numerics.krawczyk import FARTHEST, Candidate, is_beyond, prune
 from spaces.numerics.objective import Objective, sharpen
+from spaces.symbolic.matrices import is_negative_definite
 from tte import BadInput, LimitExceeded
 from tte.streams import Resumable, Steps
 
@@ -56,7 +57,9 @@ class Maximum:
             elif edges:
                 if is_resolved:
                     raise ModeOnBoundary(f"{where}, on the boundary of its support or too near it to tell")
-            elif at_precision(bits, is_negative_definite, hessian := at_precision(bits, piece.curvature, hull)):
+            elif (hessian := at_precision(bits, piece.curvature, hull)) and at_precision(
+                bits, is_negative_definite, hessian
+            ):
                 return self._pieces.index(piece)
             elif is_resolved:
                 fault = "its curvature is zero, or too small to tell" if hessian else "it has no second derivative"

@@ -8,7 +8,7 @@ from flint import arb, arb_poly
 from more_itertools import chunked, map_reduce
 
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import variables_of
+from spaces.exact.graph import symbols_in
 from spaces.exact.intervals import ONE, Interval, add, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.sources import Source
@@ -94,7 +94,7 @@ class GraphObjective:
         self.chart, self.graphs = chart, Derivatives(expression, chart.coordinates)
         # Its terms are summed for each set of variables apart, so that each sum has one dominant order of magnitude.
         terms = () if majorant is None else summands(majorant)
-        groups = map_reduce(terms, lambda term: frozenset(map(id, variables_of([term[0]]))))
+        groups = map_reduce(terms, lambda term: symbols_in(term[0]))
         self._above = [GraphObjective(chart, weighted_sum(group)) for group in groups.values()]
 
     def sharpen(self, bits: int) -> Iterator[str]:

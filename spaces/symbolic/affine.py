@@ -1,47 +1,92 @@
-"""Reading an expression as Σ coefficient · variable + constant."""
+"""Affine forms: an expression read as Σ coefficient · term + constant."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from spaces.exact.graph import Node, in_order
+from spaces.exact.graph import Node, Symbol, in_order, symbol_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 
+_ONE, _MINUS_ONE = real(1), real(-1)
+
 
 class Affine(NamedTuple):
-    """Coefficients are keyed by the `id` of their variable. They and the constant hold no variables."""
+    """Σ coefficient · variable + constant, where the coefficients and the constant hold no variables."""
 
-    coefficients: dict[int, Real]
+    coefficients: dict[Symbol, Real]
     constant: Real
 
 
-def affine_form(root: Real) -> Affine | None:
-    """By one sweep from the root down, which is linear in the size of the graph however long the sum."""
-    coefficients: dict[int, Real] = {}
-    constant = real(0)
-    factors = {id(root): real(1)}
+def is_constant(node: Node) -> bool:
+    return not node.has_variables
 
-    def push(node: Node, factor: Real) -> None:
-        factors[id(node)] = factors[id(node)] + factor if id(node) in factors else factor
 
-    for node in reversed(in_order([root], lambda node: not node.has_variables)):
-        factor, operation = factors.get(id(node)), node.operation
-        if factor is None:  # used only as a multiplier
+def is_rational(node: Node) -> bool:
+    return node.rational is not None
+
+
+def linear_operands(node: Node, is_scalar: Callable[[Node], bool]) -> Sequence[tuple[Node, Real]] | None:
+    """Operands with scalar weights, of which the node is the sum. None if its operation is not linear in that way."""
+    operation = node.operation
+    if operation is ADD or operation is SUBTRACT:
+        return (node.operands[0], _ONE), (node.operands[1], _ONE if operation is ADD else _MINUS_ONE)
+    if operation is NEGATE:
+        return ((node.operands[0], _MINUS_ONE),)
+    if operation is MULTIPLY or operation is DIVIDE:
+        x, y = node.operands
+        if is_scalar(y):
+            return ((x, as_real(y) if operation is MULTIPLY else 1 / as_real(y)),)
+        if operation is MULTIPLY and is_scalar(x):
+            return ((y, as_real(x)),)
+    return None
+
+
+def linear_terms(root: Real, is_scalar: Callable[[Node], bool]) -> Iterator[tuple[Real, Real]]:
+    """Terms with scalar coefficients, of which the root is the sum. Each term is a scalar, or is not linear.
+
+    By one sweep from the root down, which is linear in the size of the graph however long the sum.
+    """
+    coefficients = {id(root): _ONE}
+    for node in reversed(in_order([root], is_scalar)):
+        if (coefficient := coefficients.get(id(node))) is None:  # it is only a weight, or lies inside a term
             continue
-        if not node.has_variables:
-            constant += factor * as_real(node)
-        elif operation is None:
-            if factor.rational is None or factor.rational:
-                coefficients[id(node)] = factor
-        elif operation is NEGATE:
-            push(node.operands[0], -factor)
-        elif operation is ADD or operation is SUBTRACT:
-            push(node.operands[0], factor)
-            push(node.operands[1], factor if operation is ADD else -factor)
-        elif operation is MULTIPLY and not node.operands[0].has_variables:
-            push(node.operands[1], factor * as_real(node.operands[0]))
-        elif (operation is MULTIPLY or operation is DIVIDE) and not node.operands[1].has_variables:
-            scale = as_real(node.operands[1])
-            push(node.operands[0], factor * scale if operation is MULTIPLY else factor / scale)
-        else:
+        if is_scalar(node) or (operands := linear_operands(node, is_scalar)) is None:
+            yield as_real(node), coefficient
+            continue
+        for operand, weight in operands:
+            share = coefficient if weight is _ONE else -coefficient if weight is _MINUS_ONE else coefficient * weight
+            coefficients[id(operand)] = coefficients[id(operand)] + share if id(operand) in coefficients else share
+
+
+def affine_form(root: Real) -> Affine | None:
+    """None if the expression is not affine in its variables."""
+    coefficients, constant = {}, real(0)
+    for term, coefficient in linear_terms(root, is_constant):
+        if not term.has_variables:
+            constant += coefficient * term
+        elif not term.is_variable:
             return None
+        elif coefficient.rational != 0:
+            coefficients[symbol_of(term)] = coefficient
     return Affine(coefficients, constant)
+
+
+def affine_parts(
+    roots: Sequence[Real], variables: Sequence[Real], is_scalar: Callable[[Node], bool] = is_constant
+) -> list[list[Real]]:
+    """The coefficients of these variables in each largest affine subexpression. The roots read them in no other way."""
+    forms: dict[int, dict[Symbol, Real]] = {}
+    largest = dict.fromkeys(map(id, roots))
+    for node in in_order(roots, is_constant):
+        if node.is_variable or not node.has_variables:
+            forms[id(node)] = {symbol_of(node): _ONE} if node.is_variable else {}
+        elif all(id(x) in forms for x in node.operands) and (operands := linear_operands(node, is_scalar)):
+            form = forms[id(node)] = {}
+            for operand, weight in operands:
+                for symbol, slope in forms[id(operand)].items():
+                    share = slope if weight is _ONE else weight * slope
+                    form[symbol] = form[symbol] + share if symbol in form else share
+        else:
+            largest.update(dict.fromkeys(map(id, node.operands)))
+    zero = real(0)
+    return [[forms[key].get(symbol_of(x), zero) for x in variables] for key in largest if forms.get(key)]

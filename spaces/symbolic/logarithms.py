@@ -3,17 +3,17 @@
 A likelihood such as θ^300000000 (1 - θ)^700000000 is hopeless on a wide box. Its logarithm is tame.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from math import prod
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeAlias
 
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq
 
 from spaces.exact.elementary import exp, log
 from spaces.exact.graph import Node, shape_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG, LOG1P
+from spaces.symbolic.affine import is_rational, linear_operands
 
 Weighted: TypeAlias = tuple[Real, fmpq]
 _Parts: TypeAlias = Iterable[tuple[Node, fmpq | int]]
@@ -79,26 +79,9 @@ def weighted_sum(terms: Iterable[Weighted]) -> Real:
     return sum((Real(weight) * term for term, weight in terms), real(0))
 
 
-def monomials(polynomial: fmpq_mpoly, generators: Sequence[Real]) -> list[Weighted]:
-    return [
-        (prod((x ** int(k) for x, k in zip(generators, powers, strict=False) if k), start=real(1)), weight)
-        for powers, weight in polynomial.terms()
-    ]
-
-
 def _terms_of(node: Node) -> _Parts | None:
-    operation = node.operation
-    if operation is ADD or operation is SUBTRACT:
-        return zip(node.operands, (1, 1 if operation is ADD else -1), strict=True)
-    if operation is NEGATE:
-        return [(node.operands[0], -1)]
-    if operation is MULTIPLY or operation is DIVIDE:
-        left, right = node.operands
-        if right.rational is not None:
-            return [(left, right.rational if operation is MULTIPLY else 1 / right.rational)]
-        if left.rational is not None and operation is MULTIPLY:
-            return [(right, left.rational)]
-    return None
+    operands = linear_operands(node, is_rational)
+    return None if operands is None else [(x, weight.rational) for x, weight in operands if weight.rational is not None]
 
 
 def _odds_against(node: Node) -> Real | None:

@@ -13,10 +13,11 @@ from attrs import evolve, frozen
 from flint import fmpq
 
 from spaces.exact.elementary import exp, log
-from spaces.exact.graph import Node, in_order, shape_of, variables_of
+from spaces.exact.graph import Node, Symbol, depends_on, in_order, shape_of, symbol_of, symbols_in
 from spaces.exact.number import Real, apply, as_real, real, substitute, variable
 from spaces.exact.primitives import ABS, MAXIMUM, MINIMUM, MULTIPLY, POWER, Primitive
 from spaces.exact.transcendental import EXP, LOG, LOG1P
+from spaces.symbolic.affine import is_constant
 from spaces.symbolic.logarithms import multiplicands, rooted, summands, weighted_sum
 from spaces.symbolic.separation import collapse
 
@@ -52,13 +53,9 @@ class Factor:
         return self.weights[0] if self.weights.count(self.weights[0]) == len(self.weights) else None
 
     @cached_property
-    def variables(self) -> frozenset[int]:
-        """By identity, and without the columns."""
-        return identities(self.expression) - {id(column.variable) for column in self.columns}
-
-
-def identities(expression: Real) -> frozenset[int]:
-    return frozenset(map(id, variables_of([expression])))
+    def variables(self) -> frozenset[Symbol]:
+        """Without the columns."""
+        return symbols_in(self.expression) - {symbol_of(column.variable) for column in self.columns}
 
 
 def factorise(product: Real) -> tuple[Factor, ...]:
@@ -92,10 +89,6 @@ def merged(factors: Iterable[Factor]) -> list[Factor]:
 
 def _has_kink(expression: Real) -> bool:
     return any(node.operation in KINKS and node.has_variables for node in in_order([expression], is_constant))
-
-
-def is_constant(node: Node) -> bool:
-    return not node.has_variables
 
 
 def _split(kind: Kind, expression: Real, weight: fmpq) -> Iterator[Factor]:
@@ -165,10 +158,8 @@ def _pooled_power(table: Factor) -> list[Factor]:
     """Π (cᵢ v)^(wᵢ y) = exp(y Σ wᵢ log cᵢ) v^(y Σ wᵢ), for positive data cᵢ."""
     (column,), (base, exponent) = table.columns, map(as_real, table.expression.operands)
     (common,) = substitute([base], [(column.variable, real(1))])
-    powers = [power for power in multiplicands(base) if id(column.variable) in identities(power.base)]
-    is_scaled = (
-        len(powers) == 1 and powers[0].base is column.variable and id(column.variable) not in identities(exponent)
-    )
+    powers = [power for power in multiplicands(base) if depends_on(power.base, column.variable)]
+    is_scaled = len(powers) == 1 and powers[0].base is column.variable and not depends_on(exponent, column.variable)
     if not (is_scaled and all(c.rational is not None and c.rational > 0 for c in column.values)):
         return [table]
     statistic = weighted_sum(zip(map(log, column.values), table.weights, strict=True))

@@ -13,11 +13,12 @@ from typing import NamedTuple
 from attrs import evolve
 from flint import fmpq
 
-from spaces.exact.graph import shape_of
+from spaces.exact.graph import shape_of, symbol_of
 from spaces.exact.intervals import WHOLE_LINE
 from spaces.exact.number import Real, as_real, real, substitute, variable
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.logarithms import Power, Weighted, multiplicands, weighted_sum
+from spaces.symbolic.matrices import ldl
 from spaces.symbolic.reparametrisation import Chart
 from spaces.symbolic.separation import collapse
 from tte.budget import attempt
@@ -52,8 +53,8 @@ def straightened(chart: Chart, terms: Sequence[Weighted]) -> Chart:
     basis, places = [chart.coordinates[axis] for axis in axes], chart.places
     for square, _ in _diagonalise(squares, basis):
         form = affine_form(as_real(square.operands[0])) if square.operands else None
-        first = next((u for u in basis if form and id(u) in form.coefficients), None)
-        if form and first is not None and form.coefficients[id(first)].rational == 1:
+        first = next((u for u in basis if form and symbol_of(u) in form.coefficients), None)
+        if form and first is not None and form.coefficients[symbol_of(first)].rational == 1:
             places = substitute(places, [(first, 2 * first - as_real(square.operands[0]))])
     return evolve(chart, places=places)
 
@@ -70,19 +71,17 @@ def _align_irrational(terms: list[Weighted], variables: Sequence[Real]) -> list[
             continue
         constants = (power.base ** Real(power.exponent) for power in powers if not power.base.has_variables)
         weights.append(math.prod(constants, start=Real(-weight)))
-        rows.append([*(form.coefficients.get(id(x), real(0)) for x in variables), form.constant])
+        rows.append([*(form.coefficients.get(symbol_of(x), real(0)) for x in variables), form.constant])
     if len(rows) != len(variables):
         return terms
     basis, pairs = [*variables, real(1)], list(zip(weights, rows, strict=True))
     gram = [
         [sum((w * row[i] * row[j] for w, row in pairs), real(0)) for j in range(len(basis))] for i in range(len(rows))
     ]
-    for k in range(len(rows)):
-        if not attempt(_EFFORT_TO_SIGN, partial(gt, pivot := gram[k][k], 0)):
+    for k, (pivot, slopes) in enumerate(ldl(gram)):
+        if not attempt(_EFFORT_TO_SIGN, partial(gt, pivot, 0)):
             return terms
-        shares = [entry / pivot for entry in gram[k]]
-        others.append((pivot * sum(map(mul, shares[k + 1 :], basis[k + 1 :]), basis[k]) ** 2, fmpq(-1)))
-        gram = [[entry - line[k] * share for entry, share in zip(line, shares, strict=True)] for line in gram]
+        others.append((pivot * sum(map(mul, slopes, basis[k + 1 :]), basis[k]) ** 2, fmpq(-1)))
     return others
 
 
@@ -111,9 +110,9 @@ def _sort_out(terms: Sequence[Weighted], variables: Sequence[Real]) -> tuple[lis
 def _form(power: Power, variables: Sequence[Real]) -> list[fmpq] | None:
     """The coefficients of the base and then its constant, if it is linear and they are rational."""
     form = affine_form(power.base) if power.base.has_variables and not power.is_rooted else None
-    if form is None or not form.coefficients.keys() <= set(map(id, variables)):
+    if form is None or not form.coefficients.keys() <= set(map(symbol_of, variables)):
         return None
-    entries = [*(form.coefficients.get(id(x), real(0)).rational for x in variables), form.constant.rational]
+    entries = [*(form.coefficients.get(symbol_of(x), real(0)).rational for x in variables), form.constant.rational]
     rationals = [entry for entry in entries if entry is not None]
     return rationals if len(rationals) == len(entries) else None
 

@@ -91,6 +91,11 @@ def monomial(coefficient: fmpq, generators: Sequence[Real], powers: Sequence[int
     return math.prod(factors, start=real(coefficient))
 
 
+def polynomial_in(polynomial: fmpq_mpoly, generators: Sequence[Real]) -> Real:
+    """The polynomial, as a number again."""
+    return sum((monomial(coefficient, generators, powers) for powers, coefficient in polynomial.terms()), real(0))
+
+
 def is_nonzero_rational_function(number: Real) -> bool:
     """Of its variables alone. The zeros of such a function have no volume."""
     algebra = as_rational_functions([number])

@@ -11,8 +11,8 @@ from spaces.exact.graph import Node, in_order
 from spaces.exact.number import Real, apply, as_real, real
 from spaces.exact.primitives import DIVIDE, MULTIPLY, Primitive
 from spaces.exact.transcendental import EXP
+from spaces.symbolic.affine import is_constant
 from spaces.symbolic.logarithms import multiplicands
-from spaces.symbolic.products import is_constant
 from spaces.values import whole
 
 _MAX_NODES = 200  # the work can be quadratic

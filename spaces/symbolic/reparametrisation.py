@@ -17,8 +17,9 @@ from spaces.exact.elementary import exp
 from spaces.exact.graph import Node, in_order, shape_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, NONNEGATIVE, NOTHING, UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import Real, apply, as_real, substitute, variable
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, Primitive
 from spaces.exact.transcendental import EXP
+from spaces.symbolic.affine import is_rational, linear_operands
 
 _MAX_DEPTH = 3
 
@@ -114,18 +115,10 @@ def _line_of(node: Node, lines: dict[int, _Rescaling]) -> _Rescaling | None:
     known = [lines[id(operand)] for operand in node.operands if id(operand) in lines]
     if not known or known[0].variable is not known[-1].variable:
         return None
-    u = known[0].variable
-    parts = [lines.get(id(x)) if x.rational is None else _Rescaling(u, fmpq(0), x.rational) for x in node.operands]
-    first, last = parts[0], parts[-1]
-    if first is None or last is None:
-        return None
-    (_, a, b), (_, c, d) = first, last
-    if node.operation is ADD:
-        return _Rescaling(u, a + c, b + d)
-    if node.operation is SUBTRACT:
-        return _Rescaling(u, a - c, b - d)
-    if node.operation is NEGATE:
-        return _Rescaling(u, -a, -b)
-    if node.operation is MULTIPLY and not (a and c):
-        return _Rescaling(u, a * d + b * c, b * d)
-    return _Rescaling(u, a / d, b / d) if node.operation is DIVIDE and d and not c else None
+    u, slope, intercept = known[0].variable, fmpq(0), fmpq(0)
+    for operand, weight in (operands := linear_operands(node, is_rational) or ()):
+        line = lines.get(id(operand)) if operand.rational is None else _Rescaling(u, fmpq(0), operand.rational)
+        if line is None or weight.rational is None:
+            return None
+        slope, intercept = slope + weight.rational * line.slope, intercept + weight.rational * line.intercept
+    return _Rescaling(u, slope, intercept) if operands else None

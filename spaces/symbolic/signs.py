@@ -1,27 +1,33 @@
-"""Comparisons that need no fork, since they come out the same way for almost every value of the draws."""
+"""Proofs of the sign of an expression, for almost every value of its variables in a box."""
 
 import heapq
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 
-from flint import fmpq_mpoly
+from flint import arb
 
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, in_order, variables_of
 from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, down, up
-from spaces.exact.number import Real, as_real, real
+from spaces.exact.number import Real, as_real
 from spaces.exact.precision import START_PRECISION, at_precision
-from spaces.exact.primitives import ABS, DIVIDE, MULTIPLY, NEGATE, POWER
-from spaces.exact.transcendental import ERFC, EXP, SQRT
+from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT
+from spaces.exact.transcendental import ATAN, COS, ERFC, EXP, EXPM1, SIN, SQRT, TANH
+from spaces.symbolic.affine import is_constant
 from spaces.symbolic.guards import Guard
-from spaces.symbolic.rational import Algebra, as_rational_functions, is_nonzero_rational_function, monomial
+from spaces.symbolic.rational import (
+    as_rational_functions,
+    is_nonzero_rational_function,
+    polynomial_in,
+)
 from tte import DomainError
 
 Ranges = Callable[[Node], Interval | None]
 """The range of each variable, or None for one of which nothing is known."""
 
+_ANALYTIC = frozenset({ADD, SUBTRACT, MULTIPLY, NEGATE, ATAN, COS, EXP, EXPM1, SIN, TANH})
 _MOST_TERMS, _MOST_BOXES = 64, 128
 
 
@@ -42,7 +48,7 @@ def sure_sign(margin: Real, box: Ranges) -> bool | None:
         # Cancelling shows what intervals cannot, such as exp(x) / (1 + exp(x)) < 1.
         top, bottom = algebra.ratios[0]
         if len(top) + len(bottom) <= _MOST_TERMS:
-            return _by_range(_expression(top, algebra) * _expression(bottom, algebra), box)
+            return _by_range(polynomial_in(top, algebra.generators) * polynomial_in(bottom, algebra.generators), box)
     return verdict
 
 
@@ -50,42 +56,42 @@ def _by_range(margin: Real, box: Ranges) -> bool | None:
     lo, hi = range_of(margin, box)
     if hi <= 0:
         return False
-    return True if lo > 0 or (lo >= 0 and all(map(box, variables_of([margin]))) and _is_rarely_zero(margin)) else None
+    return (
+        True if lo > 0 or (lo >= 0 and all(map(box, variables_of([margin]))) and is_rarely_zero(margin, box)) else None
+    )
 
 
-def _is_rarely_zero(root: Node) -> bool:
-    """True only if the zeros have no mass."""
-
-    def keeps_zeros(node: Node) -> bool:
-        operation = node.operation
-        return operation in (MULTIPLY, DIVIDE, NEGATE, ABS, SQRT) or getattr(operation, "exponent", None) is not None
+def is_rarely_zero(root: Node, box: Ranges) -> bool:
+    """True only if its zeros in the box have no volume."""
 
     def is_factor(node: Node) -> bool:
-        return not node.has_variables or not keeps_zeros(node)
+        keeps_zeros = node.operation in (MULTIPLY, DIVIDE, NEGATE, ABS, SQRT) or getattr(
+            node.operation, "exponent", None
+        )
+        return not (node.has_variables and keeps_zeros)
 
-    return all(map(_factor_is_rarely_zero, filter(is_factor, in_order([root], is_factor))))
+    return all(_factor_is_rarely_zero(as_real(x), box) for x in in_order([root], is_factor) if is_factor(x))
 
 
-def _factor_is_rarely_zero(node: Node) -> bool:
-    if node.is_variable or node.operation is EXP or node.operation is ERFC:
+def _factor_is_rarely_zero(x: Real, box: Ranges) -> bool:
+    """A function that is rational, or analytic everywhere, is zero on a null set or else throughout."""
+    if x.is_variable or x.operation in (EXP, ERFC) or (x.operation is POWER and x.operands[0].is_variable):
         return True
-    if node.operation is POWER:
-        return node.operands[0].is_variable
-    if not node.has_variables:
-        return rough_bounds(node).excludes_zero
-    if range_of(as_real(node), lambda _: WHOLE_LINE).excludes_zero:
+    if (range_of(x, box) if x.has_variables else rough_bounds(x)).excludes_zero:
         return True
-    return is_nonzero_rational_function(as_real(node))
-
-
-def _expression(polynomial: fmpq_mpoly, algebra: Algebra) -> Real:
-    terms = (monomial(coefficient, algebra.generators, powers) for powers, coefficient in polynomial.terms())
-    return sum(terms, real(0))
+    if not (variables := variables_of([x])):
+        return False
+    operations = [node.operation for node in in_order([x], is_constant) if node.has_variables and node.operands]
+    if all(step in _ANALYTIC or getattr(step, "exponent", None) for step in operations):
+        point = [arb(k + 1).cos() for k in range(len(variables))]  # any would do
+        if not (value := Program([x], variables).on_balls(*point)[0]).contains(0) and value.is_finite():
+            return True
+    return is_nonzero_rational_function(x)
 
 
 def holds_on_some_box(guards: Sequence[Guard], box: Ranges) -> bool:
     """True only if all hold throughout a part of the box. The search is short, and goes where the first does best."""
-    if not _may_hold(guards[0], range_of(guards[0].margin, box)) or sure_sign(-guards[0].margin, box):
+    if guards[0].verdict(range_of(guards[0].margin, box)) is False or sure_sign(-guards[0].margin, box):
         return False
     own = variables_of([guards[0].margin])
     guards = [guard for guard in guards if any(x is y for x in variables_of([guard.margin]) for y in own)]
@@ -101,21 +107,13 @@ def holds_on_some_box(guards: Sequence[Guard], box: Ranges) -> bool:
             part = [*sides[:axis], half, *sides[axis + 1 :]]
             with suppress(DomainError):
                 ranges = at_precision(START_PRECISION, program.on_intervals, *part)
-                if all(_must_hold(*pair) for pair in zip(guards, ranges, strict=True)):
+                if all(verdicts := [*map(Guard.verdict, guards, ranges)]):
                     return True
-                if all(_may_hold(*pair) for pair in zip(guards, ranges, strict=True)):
+                if False not in verdicts:
                     lo, hi = ranges[0]
                     share = float(hi / (hi - lo)) if ranges[0].is_bounded and lo < hi else 0.5
                     heapq.heappush(pending, (depth / 64 - share, next(tickets), depth + 1, part))
     return False
-
-
-def _may_hold(guard: Guard, values: Interval) -> bool:
-    return values.hi > 0 if guard.strict else values.hi >= 0
-
-
-def _must_hold(guard: Guard, values: Interval) -> bool:
-    return values.lo > 0 if guard.strict else values.lo >= 0
 
 
 def _halves(side: Interval) -> tuple[Interval, Interval]:

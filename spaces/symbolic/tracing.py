@@ -11,7 +11,7 @@ from flint import arb
 from more_itertools import consume
 
 from spaces.exact.deciding import Judge, current_judge, judged_by, noticed, rough_bounds
-from spaces.exact.graph import Node, shape_of, variables_of
+from spaces.exact.graph import Node, Symbol, shape_of, symbol_of, variables_of
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, WHOLE_LINE, Interval, down, negate
 from spaces.exact.number import Real, as_real
 from spaces.exact.precision import at_precision
@@ -34,14 +34,14 @@ _MOST_PROBES = 256
 class Branch(NamedTuple, Generic[Value]):
     guards: tuple[Guard, ...]
     value: Value
-    box: dict[int, Interval]
-    """By `id`, closed ranges that the guards imply for the variables."""
+    box: dict[Symbol, Interval]
+    """Closed ranges that the guards imply for the variables."""
 
     def range_of(self, number: Real) -> Interval:
         """On this branch. A guard that compares the number itself with another narrows it."""
 
         def bounds(node: Node) -> Interval:
-            return range_of(as_real(node), lambda variable: self.box.get(id(variable)))
+            return range_of(as_real(node), lambda variable: self.box.get(symbol_of(variable)))
 
         known = bounds(number)
         for margin in (guard.margin for guard in self.guards):
@@ -70,11 +70,12 @@ class Branch(NamedTuple, Generic[Value]):
 
     def may_reach(self, variable: Real, values: Interval) -> Interval | None:
         """Those of the values at which the variable may take this branch, as far as intervals show."""
-        part = values.meet(self.box.get(id(variable), WHOLE_LINE))
+        part = values.meet(self.box.get(symbol_of(variable), WHOLE_LINE))
         if part.lo > part.hi:
             return None
-        margins = ((range_of(guard.margin, lambda _: part).hi, guard.strict) for guard in self.guards)
-        return part if all(most > 0 if strict else most >= 0 for most, strict in margins) else None
+        return (
+            None if False in (guard.verdict(range_of(guard.margin, lambda _: part)) for guard in self.guards) else part
+        )
 
 
 class Branches(NamedTuple, Generic[Value]):
@@ -133,8 +134,8 @@ class _Forking(_Tracer):
         self._script, self._limit = script, limit
         self.choices: list[tuple[int, int]] = []  # with the number of options
         self.guards: list[Guard] = []
-        self.box: dict[int, Interval] = {}
-        self.whole: set[int] = set()
+        self.box: dict[Symbol, Interval] = {}
+        self.whole: set[Symbol] = set()
         self.needs = Usage()  # what the function must not do
         self.trusts_errors = True
         self._signs: dict[Hashable, bool] = {}
@@ -148,7 +149,7 @@ class _Forking(_Tracer):
 
     def _sign(self, margin: Real) -> bool:
         if (shape := shape_of(margin)) not in self._signs:
-            lo, hi = range_of(margin, lambda node: self.box.get(id(node)))
+            lo, hi = range_of(margin, lambda node: self.box.get(symbol_of(node)))
             self._signs[shape] = lo > 0 if lo > 0 or hi <= 0 else self._fork(margin)
         return self._signs[shape]
 
@@ -160,7 +161,7 @@ class _Forking(_Tracer):
         self.box.update(box)
         return guard.strict
 
-    def _narrowed(self, guard: Guard) -> dict[int, Interval]:
+    def _narrowed(self, guard: Guard) -> dict[Symbol, Interval]:
         form = affine_form(guard.margin)
         if not form or len(form.coefficients) != 1:
             return {}
@@ -175,7 +176,7 @@ class _Forking(_Tracer):
         return {key: self.box.get(key, WHOLE_LINE).meet(side if direction > 0 else negate(side))}
 
     def may_be_whole(self, number: Node) -> bool:
-        return any(id(x) in self.whole or id(x) not in self.box for x in variables_of([number]))
+        return any(symbol_of(x) in self.whole or symbol_of(x) not in self.box for x in variables_of([number]))
 
 
 def _forking() -> _Forking:
@@ -193,9 +194,9 @@ def choose(options: int) -> int:
 def assume(variable: Real, values: Interval, *, is_whole: bool = False) -> Real:
     """Under `branches`: the variable, which takes only these values."""
     judge = _forking()
-    judge.box[id(variable)] = values
+    judge.box[symbol_of(variable)] = values
     if is_whole:
-        judge.whole.add(id(variable))
+        judge.whole.add(symbol_of(variable))
     return variable
 
 
@@ -228,7 +229,7 @@ def all_branches(function: Callable[[], Value], limit: int = 64) -> Branches[Val
             judge.is_abandoned |= not judge.trusts_errors and not isinstance(error, Rejected)
             found.undefined.append(Branch(tuple(judge.guards), error, judge.box))
             last = variables_of([guard.margin for guard in judge.guards[-1:]])
-            if not isinstance(error, Rejected) and any(id(x) in judge.whole for x in last):
+            if not isinstance(error, Rejected) and any(symbol_of(x) in judge.whole for x in last):
                 found.undefined_at_counts.append(found.undefined[-1])
         except (_Abandoned, Exception):  # which may be due to the variables, and not befall any number
             return None

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from flint import arb, arb_poly, fmpq
 
-from measures.integration.pieces import Piece, verdict
+from measures.integration.pieces import Piece
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
 from spaces.numerics.boxes import Side
@@ -36,7 +36,7 @@ class Boundary:
     def verdict(self, box: Sequence[Side]) -> bool | None:
         """For almost all of the box. Raises `DomainError` if the margin is nowhere defined."""
         sides = [box[place] for place in self.places]
-        plain = verdict(self.guard, self._range(sides))
+        plain = self.guard.verdict(self._range(sides))
         if plain is not None or not all(side.is_bounded for side in sides):
             return plain
         value, *slopes = self._expand([arb(*centre_and_radius(side)) for side in sides])
@@ -44,7 +44,7 @@ class Boundary:
         if not (value.is_finite() and all(slope.is_finite() for slope in slopes)):
             return None
         if not any(signs):
-            return verdict(self.guard, self._taylor_range(*sides)) if len(sides) == 1 else None
+            return self.guard.verdict(self._taylor_range(*sides)) if len(sides) == 1 else None
         # Along an axis where it is strictly monotone, its extremes are at the ends, and its ties have no mass.
         for holds, direction in ((True, -1), (False, 1)):
             ends = [side.ends()[sign * direction > 0] for side, sign in zip(sides, signs, strict=True)]

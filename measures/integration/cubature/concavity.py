@@ -22,7 +22,8 @@ from spaces.numerics.boxes import Side
 from spaces.numerics.formulas import Formulas
 from spaces.numerics.integrand import Integrand
 from spaces.numerics.log_taylor_bound import LogDerivatives
-from spaces.symbolic.products import Factor, Kind, is_constant, merged
+from spaces.symbolic.affine import is_constant
+from spaces.symbolic.products import Factor, Kind, merged
 from spaces.symbolic.stirling import gamma_argument, is_gamma, rational_constant, with_gamma_ratios
 from tte.errors import DomainError
 

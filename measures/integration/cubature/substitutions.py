@@ -10,6 +10,7 @@ from flint import fmpq
 from measures.integration.pieces import Axis, Piece
 from measures.integration.solving import Case, intricacy, solve_for
 from spaces.exact.assume_range import confined
+from spaces.exact.graph import symbol_of
 from spaces.exact.number import Real, variable
 from spaces.numerics.boxes import Side
 from spaces.symbolic.products import Factor, Kind, factorise, merged
@@ -38,7 +39,7 @@ def _stretch(piece: Piece, place: int, case: Case) -> Piece:
 
 def _unweighted(piece: Piece, place: int) -> Piece:
     """Every density that holds this variable becomes a plain factor."""
-    key = id(piece.axes[place].variable)
+    key = symbol_of(piece.axes[place].variable)
     holds = [k == place or key in axis.parents for k, axis in enumerate(piece.axes)]
     densities = (factor for axis in compress(piece.axes, holds) for factor in axis.density)
     axes = (Axis(axis.variable, None) if is_held else axis for axis, is_held in zip(piece.axes, holds, strict=True))
@@ -70,7 +71,7 @@ def branch_points(factors: Sequence[Factor], variables: Sequence[Real]) -> Itera
         if factor.kind is not Kind.ROOTED or factor.columns or len(factor.variables) != 1:
             continue
         if factor.weights[0] > -1 and 1 < factor.weights[0].q <= _MAX_DEGREE:
-            place = next(k for k, x in enumerate(variables) if id(x) in factor.variables)
+            place = next(k for k, x in enumerate(variables) if symbol_of(x) in factor.variables)
             algebra = as_rational_functions([factor.expression], [variables[place]])
             if algebra and len(algebra.generators) == 1 and not algebra.divisors:
                 line = algebra.ratios[0].top
@@ -81,7 +82,7 @@ def branch_points(factors: Sequence[Factor], variables: Sequence[Real]) -> Itera
 
 def unbranch(piece: Piece, place: int, end: fmpq) -> Piece | None:
     """With x = end ± width u^q, the factor |x - end|^(p/q) and the Jacobian make a whole power of u."""
-    if any(id(piece.axes[place].variable) in axis.parents for axis in piece.axes):
+    if any(symbol_of(piece.axes[place].variable) in axis.parents for axis in piece.axes):
         return None  # the children would lose their laws, which bound their tails
     plain, width = _unweighted(piece, place), sum(piece.box[place].ends()) - 2 * end
     for factor, axis, root, slope in branch_points(plain.factors, plain.variables):

@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import multivariate_normal as reference
 
 from measures import multivariate_normal
-from measures.distributions.multivariate import inverse
 from spaces import real
+from spaces.symbolic.matrices import inverse
 from tests.measures.references import agrees
 from tte import BadInput
 
