@@ -27,7 +27,7 @@ from measures.rules.parametric import Parametric
 from measures.rules.posterior import BandPoint, Posterior
 from measures.rules.protocols import Rule, SolvedRule
 from measures.rules.rule_space import posterior_families, predictive_rules
-from measures.standard_laws import Continuous, Counting
+from measures.standard.laws import Continuous, Counting
 from measures.tape import Tape
 from measures.valuation import (
     Dominated,

@@ -1,22 +1,32 @@
 """Bayes' rule (Equation 2). There is no conditioning on a point without a density: Theorem 1 forbids it."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
 from attrs import frozen
 
 import measures.summaries as summaries
-from measures.conjugate_priors import PerhapsConjugate
 from measures.data import Data, tally
 from measures.derived import Weighed
+from measures.distributions.truncated import Truncatable
 from measures.execution.sampled import Sampled
+from measures.integration.conjugacy import posterior_of
+from measures.integration.integral import integral_of
+from measures.integration.paths import without_splines
 from measures.likelihoods import with_likelihood
 from measures.measure import Measure
-from measures.valuation import Likelihood, Samples
+from measures.standard.laws import Scaled, Standard, inner_ends
+from measures.valuation import Likelihood, Samples, Valuation
 from spaces import Real, real
+from spaces.events import Predicate, Region
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import deferred
+from spaces.symbolic.affine import affine_form
+from spaces.symbolic.products import multiplied_out
+from spaces.symbolic.reparametrisation import region_of
 from tte import BadInput
 from tte.gateway.calls import handed_over
 
@@ -75,9 +85,61 @@ def posterior_given(
 
     if isinstance(prior.valuation, Samples):
         general = summaries.sampled(prior.valuation).weighed(likelihood, remark)
-        valuation = PerhapsConjugate(general, prior.valuation, partial(joint_likelihood, model), observations)
+        valuation = Updated(general.explored, general.given_space)
         return BayesPosterior(valuation, prior, model, observations)
     return BayesPosterior(Weighed(prior.valuation, _in_one_dimension(likelihood)), prior, model, observations)
+
+
+@frozen(eq=False, slots=False)
+class _Conjugate(Truncatable):
+    law: Scaled
+
+    @property
+    def standard(self) -> Standard:
+        return self.law.standard
+
+    @property
+    def placement(self) -> tuple[Real, Real]:
+        return self.law.placement
+
+
+class Updated(Sampled):
+    """A posterior. Where the rule for conjugate kernels finds its family, that family answers what it can."""
+
+    @cached_property
+    def closed_form(self) -> Valuation | None:
+        exploration = self.explored.exploration
+        results = exploration.finished_soon()
+        if results is None or len(results) != 1 or not isinstance(results[0].value, Real):
+            return None
+        theta, (path, *others) = affine_form(results[0].value), without_splines(results[0].weight)
+        if others or not theta or len(path.draws) != 1 or theta.coefficients.keys() != path.draws.keys():
+            return None
+        integral, (slope,), (draw,) = integral_of(path), theta.coefficients.values(), path.plain_draws
+        found = None if path.guards or path.has_free_variables else posterior_of(integral, 0)
+        if not found or len(found.polynomial) > 1:
+            return None
+        scale = multiplied_out(f for f in integral.factors if not f.variables) * found.constant * found.polynomial[0]
+        if not (rough_bounds(slope).lo > 0 and rough_bounds(scale).lo > 0):  # the likelihood may be zero throughout
+            return None
+        (location, spread), ends = found.law.placement, inner_ends(found.law, draw.low, draw.high)
+        family = _Conjugate(Scaled(found.law.standard, theta.constant + slope * location, slope * spread))
+        low, high = (None if end is None else theta.constant + slope * end for end in ends)
+        return family if low is None and high is None else family.conditional(region_of((low, high)))
+
+    def _by_best_route(self, summary: Callable[[Valuation], Real], known: Interval = WHOLE_LINE) -> Real:
+        return deferred(lambda: summary(self.closed_form or Sampled(self.explored, self.given_space)), known)
+
+    def mass(self, event: Predicate[Any]) -> Real:
+        if isinstance(event, Region):
+            return self._by_best_route(lambda law: summaries.probability(law, event), UNIT)
+        return super().mass(event)
+
+    def moment(self, power: int) -> Real:
+        return self._by_best_route(lambda law: summaries.moment(law, power))
+
+    def quantile(self, level: Real) -> Real:
+        return self._by_best_route(lambda law: summaries.quantile(law, level))
 
 
 def joint_likelihood(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from flint import arb
 
-from measures.standard_laws import Counting
+from measures.standard.laws import Counting
 from spaces import Real, real
 from spaces.exact.deciding import require_value, rough_bounds
 from spaces.exact.intervals import UNIT

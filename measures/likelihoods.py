@@ -18,23 +18,23 @@ from attrs import evolve, frozen
 from more_itertools import partition
 
 import measures.summaries as summaries
-from measures.densities.reading import NoDensity, explore, explored, finished_runs, is_atom, without_splines
+from measures.densities.reading import NoDensity, explore, explored, finished_runs, is_atom
 from measures.derived import Conditioned, Mapped, Weighed
 from measures.distributions.independent import ProductMeasure
 from measures.distributions.independent import ProductMeasure as ProductSpace
 from measures.distributions.location_scale import InfiniteLikelihood
 from measures.distributions.mixtures import Mixture
 from measures.execution.expectations import as_expression
-from measures.execution.frontier import has_free_variables
 from measures.execution.outcomes import Outcome
-from measures.execution.path_masses import exact_mass, mass_of_range, total
 from measures.execution.path_tree import PathTree
 from measures.execution.point_masses import lies_at
 from measures.execution.reweighting import Reweighting
 from measures.execution.sampled import Sampled
-from measures.execution.symbolic_paths import SymbolicPath, extent
-from measures.integration.integral import Draw, Integral
+from measures.integration.integrate import integrate
+from measures.integration.paths import Draw, SymbolicPath, extent, without_splines
+from measures.integration.polytope_rule import exact_mass
 from measures.measure import Measure
+from measures.standard.laws import mass_between
 from measures.summaries import Explicit
 from measures.valuation import Likelihood, Samples, Valuation
 from spaces.discrete import Discrete
@@ -51,7 +51,7 @@ from spaces.symbolic.derivatives import derivative
 from spaces.symbolic.guards import Guard
 from spaces.symbolic.inverses import INCREASING
 from spaces.symbolic.logarithms import multiplicands
-from spaces.symbolic.rational import as_rational_functions, vanishes
+from spaces.symbolic.rational import rational_constant, vanishes
 from spaces.symbolic.signs import range_of
 from spaces.values import is_number
 from tte.errors import DomainError
@@ -189,16 +189,15 @@ def _without_kinks(value: Any) -> Any:
         x, y = as_real(kink.operands[0]), as_real(kink.operands[-1])
         side = (x if x > 0 else -x) if kink.operation is ABS else x if (x > y) == (kink.operation is MAXIMUM) else y
         (value,) = substitute([value], [(kink, side)])
-    algebra = as_rational_functions([value]) if isinstance(value, Real) and value.has_variables else None
-    if algebra and all(part.is_constant() for part in algebra.ratios[0]):  # such as 0 * x, or x - x
-        return real(algebra.ratios[0].top.leading_coefficient())
+    if isinstance(value, Real) and value.has_variables and (constant := rational_constant(value)) is not None:
+        return Real(constant)  # such as 0 * x, or x - x
     return value
 
 
 class _Solution(NamedTuple):
     """A run with some of its draws replaced by the roots at which its result is y, for a variable y."""
 
-    run: Integral
+    run: SymbolicPath
     critical: tuple[Real, ...] = ()
     """Where one of these vanishes for all the other draws, the roots miss a part of the density."""
 
@@ -245,7 +244,7 @@ class _Disintegration:
 
     def _at(self, solution: _Solution, point: Sequence[tuple[Real, Real, int]]) -> SymbolicPath | None:
         """None if the observation is outside its range."""
-        draws, guards = {symbol_of(draw.variable): draw for draw in solution.run.draws}, []
+        draws, guards = solution.run.draws, []
 
         def there(number: Real) -> Real:
             return substitute([number], [(y, seen) for y, seen, _ in point])[0]
@@ -266,7 +265,7 @@ class _Disintegration:
                     guards.append(Guard(margin, guard.strict))
                 elif not (margin > 0 if guard.strict else margin >= 0):
                     return None
-            return SymbolicPath(draws, tuple(guards), there(solution.run.integrand))
+            return SymbolicPath(draws, tuple(guards), there(solution.run.factor))
         except DomainError as error:
             seen = ", ".join(str(x) for _, x, _ in point)
             raise InfiniteLikelihood(f"the density is infinite at the observation {seen}") from error
@@ -290,16 +289,16 @@ def _solved(solution: _Solution, equations: Sequence[tuple[Real, Real]]) -> Iter
     if not equations:
         yield solution
         return
-    (x, y), draw, roots = _solvable(run.draws, equations)
-    u, others = draw.variable, tuple(other for other in run.draws if other is not draw)
+    (x, y), draw, roots = _solvable(run.plain_draws, equations)
+    u, others = draw.variable, {key: other for key, other in run.draws.items() if other is not draw}
     rest = [equation for equation in equations if equation[1] is not y]
     ends = [Guard(sign * (u - end), False) for end, sign in ((draw.low, 1), (draw.high, -1)) if end is not None]
     for value, conditions, critical in roots:
         image = [(u, value), (x, y)]
         old = (*ends, *run.guards)
         guards = map(Guard, substitute([guard.margin for guard in old], image), (guard.strict for guard in old))
-        factor, *results = substitute([run.integrand * draw.law.density(u), *(x for x, _ in rest)], image)
-        part = Integral(others, (*conditions, *guards), factor * abs(derivative(value, y)))
+        factor, *results = substitute([run.factor * draw.law.density(u), *(x for x, _ in rest)], image)
+        part = SymbolicPath(others, (*conditions, *guards), factor * abs(derivative(value, y)))
         later = [(result, y) for result, (_, y) in zip(results, rest, strict=True)]
         yield from _solved(_Solution(part, (*substitute(solution.critical, image), *critical)), later)
 
@@ -385,13 +384,13 @@ def _inverse(x: Real, index: int, y: Real, y_varies: bool) -> list[_Root] | None
 
 def _mass(weights: list[SymbolicPath]) -> Real:
     """It may hold the variables of the run in which the model is called."""
-    plain, bound = map(list, partition(lambda weight: has_free_variables(weight) or not weight.draws, weights))
-    return total(plain) + as_expression([*map(_in_closed_form, bound)])
+    plain, bound = map(list, partition(lambda weight: weight.has_free_variables or not weight.draws, weights))
+    return integrate(plain) + as_expression([*map(_in_closed_form, bound)])
 
 
 def _in_closed_form(weight: SymbolicPath) -> SymbolicPath:
     """Without its draws, if each guard is monotone in one of them, so that it only cuts that one's range."""
-    draws = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
+    draws = weight.plain_draws
     numbers = [weight.factor, *(draw.law.density(real(1) / 2) for draw in draws)]
     held = [[draw for draw in draws if depends_on(guard.margin, draw.variable)] for guard in weight.guards]
     if len(draws) < len(weight.draws) or any(depends_on(x, draw.variable) for x in numbers for draw in draws):
@@ -426,4 +425,4 @@ def _mass_of(draw: Draw, margins: Sequence[Real]) -> Real:
             high = cut if high is None or cut < high else high
     if low is not None and high is not None and low >= high:
         return real(0)
-    return mass_of_range(evolve(draw, low=low, high=high))
+    return mass_between(draw.law, low, high)

@@ -14,7 +14,7 @@ from typing import Protocol, TypeVar
 from flint import arb
 
 from measures.discrete_inversion import Level, Shares
-from measures.standard_laws import Continuous, Counting
+from measures.standard.laws import Continuous, Counting
 from spaces import Real, real
 from spaces.exact.deciding import noticed
 from spaces.exact.intervals import WHOLE_LINE, Interval

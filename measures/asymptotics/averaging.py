@@ -13,9 +13,8 @@ from attrs import evolve
 from flint import arb
 from more_itertools import chunked
 
-from measures.execution.path_masses import total
-from measures.execution.symbolic_paths import SymbolicPath
-from measures.integration.integral import Draw
+from measures.integration.integrate import integrate
+from measures.integration.paths import Draw, SymbolicPath
 from spaces import Real, real
 from spaces.exact import intervals
 from spaces.exact.evaluators import Program
@@ -71,7 +70,7 @@ class _Term:
         return self._cells[count]
 
     def _cell(self, draw: Draw) -> tuple[Interval, Interval]:
-        mass = (total([self._weight.with_draw(draw)]) / self._normaliser).at(40)
+        mass = (integrate([self._weight.with_draw(draw)]) / self._normaliser).at(40)
         return extent_of((draw.low, draw.high)), Interval.between(mass.lo, mass.hi).meet(UNIT)
 
     def over(self, program: Program, box: Box) -> list[Interval]:

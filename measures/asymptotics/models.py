@@ -10,7 +10,7 @@ from measures.densities.density import DensityPiece
 from measures.densities.reading import NoDensity
 from measures.distributions.discrete_base import CountingFamily
 from measures.distributions.location_scale import InfiniteLikelihood
-from measures.execution.symbolic_paths import Dimension
+from measures.integration.paths import Dimension
 from measures.measure import Measure
 from measures.valuation import Likelihood
 from spaces import Number, Real, Region, above, below, real

@@ -21,11 +21,11 @@ from measures.asymptotics.models import (
 )
 from measures.densities.density import DensityPiece, overlay
 from measures.densities.log_densities import logarithm_terms
-from measures.densities.reading import NoDensity, explore, explored, finished_runs, normaliser, without_splines
+from measures.densities.reading import NoDensity, explore, explored, finished_runs, normaliser
 from measures.distributions.discrete_base import CountingFamily
 from measures.distributions.mixtures import Mixture
-from measures.execution.path_masses import total
-from measures.execution.symbolic_paths import SymbolicPath, extent
+from measures.integration.integrate import integrate
+from measures.integration.paths import SymbolicPath, extent, without_splines
 from measures.valuation import Likelihood, Valuation
 from spaces import NATURALS, Real, log, real
 from spaces.exact.graph import in_order, shape_of, symbol_of
@@ -109,9 +109,8 @@ def _parts(truth: Valuation) -> Iterator[Part]:
         if outcome.recording:
             raise NoDensity("the truth's values read their tape as they are used, so they have no formula")
         for run in without_splines(outcome.weight):
-            weight = SymbolicPath({symbol_of(x.variable): x for x in run.draws}, run.guards, run.integrand)
-            draws = [(draw.variable, (draw.low, draw.high)) for draw in run.draws]
-            yield Part(outcome.value, draws, partial(_over_run, weight, normaliser(law)), (weight, normaliser(law)))
+            draws = [(draw.variable, (draw.low, draw.high)) for draw in run.plain_draws]
+            yield Part(outcome.value, draws, partial(_over_run, run, normaliser(law)), (run, normaliser(law)))
 
 
 def _over_run(weight: SymbolicPath, normaliser: Real, term: Real) -> Real:
@@ -127,7 +126,7 @@ def _over_run(weight: SymbolicPath, normaliser: Real, term: Real) -> Real:
             terms = log_terms(as_real(node.operands[0]))
             plain = weighted_sum((log(size(as_real(x.operands[0]))) if x.operation is LOG else x, w) for x, w in terms)
             replacements.append((as_real(node), plain))
-    return total([weight.times(substitute([term], replacements)[0])]) / normaliser
+    return integrate([weight.times(substitute([term], replacements)[0])]) / normaliser
 
 
 def _over_counts(truth: Valuation, k: Real, term: Real) -> Real:

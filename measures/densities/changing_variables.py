@@ -6,13 +6,14 @@ them. That covers tuples of draws, invertible linear maps of normals, and hierar
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
 from attrs import evolve
 
 from measures.densities.density import DensityPiece
-from measures.integration.integral import Draw, Integral
+from measures.integration.paths import Draw, SymbolicPath
 from spaces import Real, above, below, real
 from spaces.events import EVERYWHERE
 from spaces.exact.deciding import rough_bounds
@@ -61,7 +62,7 @@ def change_variables(
     return None if unsolved else DensityPiece(tuple(ranges[symbol_of(x)] for x in variables), formula)
 
 
-def cut_at_folds(results: Sequence[Real], run: Integral) -> Iterator[Integral]:
+def cut_at_folds(results: Sequence[Real], run: SymbolicPath) -> Iterator[SymbolicPath]:
     """|a u + b| and its powers are monotone on either side of the root, so each side becomes a run of its own."""
     forms = [affine_form(as_real(x.operands[0])) for x in in_order(results) if _is_even(x.operation)]
 
@@ -74,7 +75,7 @@ def cut_at_folds(results: Sequence[Real], run: Integral) -> Iterator[Integral]:
         spans = (region_of((draw.low, draw.high)) & cuts).spans()
         return [draw] if cuts is EVERYWHERE else [evolve(draw, low=span.low, high=span.high) for span in spans]
 
-    return (evolve(run, draws=draws) for draws in product(*map(parts, run.draws)))
+    return (reduce(SymbolicPath.with_draw, draws, run) for draws in product(*map(parts, run.plain_draws)))
 
 
 def _is_even(operation: object) -> bool:

@@ -8,8 +8,8 @@ from measures.densities.density import Density, DensityPiece
 from measures.densities.log_densities import chart_for, log_formula
 from measures.densities.majorants import majorant
 from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
-from measures.execution.path_masses import total
 from measures.execution.path_tree import PathTree
+from measures.integration.integrate import integrate
 from measures.valuation import HasMode, Valuation
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
@@ -63,7 +63,7 @@ def _heaviest_atom(law: PathTree) -> _Atom | None:
         atoms.sort(key=lambda atom: rough_bounds(real(atom[0])).lo)
     if not rest:
         return _heaviest(atoms)
-    greatest, unfinished = max((mass for _, mass in atoms), key=lambda mass: mass.at(16).lo), total(rest)
+    greatest, unfinished = max((mass for _, mass in atoms), key=lambda mass: mass.at(16).lo), integrate(rest)
     if not _exceeds(greatest, unfinished):
         return None
     leaders = [atom for atom in atoms if not _exceeds(greatest, atom[1] + unfinished)]

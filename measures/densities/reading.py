@@ -4,21 +4,16 @@ A name alone gives neither. Each finished run brings its draws, the product of i
 route serves the families, products, mixtures, maps, conditionals and posteriors.
 """
 
-import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import reduce
-from itertools import product
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import measures.summaries as summaries
 from measures.densities.changing_variables import change_variables, cut_at_folds
 from measures.densities.density import Density, DensityPiece, overlay
 from measures.execution.outcomes import NotPlain, Outcome, plain_key
-from measures.execution.path_masses import total
 from measures.execution.path_tree import PathTree
-from measures.execution.splines import Flat
-from measures.execution.symbolic_paths import Spline, SymbolicPath
-from measures.integration.integral import Draw, Integral
+from measures.integration.integrate import integrate
+from measures.integration.paths import SymbolicPath, without_splines
 from measures.valuation import Samples, Valuation
 from spaces import Real, real
 from spaces.exact.graph import symbol_of, symbols_in
@@ -80,7 +75,7 @@ def atom_weights(law: PathTree) -> list[tuple[Any, Real]]:
         if key not in groups and not is_exact(value):
             key = next((other for other, (seen, _) in groups.items() if seen == value), key)
         groups.setdefault(key, (value, []))[1].append(weight)
-    return [(value, total(weights)) for value, weights in groups.values()]
+    return [(value, integrate(weights)) for value, weights in groups.values()]
 
 
 def is_exact(value: Any) -> bool:
@@ -123,21 +118,6 @@ def density_of(law: PathTree, *, beside_atoms: bool = False) -> Density:
     return Density(variables, summed, normaliser(law), not isinstance(first, tuple))
 
 
-def without_splines(weight: SymbolicPath) -> Iterator[Integral]:
-    """One for each piece of each spline. Its polynomial is factored: θ³⁰(1 - θ)²⁰ is hard to bound once expanded."""
-    splines = [draw for draw in weight.draws.values() if isinstance(draw, Spline)]
-    others = [draw for draw in weight.draws.values() if isinstance(draw, Draw)]
-    for pieces in product(*(spline.density.pieces() for spline in splines)):
-        draws, integrand = [], weight.factor
-        for spline, (low, high, polynomial) in zip(splines, pieces, strict=True):
-            x, (content, factors) = spline.variable, polynomial.factor()
-            draws.append(Draw(x, Flat(real(low), real(high)), real(low), real(high)))
-            powers = (reduce(lambda y, c: y * x + c, reversed(f.coeffs()), real(0)) ** k for f, k in factors)
-            integrand *= math.prod(powers, start=real(content * (high - low)))
-        if integrand.rational != 0:
-            yield Integral((*draws, *others), weight.guards, integrand)
-
-
 def _results(outcome: Outcome, size: int) -> tuple[Real, ...]:
     value = outcome.value
     results = value if isinstance(value, tuple) else (value,)
@@ -150,22 +130,22 @@ def _results(outcome: Outcome, size: int) -> tuple[Real, ...]:
     return results
 
 
-def _piece(results: Sequence[Real], run: Integral, variables: Sequence[Real]) -> DensityPiece:
+def _piece(results: Sequence[Real], run: SymbolicPath, variables: Sequence[Real]) -> DensityPiece:
     if run.guards:
         raise NoDensity("the density is not a formula on boxes: a comparison involves several draws, or is not linear")
-    densities = [draw.law.density(draw.variable) for draw in run.draws]
-    used = symbols_in(*results, run.integrand)
-    for draw, density in zip(run.draws, densities, strict=True):
+    densities = [draw.law.density(draw.variable) for draw in run.plain_draws]
+    used = symbols_in(*results, run.factor)
+    for draw, density in zip(run.plain_draws, densities, strict=True):
         if parameters := symbols_in(density) - {symbol_of(draw.variable)}:
             used |= {symbol_of(draw.variable), *parameters}
-    formula, ranges, idle = run.integrand, [], {}
-    for draw, density in zip(run.draws, densities, strict=True):
+    formula, ranges, idle = run.factor, [], {}
+    for draw, density in zip(run.plain_draws, densities, strict=True):
         if symbol_of(draw.variable) in used:
             formula *= density
             ranges.append((draw.variable, (draw.low, draw.high)))
         else:
             idle[symbol_of(draw.variable)] = draw
-    piece = change_variables(results, formula * total([SymbolicPath(idle, (), real(1))]), ranges, variables)
+    piece = change_variables(results, formula * integrate([SymbolicPath(idle, (), real(1))]), ranges, variables)
     if piece is None:
         raise NoDensity(
             "no density could be read from the sampler: its result must determine its draws, by linear maps, abs, "

@@ -10,19 +10,17 @@ from attrs import frozen
 
 from measures.discrete_inversion import Shares
 from measures.distributions.parameters import (
-    ONE,
-    ZERO,
     Condition,
     Family,
     abridged,
     at_most_one,
-    is_zero,
     not_negative,
     positive,
     weighs_nothing,
 )
 from measures.execution.point_masses import lies_at
 from measures.measure import Measure
+from measures.standard.coefficients import ONE, ZERO, is_zero
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
 from spaces import BITS, REALS, Number, Numeric, Real, finite, real

@@ -5,12 +5,20 @@ from typing import Any
 
 from attrs import frozen
 
-from measures.distributions.gamma_beta import EXPONENTIAL, StandardBeta, StandardGamma
-from measures.distributions.heavy_tailed import CAUCHY, StandardLomax, StandardStudent
 from measures.distributions.parameters import Condition, positive
-from measures.distributions.standard import NORMAL, UNIFORM, Standard
 from measures.distributions.truncated import Truncatable, Truncated
 from measures.measure import Measure
+from measures.standard.families import (
+    CAUCHY,
+    EXPONENTIAL,
+    NORMAL,
+    UNIFORM,
+    StandardBeta,
+    StandardGamma,
+    StandardLomax,
+    StandardStudent,
+)
+from measures.standard.laws import Standard
 from measures.valuation import Valuation
 from spaces import Number, Real, real
 from spaces.events import Predicate

@@ -5,18 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
-from measures.distributions.coefficients import beta_reciprocal, gamma_function, power, rising
 from measures.distributions.discrete_base import CountingFamily
-from measures.distributions.parameters import (
-    ONE,
-    ZERO,
-    Condition,
-    at_most_one,
-    is_zero,
-    not_negative,
-    positive,
-)
+from measures.distributions.parameters import Condition, at_most_one, not_negative, positive
 from measures.measure import Measure
+from measures.standard.coefficients import ONE, ZERO, beta_reciprocal, gamma_function, is_zero, power, rising
 from spaces import Number, Real, exp, log_gamma, real
 from spaces.exact import special
 from spaces.exact.deciding import require_value

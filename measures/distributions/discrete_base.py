@@ -13,14 +13,9 @@ from measures.discrete_inversion import last_count_that
 from measures.distributions.atomic import total
 from measures.distributions.location_scale import clamp
 from measures.distributions.mixtures import Mixture
-from measures.distributions.parameters import (
-    ONE,
-    ZERO,
-    Condition,
-    Family,
-    is_zero,
-)
+from measures.distributions.parameters import Condition, Family
 from measures.measure import Measure
+from measures.standard.coefficients import ONE, ZERO, is_zero
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
 from spaces import NATURALS, Numeric, Real, Region, real

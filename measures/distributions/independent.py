@@ -8,8 +8,8 @@ from typing import Any, TypeVar, overload
 from attrs import frozen
 
 from measures.distributions.atomic import total
-from measures.distributions.parameters import is_zero
 from measures.measure import Measure
+from measures.standard.coefficients import is_zero
 from measures.summaries import Explicit
 from measures.tape import Tape
 from measures.valuation import Dominated, HasAtoms, Likelihood

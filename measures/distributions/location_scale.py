@@ -1,14 +1,11 @@
-"""The law of location + scale · Z, for a standard Z. Every continuous family has this form."""
+"""A continuous family as a valuation. Each is a standard law with a location and a scale."""
 
-import math
-from abc import abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 from measures.distributions.atomic import total
-from measures.distributions.coefficients import power
-from measures.distributions.parameters import ZERO, Family, is_zero
-from measures.distributions.standard import Standard
+from measures.distributions.parameters import Family
+from measures.standard.coefficients import ZERO
+from measures.standard.laws import Placed
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import REALS, Real, Region, maximum, minimum, real
@@ -18,40 +15,13 @@ from tte import BadInput, Space
 
 
 class InfiniteLikelihood(BadInput):
-    """Unlike an invalid parameter, which a search for the greatest likelihood may leave out."""
+    """A pole of the density at an observation. Unlike an invalid parameter, no search for a maximum may skip it."""
 
 
-class LocationScale(Family):
-    @property
-    @abstractmethod
-    def standard(self) -> Standard: ...
-
-    @property
-    @abstractmethod
-    def placement(self) -> tuple[Real, Real]:
-        """The location and the scale."""
-
+class LocationScale(Placed, Family):
     @property
     def space(self) -> Space[Any, Any]:
         return REALS
-
-    def place(self, z: Real) -> Real:
-        location, scale = self.placement
-        return location if is_zero(z) else location + scale * z
-
-    def standardise(self, x: Real) -> Real:
-        location, scale = self.placement
-        offset = x - location
-        return offset if is_zero(offset) else offset / scale
-
-    @property
-    def support(self) -> tuple[Real | None, Real | None]:
-        low, high = (None if end is None else self.place(end) for end in self.standard.support)
-        return low, high
-
-    def density(self, x: Real) -> Real:
-        """On the support."""
-        return self.standard.density(self.standardise(x)) / self.placement[1]
 
     def standard_end(self, x: Real | None) -> Real | None:
         """An end of an interval, in standard position, and moved into the support."""
@@ -69,20 +39,6 @@ class LocationScale(Family):
 
     def moment(self, order: int) -> Real | None:
         return self.placed_moment(order, self.standard.moment)
-
-    def placed_moment(self, order: int, standard_moment: Callable[[int], Real | None]) -> Real | None:
-        """By the binomial theorem."""
-        location, scale = self.placement
-        terms = []
-        for k in (order,) if is_zero(location) else range(order, -1, -1):
-            if (moment := standard_moment(k)) is None:
-                return None
-            if not is_zero(moment):
-                terms.append(math.comb(order, k) * moment * power(scale, k) * power(location, order - k))
-        return total(terms)
-
-    def quantile(self, level: Real) -> Real:
-        return self.place(self.standard.quantile(level))
 
     def mode(self) -> Real | None:
         peak = self.standard.mode()

@@ -8,8 +8,9 @@ from attrs import frozen
 
 import measures.summaries as summaries
 from measures.distributions.atomic import normalised, total, weight_conditions
-from measures.distributions.parameters import Condition, Family, abridged, is_zero, weighs_nothing
+from measures.distributions.parameters import Condition, Family, abridged, weighs_nothing
 from measures.measure import Measure
+from measures.standard.coefficients import is_zero
 from measures.tape import Tape
 from measures.valuation import Dominated, HasAtoms, HasConditionals, Likelihood, Valuation
 from spaces import INTEGERS, REALS, Number, Numeric, Real, finite, real

@@ -8,9 +8,10 @@ from typing import Any
 from attrs import frozen
 
 from measures.distributions.continuous import normal
-from measures.distributions.parameters import Condition, Family, is_zero, not_negative, positive
-from measures.distributions.standard import NORMAL
+from measures.distributions.parameters import Condition, Family, not_negative, positive
 from measures.measure import Measure
+from measures.standard.coefficients import is_zero
+from measures.standard.families import NORMAL
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import REALS, Number, Real, real, sqrt

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import attrs
 
 from measures.measure import Measure
+from measures.standard.coefficients import is_zero
 from measures.summaries import Explicit
-from spaces import Real, real
+from spaces import Real
 from spaces.exact.deciding import current_judge, rough_bounds
 from spaces.exact.intervals import Interval
 from spaces.exact.number import defined
 from spaces.exact.refining import refine
 from tte import DomainError
-
-ZERO, HALF, ONE = real(0), real("1/2"), real(1)
 
 _TIE_PRECISION, _TIE_STEPS = 2048, 12
 _ENTRIES_SHOWN = 6
@@ -101,11 +100,6 @@ def _numbers_in(value: object) -> Iterator[Real]:
             yield from _numbers_in(part)
     elif isinstance(value, Real):
         yield value
-
-
-def is_zero(number: Real) -> bool:
-    """Plainly, with no comparison."""
-    return number.rational is not None and not number.rational
 
 
 def weighs_nothing(weight: Real) -> bool:

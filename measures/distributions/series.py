@@ -14,7 +14,7 @@ from attrs import frozen
 from flint import arb, fmpq
 
 from measures.integration.cubature.tails import growth_of_rows
-from measures.standard_laws import Counting
+from measures.standard.laws import Counting
 from spaces import Numeric, Real, real
 from spaces.exact import intervals
 from spaces.exact.deciding import rough_bounds, shows_positive

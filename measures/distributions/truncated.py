@@ -9,9 +9,11 @@ from attrs import frozen
 from measures.distributions.atomic import total
 from measures.distributions.location_scale import LocationScale, clamp, lies_within
 from measures.distributions.mixtures import Mixture
-from measures.distributions.parameters import ONE, ZERO, Condition, Family
-from measures.distributions.standard import UNIFORM
+from measures.distributions.parameters import Condition, Family
 from measures.measure import Measure
+from measures.standard.coefficients import ONE, ZERO
+from measures.standard.families import UNIFORM
+from measures.standard.laws import lies_above_centre
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
 from spaces import REALS, Real, Region, maximum, minimum, real
@@ -109,7 +111,7 @@ class Truncated(Family):
 
     def quantile(self, level: Real) -> Real:
         standard, (low, high) = self.parent.standard, self._ends
-        if standard.lies_above_centre(low):
+        if lies_above_centre(standard, low):
             z = standard.upper_quantile(standard.mass_above(high) + (1 - level) * self.normaliser)
         else:
             z = standard.quantile(standard.mass_below(low) + level * self.normaliser)

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from measures.execution.exploration import Exploration
 from measures.execution.merging import lumped
 from measures.execution.outcomes import Stage
-from measures.execution.path_masses import total
 from measures.execution.reweighting import FIRST_DIGITS, Reweighted
-from measures.execution.symbolic_paths import Dimension, SymbolicPath
+from measures.integration.integrate import integrate
+from measures.integration.paths import Dimension, SymbolicPath
 from spaces import Real, real, sqrt
 from spaces.exact.intervals import NOTHING, UNIT, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.number import somewhere_in, streamed
@@ -83,7 +83,7 @@ def _zero_once_positive(mass: Real) -> Real:
 def _tally_in(dimension: Dimension, finished: Sequence[SymbolicPath], rest: Sequence[SymbolicPath]) -> Tally:
     if any(weight.dimension < dimension for weight in rest):  # a mass could yet turn up, and outweigh every density
         return Tally(somewhere_in(WHOLE_LINE), somewhere_in(WHOLE_LINE), dimension, is_settled=False)
-    masses = (total(weight for weight in weights if weight.dimension == dimension) for weights in (finished, rest))
+    masses = (integrate(weight for weight in weights if weight.dimension == dimension) for weights in (finished, rest))
     return Tally(next(masses), next(masses), dimension)
 
 
@@ -138,12 +138,13 @@ def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Estimate]
     """Alternate between refining the integrals and exploring further, whichever holds the bounds apart."""
     patience = 64
     aim.cause = "a run of the sampler has not finished; it may loop forever"
-    yield from exploration.advance()
+    if not exploration.stages:
+        yield from exploration.advance()
     while True:
         is_over = exploration.is_over
         lower, upper, cause = bracket_now()
         if lower is upper and is_over:
-            yield from _follow(lower, aim)
+            yield from follow(lower, aim)
             return
         aim.cause = cause
         known = yield from _refine_ends(lower, upper, aim, patience)
@@ -154,7 +155,7 @@ def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Estimate]
             return
 
 
-def _follow(number: Real, aim: Aim) -> Bounds:
+def follow(number: Real, aim: Aim) -> Bounds:
     for known in refine_for(aim, number):
         if not known.is_bounded and number.operation is DIVIDE and not aim.cause.endswith(_NO_DIVISOR):
             aim.cause += _NO_DIVISOR

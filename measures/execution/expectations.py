@@ -1,7 +1,7 @@
 """The expectation of a function of a sampler's result, as a stream of bounds."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 from measures.execution.estimates import (
@@ -9,38 +9,46 @@ from measures.execution.estimates import (
     bracket,
     bracket_by_squares,
     finished_weights,
+    follow,
     tally,
     with_more_digits,
 )
-from measures.execution.frontier import has_free_variables
-from measures.execution.path_masses import exact_mass
 from measures.execution.path_tree import PathTree
 from measures.execution.reweighting import Reweighted, Reweighting
-from measures.execution.symbolic_paths import Dimension, SymbolicPath
+from measures.integration.paths import Dimension, SymbolicPath
+from measures.integration.polytope_rule import exact_mass
 from measures.valuation import Likelihood
 from spaces import Real, real
 from spaces.exact.deciding import NotAValue, current_judge
 from spaces.exact.graph import symbols_in
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval
-from spaces.exact.number import streamed
+from spaces.exact.number import deferred, streamed
 from spaces.symbolic.tracing import Branch
 
 
 def expectation(law: PathTree, function: Callable[[Any], Real], values: Interval | None = None) -> Real:
-    """`values` holds zero and every value of the function, if such an interval is known."""
-    # Inside a run, the query must be made now: it may settle comparisons by the ranges that the run's draws have now.
-    inner = _query(law, function) if current_judge() else None
-    if inner and (expression := _in_outer_variables(law, inner)) is not None:
-        return expression
-
-    covering = law.on_every_result(function)
+    """E f. `values` holds zero and every value of the function, if such an interval is known."""
+    known, covering = values or WHOLE_LINE, law.on_every_result(function)
+    first = cache(partial(_query, law, function))
 
     def attempt(digits: int) -> tuple[Reweighted, Callable[[], Estimate]]:
         cut = law.with_digits(digits)
-        query = inner if inner and cut is law else _query(cut, function)
+        query = first() if cut is law else _query(cut, function)
         return query, lambda: _bracket(cut, query, function, values, covering)
 
-    return streamed(lambda aim: with_more_digits(attempt, aim), values or WHOLE_LINE)
+    def formula_or_stream() -> Real:
+        if first().finished_soon() is not None and not first().has_cut_digits:
+            lower, upper, _ = _bracket(law, first(), function, values, covering)
+            if lower is upper:
+                return streamed(partial(follow, lower), known) if lower.traits else lower
+        return stream
+
+    stream = streamed(lambda aim: with_more_digits(attempt, aim), known)
+    if not current_judge():
+        return deferred(formula_or_stream, known)
+    # Inside a run, the query must be made now: it may settle comparisons by the ranges that the run's draws have now.
+    expression = _in_outer_variables(law, first())
+    return stream if expression is None else expression
 
 
 def _query(law: PathTree, function: Callable[[Any], Real]) -> Reweighted:
@@ -72,7 +80,7 @@ def _in_outer_variables(law: PathTree, query: Reweighted) -> Real | None:
     """Inside a run, an expectation may depend on that run's variables. Then it must be an expression in them."""
     query.advance_until(lambda: query.runs > 256 or len(query.stages) > 4)
     part, whole, rest = finished_weights(query.stages), finished_weights(law.exploration.stages), query.stages[-1].rest
-    if not any(map(has_free_variables, (*part, *whole, *rest))):
+    if not any(path.has_free_variables for path in (*part, *whole, *rest)):
         return None
     if rest:
         raise NotAValue(_NO_EXPRESSION)

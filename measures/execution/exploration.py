@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from more_itertools import consume
+
 from measures.execution.frontier import MAX_PATHS, Frontier, Setting
 from measures.execution.merging import lumped, merged
 from measures.execution.outcomes import NotPlain, Outcome, Stage, plain_key, summed
 from measures.execution.runs import DEFERRAL, Path
-from measures.execution.symbolic_paths import CERTAIN
 from measures.execution.symbolic_tape import SymbolicTape
+from measures.integration.paths import CERTAIN
 from measures.tape import Step
 from spaces.exact.deciding import current_judge
 from spaces.exact.number import variable
@@ -22,7 +24,7 @@ from tte.turns import in_turn
 State = TypeVar("State")
 Carry = TypeVar("Carry")
 
-_FIRST_QUOTA = 16
+_FIRST_QUOTA, _FIRST_STEPS = 16, 8
 _FIRST_DEPTH, _DEEPER = 4, 1.1  # a stage leaves far lighter paths for later, as they may cost far more to integrate
 _REACH = 10  # in one round of a loop, runs are followed until they are 2^10 times lighter than their state
 
@@ -76,6 +78,14 @@ class Exploration(ABC, Generic[Carry]):
 
         if not Budget(context().decisions.seconds).drain(steps()):
             raise Undecided(f"the sampler gave no result within {context().decisions.seconds} s")
+
+    def finished_soon(self) -> list[Outcome] | None:
+        """All the outcomes, if a few steps of a first stage find them and nothing is left."""
+        if not self.stages and not self.is_running:
+            consume(self.advance(), _FIRST_STEPS)
+        if not self.is_over or self.stages[-1].rest:
+            return None
+        return [outcome for stage in self.stages for outcome in stage.finished]
 
     def _stages_forever(self) -> Iterator[None]:
         while True:

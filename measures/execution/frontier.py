@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from measures.execution.merging import merged, reduced
 from measures.execution.outcomes import NotPlain, Outcome, Recording, plain_key, summed
-from measures.execution.path_masses import total
 from measures.execution.runs import Path, Pause, Run, impure
-from measures.execution.symbolic_paths import Spline, SymbolicPath
 from measures.execution.symbolic_tape import SymbolicTape
-from measures.integration.integral import Draw
+from measures.integration.integrate import integrate
+from measures.integration.paths import Draw, Spline, SymbolicPath
 from spaces import Real
 from spaces.exact.deciding import judged_by
-from spaces.exact.graph import HAS_SOURCE, Symbol, shape_of, symbols_in
+from spaces.exact.graph import HAS_SOURCE, Symbol, shape_of
 from spaces.exact.refining import refine
 from tte import Undecided
 from tte.errors import Impure, Rejected
@@ -184,11 +183,13 @@ class Frontier:
         trouble = f"on some runs the sampler raises {error!r}"
         failure = Failure(Path(run.program, run.answers, run.weight, 0, run.pending).upper_weights(), trouble)
         if not isinstance(error, (Undecided, RecursionError)):  # these are limits, not faults of the sampler
-            if any(map(has_free_variables, failure.weights)):  # only the outer run can tell: let it meet the error
+            if any(
+                path.has_free_variables for path in failure.weights
+            ):  # only the outer run can tell: let it meet the error
                 recording = Recording(run.program, shape_of(self._setting.stand_in), run.answers)
                 self._finished.append(Outcome(error, run.weight, run.rank, recording))
                 return
-            mass = total(failure.weights)
+            mass = integrate(failure.weights)
             if mass.rational is not None and not mass.rational:
                 return
             for known in islice(refine(mass, lambda _: None), _STEPS_TO_PROVE_A_FAILURE):
@@ -213,9 +214,3 @@ def _holds_sources(value: object) -> bool:
     if isinstance(value, tuple):
         return any(map(_holds_sources, value))
     return isinstance(value, Real) and bool(value.traits & HAS_SOURCE)
-
-
-def has_free_variables(weight: SymbolicPath) -> bool:
-    numbers = [weight.factor, *(guard.margin for guard in weight.guards)]
-    numbers += (draw.law.density(draw.variable) for draw in weight.draws.values() if isinstance(draw, Draw))
-    return not symbols_in(*numbers) <= weight.draws.keys()

@@ -5,9 +5,9 @@ from functools import reduce
 from operator import add
 
 from measures.execution.outcomes import Outcome, plain_key, replaced, summed
-from measures.execution.path_masses import exact_density, exact_mass
-from measures.execution.symbolic_paths import Spline, SymbolicPath
+from measures.integration.paths import Spline, SymbolicPath
 from measures.integration.piecewise import Piecewise
+from measures.integration.polytope_rule import exact_density, exact_mass
 from spaces import Real, real
 from spaces.exact.graph import shape_of, symbol_of
 

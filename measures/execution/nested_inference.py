@@ -5,11 +5,10 @@ from typing import Any
 
 from measures.execution.estimates import finished_weights
 from measures.execution.expectations import least_mass
-from measures.execution.frontier import has_free_variables
 from measures.execution.path_tree import PathTree
 from measures.execution.residual_bound import EveryTape
-from measures.execution.symbolic_paths import SymbolicPath
 from measures.execution.symbolic_tape import SymbolicTape
+from measures.integration.paths import SymbolicPath
 from measures.tape import Tape
 from spaces import real
 from spaces.exact.deciding import NotAValue
@@ -59,7 +58,7 @@ def _normaliser(law: PathTree) -> Callable[[SymbolicPath], SymbolicPath | None] 
     early = exploration.stages[:_STAGES_TO_LOOK_AT]  # so that the route does not depend on what was asked before
     if early[-1].is_whole:
         return None
-    if any(map(has_free_variables, (*finished_weights(early), *early[-1].rest))):
+    if any(path.has_free_variables for path in (*finished_weights(early), *early[-1].rest)):
         if early[-1].rest or not is_weighed(law):
             return None
         try:

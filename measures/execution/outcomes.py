@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from attrs import frozen
 
-from measures.execution.symbolic_paths import SymbolicPath
+from measures.integration.paths import SymbolicPath
 from measures.tape import Tape
 from spaces import Real
 from spaces.exact.deciding import rough_bounds

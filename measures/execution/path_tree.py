@@ -11,7 +11,7 @@ from measures.execution.estimates import Estimate, Tally, bracket, tally, with_m
 from measures.execution.exploration import Exploration, Runs
 from measures.execution.residual_bound import EveryTape, space_advice
 from measures.execution.reweighting import A_MASS, FIRST_DIGITS, Reweighted, Reweighting
-from measures.execution.symbolic_paths import Dimension
+from measures.integration.paths import Dimension
 from measures.tape import Tape
 from measures.valuation import Likelihood
 from spaces import Real, real

@@ -10,9 +10,8 @@ from typing import Any, NoReturn, TypeVar
 
 from flint import arb
 
-from measures.execution.symbolic_paths import extent
-from measures.integration.integral import Draw
-from measures.standard_laws import Continuous, Counting
+from measures.integration.paths import Draw, extent
+from measures.standard.laws import Continuous, Counting
 from measures.tape import Tape
 from spaces.exact.intervals import INFINITY, Interval, down, up
 from spaces.exact.number import Real, real, variable

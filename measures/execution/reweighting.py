@@ -12,8 +12,8 @@ from measures.execution.frontier import Frontier
 from measures.execution.merging import lumped
 from measures.execution.outcomes import Stage, summed
 from measures.execution.runs import DEFERRAL
-from measures.execution.symbolic_paths import Dimension
 from measures.execution.symbolic_tape import SymbolicTape
+from measures.integration.paths import Dimension
 from measures.valuation import Likelihood
 from spaces import Real
 from spaces.exact.deciding import rough_bounds

@@ -8,8 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from measures.execution.outcomes import Staged
-from measures.execution.symbolic_paths import Spline, SymbolicPath
-from measures.integration.integral import Draw
+from measures.integration.paths import Draw, Spline, SymbolicPath
 from measures.tape import Tape
 from spaces.exact.graph import Symbol
 from tte import BadInput

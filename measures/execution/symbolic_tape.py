@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from measures.execution.outcomes import Outcome, Staged, plain_key, rank_of
 from measures.execution.runs import DEFERRAL, Option, Run
-from measures.execution.symbolic_paths import CERTAIN, Dimension, Spline, SymbolicPath, extent
-from measures.integration.integral import Draw
-from measures.standard_laws import Continuous, Counting
+from measures.integration.paths import CERTAIN, Dimension, Draw, Spline, SymbolicPath, extent
+from measures.standard.laws import Continuous, Counting
 from measures.tape import Tape
 from spaces import Real, real
 from spaces.exact.deciding import Judge, Printed, judged_by

@@ -1,29 +1,154 @@
-"""What one path of a sampler comes to: an integral over its draws, where its comparisons come out as they did."""
+"""An integral in working form: a box with rational sides, guards, and a product of factors."""
 
-from attrs import frozen
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
 
-from measures.standard_laws import Continuous
-from spaces import Real
+from attrs import evolve, frozen
+from flint import fmpq
+
+from measures.integration.paths import SymbolicPath
+from measures.standard.laws import Continuous, mass_between
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.evaluators import Program
+from spaces.exact.graph import Node, Symbol, symbol_of, symbols_in
+from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.literals import read_rational
+from spaces.exact.number import Real, substitute
+from spaces.numerics.boxes import Side
 from spaces.symbolic.guards import Guard
+from spaces.symbolic.products import Factor, factorise, rewritten
+from tte.errors import DomainError
+
+Item = TypeVar("Item")
+Variable = TypeVar("Variable")
+_RECENT: deque[tuple[Real, tuple[Factor, ...]]] = deque(maxlen=2)
 
 
 @frozen(eq=False)
-class Draw:
-    """A variable with the given law, whose parameters may hold earlier variables.
-
-    `low` and `high` hold no variables and lie in the support, in order. They cut the law without renormalising it.
-    """
+class Axis:
+    """A variable, weighted by the density of its law, or by length if it has none."""
 
     variable: Real
-    law: Continuous
-    low: Real | None
-    high: Real | None
+    law: Continuous | None
+
+    @cached_property
+    def density(self) -> tuple[Factor, ...]:
+        return () if self.law is None else factorise(self.law.density(self.variable))
+
+    @cached_property
+    def parents(self) -> frozenset[Symbol]:
+        """The variables in the law's parameters."""
+        return frozenset().union(*(factor.variables for factor in self.density)) - {symbol_of(self.variable)}
+
+    def mass_between(self, low: Real | None, high: Real | None) -> Real:
+        if self.law is not None:
+            return mass_between(self.law, low, high)
+        assert low is not None and high is not None
+        return high - low
 
 
 @frozen(eq=False)
 class Integral:
-    """∫ integrand · Π density(draw), over where every guard holds. The integrand need be defined only there."""
+    """∫ Π factors · Π densities, over the part of the box where the guards hold. Parents come before children."""
 
-    draws: tuple[Draw, ...]
+    axes: tuple[Axis, ...]
+    box: tuple[Side, ...]
     guards: tuple[Guard, ...]
-    integrand: Real
+    factors: tuple[Factor, ...]
+
+    @property
+    def variables(self) -> list[Real]:
+        return [axis.variable for axis in self.axes]
+
+    def groups(self) -> list[frozenset[Symbol]]:
+        """The variables, in sets that nothing ties together."""
+        links = [
+            *(axis.parents | {symbol_of(axis.variable)} for axis in self.axes),
+            *(symbols_in(guard.margin) for guard in self.guards),
+            *(factor.variables for factor in self.factors),
+        ]
+        return [group for group, _ in components(filter(None, links), lambda link: link)]
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether nothing is left to integrate or to decide."""
+        return not self.axes and not self.guards
+
+    def substituted(self, values: Sequence[tuple[Real, Real]]) -> "Integral":
+        """In the guards and factors, not in the densities."""
+        margins = substitute([guard.margin for guard in self.guards], values)
+        guards = tuple(Guard(margin, guard.strict) for margin, guard in zip(margins, self.guards, strict=True))
+        return evolve(self, guards=guards, factors=rewritten(self.factors, values))
+
+    def without(self, place: int) -> "Integral":
+        return evolve(
+            self, axes=self.axes[:place] + self.axes[place + 1 :], box=self.box[:place] + self.box[place + 1 :]
+        )
+
+    def side_of(self, variable: Node) -> Interval | None:
+        """The range of a variable, if it is one of the axes."""
+        return next((side.interval() for x, side in zip(self.variables, self.box, strict=True) if x is variable), None)
+
+    def range_of(self, expression: Real) -> Interval:
+        return self.ranges_of([expression])[0]
+
+    def ranges_of(self, expressions: Sequence[Real]) -> list[Interval]:
+        """Over the box. An expression that is nowhere defined may be ruled out by a guard, so that is no error yet."""
+        try:
+            return Program(expressions, self.variables).on_intervals(*(side.interval() for side in self.box))
+        except DomainError:
+            return [WHOLE_LINE] if len(expressions) == 1 else [*map(self.range_of, expressions)]
+
+    def places_in(self, expression: Real) -> list[int]:
+        """The axes that an expression depends on."""
+        used = symbols_in(expression)
+        return [place for place, axis in enumerate(self.axes) if symbol_of(axis.variable) in used]
+
+
+def integral_of(path: SymbolicPath) -> Integral:
+    """The mass of a path without splines. An irrational limit becomes a guard, inside a rational one."""
+    box, guards = [], []
+    for draw in path.plain_draws:
+        ends: list[fmpq | None] = []
+        for sign, limit, end in zip((1, -1), (draw.low, draw.high), draw.law.support, strict=True):
+            candidates = [x for x in (limit, end) if x is not None]
+            guards += [Guard(sign * (draw.variable - x), strict=True) for x in candidates if x.rational is None]
+            outer = [q for x in candidates if (q := _rational_beyond(x, sign)) is not None]
+            ends.append((max if sign > 0 else min)(outer, default=None))
+        box.append(Side(*ends))
+    axes = tuple(Axis(draw.variable, draw.law) for draw in path.plain_draws)
+    return Integral(axes, tuple(box), (*guards, *path.guards), _factors_of(path.factor))
+
+
+def _factors_of(integrand: Real) -> tuple[Factor, ...]:
+    """The evidence and every bin of a histogram share one likelihood, which is read only once."""
+    for known, factors in tuple(_RECENT):
+        if known is integrand:
+            return factors
+    factors = factorise(integrand)
+    _RECENT.append((integrand, factors))
+    return factors
+
+
+def _rational_beyond(x: Real, sign: int) -> fmpq | None:
+    if x.rational is not None:
+        return x.rational
+    bounds = rough_bounds(x).enclosure()
+    end = bounds.lo if sign > 0 else bounds.hi
+    return None if isinstance(end, float) else read_rational(end)
+
+
+def components(
+    factors: Iterable[Item], variables_in: Callable[[Item], frozenset[Variable]]
+) -> list[tuple[frozenset[Variable], list[Item]]]:
+    """The finest partition of the factors into groups with no variable in common, each with its variables."""
+    groups: list[tuple[frozenset[Variable], list[Item]]] = []
+    for factor in factors:
+        own = variables_in(factor)
+        linked = [group for group in groups if not own.isdisjoint(group[0])]
+        groups = [group for group in groups if own.isdisjoint(group[0])]
+        variables = own.union(*(variables for variables, _ in linked))
+        groups.append((variables, [*(member for _, members in linked for member in members), factor]))
+    return groups

@@ -1,213 +1,77 @@
-"""The value of an integral: a sum of parts with bounds on each, of which the widest are improved first."""
+"""The mass of symbolic paths: in closed form as far as elimination goes, and by cubature from there."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
 from itertools import islice
-from typing import TypeAlias
 
-from attrs import evolve, frozen
-from flint import arb
-from more_itertools import last, partition
+from flint import fmpq
+from more_itertools import partition
 
-from measures.integration.cubature.adaptive_step import Demand, Improvement, outcomes_of
-from measures.integration.cubature.batches import STEP_COST, cost_of, improve_in_batches
-from measures.integration.cubature.subregions import Subregion
-from measures.integration.integral import Integral
-from measures.integration.pieces import Piece
-from measures.integration.simplify import IndependentPieces, as_piece, simplify
-from spaces.exact import intervals
-from spaces.exact.intervals import NOTHING, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
-from spaces.exact.number import Real, real, streamed
-from spaces.exact.precision import at_precision
-from spaces.exact.refining import likely_cause, narrow, refine
-from spaces.exact.sources import Aim, Bounds, Source
+from measures.integration.cubature.adaptive_sum import cubature
+from measures.integration.elimination import Term, eliminate
+from measures.integration.integral import integral_of
+from measures.integration.paths import CERTAIN, Spline, SymbolicPath, without_splines
+from measures.integration.polytope_rule import exact_mass
+from spaces import Real, real
+from spaces.exact.evaluators import Program
+from spaces.exact.intervals import NOTHING, Interval, add, multiply
+from spaces.exact.number import somewhere_in, streamed
+from spaces.exact.refining import refine
+from spaces.exact.sources import Aim, Bounds
+from spaces.symbolic.products import multiplied_out
 
-MAX_PARTS = 100_000
-MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
-MAX_BITS = 1 << 13
-
-_NO_BOUND = (
-    "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
-    "so the integral (a mean, or the evidence) may not exist"
-)
+_FEW_PIECES, _MAX_VISIBLE_DEGREE = 16, 16
+_EAGER_STEPS = 24
 
 
-def integrate(integrals: Sequence[Integral]) -> Real:
-    """The sum of the integrals, lazily: no work is done until it is refined."""
-    if not integrals:
-        return real(0)
-    return streamed(_Sum(lambda: (product for x in integrals for product in simplify([as_piece(x)]))).bounds)
+def integrate(paths: Iterable[SymbolicPath]) -> Real:
+    """The sum of their masses. It is a formula if a few steps of elimination finish it, and otherwise lazy."""
+    known, rest = real(0), list[SymbolicPath]()
+    for path in paths:
+        first, *others = path.draws.values() or [None]
+        if (mass := exact_mass(path)) is not None:
+            known += mass
+        elif isinstance(first, Spline) and not others and not path.guards and len(first.density.pieces()) > _FEW_PIECES:
+            known += _where_it_matters(first, path.factor)
+        else:
+            rest.append(path)
+    return known + _by_elimination(rest) if rest else known
 
 
-@frozen(eq=False)
-class _Separated:
-    """A product of integrals over independent groups of draws."""
+def _by_elimination(paths: Sequence[SymbolicPath]) -> Real:
+    def terms() -> Iterator[Term]:
+        parts = (part for path in paths for part in without_splines(path, _MAX_VISIBLE_DEGREE))
+        return (term for part in parts for term in eliminate([integral_of(part)]))
 
-    value: Real
-    bounds: Interval = WHOLE_LINE
-    is_final: bool = False
-
-
-_Summand: TypeAlias = Subregion | _Separated
-
-
-def _as_part(outcome: Improvement) -> _Summand:
-    def alone(piece: Piece) -> Real:
-        return streamed(_Sum(lambda: iter([[piece]])).bounds)
-
-    return outcome if isinstance(outcome, Subregion) else _Separated(math.prod(map(alone, outcome), start=real(1)))
+    if len(paths) > _EAGER_STEPS // 4 or any(path.has_free_variables for path in paths):
+        return cubature(terms)
+    found = [*islice(terms(), _EAGER_STEPS)]
+    if len(found) == _EAGER_STEPS:
+        return cubature(terms)
+    rest, closed = map(list, partition(lambda term: len(term) == 1 and term[0].is_closed, filter(None, found)))
+    formula = sum((multiplied_out(integral.factors) for (integral,) in closed), real(0))
+    return formula + cubature(partial(iter, rest)) if rest else formula
 
 
-@frozen
-class _State:
-    parts: list[_Summand]  # the widest first
-    settled: Interval = NOTHING  # the sum of the parts that will not be improved
-    cause: str = ""  # of the widest of those
+def _where_it_matters(spline: Spline, factor: Real) -> Real:
+    """∫ factor · density. A stretch of the line is bounded by its mass times the factor's range, while that will do."""
+    program = Program([factor], [spline.variable], share=True)
 
+    def rough(low: fmpq, high: fmpq) -> Interval:
+        (values,) = program.on_intervals(Interval.around(low).hull(Interval.around(high)))
+        return multiply(values, Interval.around(spline.density.mass(low, high)))
 
-class _Sum:
-    """The state lives here, and is replaced whole, so that an interrupt loses one round of work at most."""
+    def bounds(aim: Aim) -> Bounds:
+        left, taken = [(low, high, rough(low, high)) for low, high, _ in spline.density.pieces()], real(0)
+        while left:
+            allowed = aim.width / (2 * len(left))
+            major = [spline.density.restricted(low, high) for low, high, mass in left if not mass.width <= allowed]
+            left = [(low, high, mass) for low, high, mass in left if mass.width <= allowed]
+            taken += _by_elimination([CERTAIN.with_draw(Spline(spline.variable, x)).times(factor) for x in major])
+            rest = reduce(add, (mass for _, _, mass in left), NOTHING)
+            for known in refine(taken + somewhere_in(rest), lambda _: aim.width):
+                yield known
+                if rest.width > aim.width * 0.6:
+                    break
 
-    def __init__(self, products: Callable[[], Iterator[IndependentPieces]]) -> None:
-        self._products = products
-        self._state: _State | None = None
-
-    def bounds(self, aim: Aim) -> Bounds:
-        if self._state is None:
-            parts: list[_Summand] = []
-            for count, product in enumerate(self._products(), 1):
-                parts += map(_as_part, outcomes_of([product]))
-                if count % 32 == 0:
-                    yield None
-            self._state = _arranged(_State([]), parts)
-        spent, precision, lead, first_aim = STEP_COST, 128, 16, aim.width
-        while True:
-            state = self._state
-            total, demand = at_precision(precision, _survey, state, aim.width, first_aim)
-            precision = 128 + 2 * demand.known_bits
-            is_over = _is_over(state, demand)
-            if is_over or spent >= STEP_COST or total.width <= min(aim.width, demand.mass / 64):
-                aim.cause = _cause(state, demand)
-                yield total
-                if is_over:
-                    return
-                spent, demand = 0, evolve(demand, aim=aim.width)
-            chosen, kept = _choose(state.parts, demand, total)
-            lead += 4 * any(isinstance(part, Subregion) and part.is_waiting for part in chosen)
-            for _ in _refine_constants(chosen, demand.known_bits + lead):
-                spent += STEP_COST // 2
-                yield None
-            cells = [part for part in chosen if isinstance(part, Subregion)]
-            kept += map(_as_part, (yield from improve_in_batches(cells, demand)))
-            spent += sum(cost_of(cell, demand) for cell in cells)
-            for part in chosen:
-                if isinstance(part, _Separated):
-                    if spent >= 2 * STEP_COST:
-                        spent = STEP_COST
-                        yield None
-                    kept.append(_refined(part, demand))
-                    spent += STEP_COST // 2
-            self._state = _arranged(state, kept)
-
-
-def _weight(part: _Summand) -> float:
-    """The binary logarithm of its width."""
-    width = part.bounds.width
-    return -math.inf if width.is_zero() else exponent_of(width) if width.is_finite() else math.inf
-
-
-def _arranged(state: _State, parts: list[_Summand]) -> _State:
-    """In order, and without those that are finished, hopeless, or too many to keep."""
-    parts = sorted(parts, key=_weight, reverse=True)
-    crowded = len(parts) > MAX_UNBOUNDED_PARTS and not parts[MAX_UNBOUNDED_PARTS].bounds.is_bounded
-
-    def is_done(part: _Summand) -> bool:
-        if isinstance(part, Subregion) and not part.bounds.is_bounded and (crowded or part.depth > MAX_UNBOUNDED_DEPTH):
-            return True
-        return part.is_final or part.bounds.lo == part.bounds.hi
-
-    active, done = map(list, partition(is_done, parts))
-    cause = _cause_in(done[0]) if done and done[0].bounds.width > state.settled.width else state.cause
-    if len(active) > MAX_PARTS:
-        active, done = active[: MAX_PARTS // 2], done + active[MAX_PARTS // 2 :]
-        cause = f"{cause or _cause_in(active[0])}, and no more than {MAX_PARTS} boxes are kept"
-    settled = at_precision(2 * MAX_BITS, reduce, intervals.add, [state.settled, *(part.bounds for part in done)])
-    return _State(active, settled, cause)  # its rounding can never be undone, hence the precision
-
-
-def _survey(state: _State, aim: arb, first_aim: arb) -> tuple[Interval, Demand]:
-    total, mass, width = state.settled, ZERO, ZERO
-    if total.is_bounded:
-        mass = intervals.absolute(total).lo
-    for part in state.parts:
-        lo, hi = bounds = part.bounds
-        total = intervals.add(total, bounds)
-        if bounds.is_bounded:
-            mass, width = mass + (lo if lo > 0 else -hi if hi < 0 else ZERO), width + (hi - lo)
-    return total, Demand(aim, first_aim, mass.mid(), width.mid())
-
-
-def _is_over(state: _State, demand: Demand) -> bool:
-    """Whether further work could make no real difference."""
-    lo, hi = state.settled
-    if not state.parts or not (lo.is_finite() or hi.is_finite()):
-        return True
-    if not state.parts[0].bounds.is_bounded:
-        return False
-    if not state.settled.is_bounded:
-        return demand.known_bits > 30 or not demand.mass > 0
-    return demand.known_bits > MAX_BITS or demand.width * 1024 < state.settled.width
-
-
-def _choose(parts: list[_Summand], demand: Demand, total: Interval) -> tuple[list[_Summand], list[_Summand]]:
-    """The widest parts, and with them any others that would have to be improved in any case; and the rest."""
-    widest = parts[0].bounds.width
-    if widest.is_finite():
-        size = total.magnitude if total.is_bounded else demand.mass + demand.width
-        least = min(widest / 4, max(demand.aim, size * power_of_two(-40)))
-        count = sum(part.bounds.width > least for part in parts[: max(8, len(parts) // 4)])
-    else:
-        count = sum(not part.bounds.is_bounded for part in parts)
-    return parts[:count], parts[count:]
-
-
-def _refine_constants(parts: list[_Summand], bits: int) -> Iterator[None]:
-    """A few steps for each constant that is known to fewer bits than this, so that one that stalls holds nothing up."""
-    constants = {id(x): x for part in parts if isinstance(part, Subregion) for x in part.region.sources}
-    unit = power_of_two(-bits)
-    for constant in constants.values():
-        source = constant.operation
-        assert isinstance(source, Source)
-        if not (source.is_spent or (source.known.is_bounded and source.known.width <= source.known.magnitude * unit)):
-            yield from narrow(constant, relative=unit, steps=9)
-
-
-def _refined(part: _Separated, demand: Demand) -> _Separated:
-    bounds = part.bounds
-    wanted = demand.aim / 4
-    if bounds.is_bounded:
-        wanted = min(max(wanted, bounds.width * power_of_two(-max(64, demand.known_bits))), bounds.width / 4)
-    steps = [*islice(refine(part.value, lambda _: wanted.mid()), 2)]
-    return _Separated(part.value, last(steps), is_final=len(steps) < 2)
-
-
-def _cause(state: _State, demand: Demand) -> str:
-    if demand.known_bits > MAX_BITS:
-        return f"integrals are limited to {MAX_BITS} bits"
-    is_active = state.parts and state.parts[0].bounds.width > state.settled.width
-    return _cause_in(state.parts[0]) if is_active else state.cause
-
-
-def _cause_in(part: _Summand) -> str:
-    if isinstance(part, _Separated):
-        return likely_cause(part.value)
-    if not part.bounds.is_bounded:
-        return _NO_BOUND
-    if part.is_waiting or (part.is_final and part.region.sources):
-        return "; ".join(dict.fromkeys(map(likely_cause, part.region.sources)))
-    if part.undecided:
-        return "a comparison could not be solved for a draw, so its boundary is found by bisection, or may carry mass"
-    if not part.is_finite:
-        return "the tail of the integrand is heavy"
-    return f"an integral in {len(part.box)} dimensions needs a larger budget" if len(part.box) > 1 else ""
+    return streamed(bounds)

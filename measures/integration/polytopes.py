@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import define, evolve, field, frozen
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from measures.integration.components import components
 from measures.integration.cost_model import CostMeter
 from measures.integration.facets import ring
+from measures.integration.integral import components
 from measures.integration.piecewise import Piecewise, Rational
 from measures.integration.polytope_elimination import (
     Form,

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from measures.integration.pieces import Piece
+from more_itertools import padded
+
+from measures.integration.integral import Integral
 from spaces.exact.elementary import maximum, minimum, root
 from spaces.exact.graph import dependents, depends_on, shape_of
 from spaces.exact.number import Real, as_real, real
@@ -17,7 +19,7 @@ from spaces.symbolic.affine import linear_terms
 from spaces.symbolic.guards import Guard
 from spaces.symbolic.inverses import INCREASING
 from spaces.symbolic.logarithms import multiplicands
-from spaces.symbolic.rational import as_rational_functions, polynomial_in
+from spaces.symbolic.rational import coefficients_in
 from spaces.symbolic.signs import is_rarely_zero
 from tte.errors import DomainError
 
@@ -39,33 +41,35 @@ class _Unsolvable(Exception):
     pass
 
 
-def solve_for(piece: Piece, place: int) -> list[Case] | None:
-    """The cases that make up the piece's guards and the side of its box, or None if some guard cannot be solved."""
-    y, side = piece.axes[place].variable, piece.box[place]
+def solve_for(integral: Integral, place: int) -> list[Case] | None:
+    """The cases that make up the integral's guards and the side of its box, or None if some guard cannot be solved."""
+    y, side = integral.axes[place].variable, integral.box[place]
     lows, highs = ([] if end is None else [Real(end)] for end in side)
     cases: list[Case] = []
-    pending: list[tuple[list[Guard], tuple[Guard, ...], list[Real], list[Real]]] = [([*piece.guards], (), lows, highs)]
+    pending: list[tuple[list[Guard], tuple[Guard, ...], list[Real], list[Real]]] = [
+        ([*integral.guards], (), lows, highs)
+    ]
     try:
         for _ in range(_MAX_REWRITINGS):
             if not pending or len(cases) > _MAX_CASES:
                 return None if pending else cases
             todo, free, lows, highs = pending.pop()
             if not todo:
-                cases += _between(piece, free, lows, highs)
+                cases += _between(integral, free, lows, highs)
                 continue
             guard, *todo = todo
             if not depends_on(guard.margin, y):
-                if guard.verdict(piece.range_of(guard.margin)) is not False:
+                if guard.verdict(integral.range_of(guard.margin)) is not False:
                     pending.append((todo, (*free, guard), lows, highs))
                 continue
             slope, core, offset = _affine(guard.margin, y)
             if slope.rational == 0:
                 pending.append(([Guard(offset, guard.strict), *todo], free, lows, highs))
                 continue
-            for sign, conditions in _signs(piece, slope):
+            for sign, conditions in _signs(integral, slope):
                 threshold = -offset / slope
                 if core is not y:
-                    alternatives = _invert(piece, core, sign, threshold, guard.strict)
+                    alternatives = _invert(integral, core, sign, threshold, guard.strict)
                     pending += [([*conditions, *guards, *todo], free, lows, highs) for guards in alternatives]
                 elif sign > 0:
                     pending.append(([*conditions, *todo], free, [*lows, threshold], highs))
@@ -93,36 +97,29 @@ def _affine(margin: Real, y: Real) -> tuple[Real, Real, Real]:
 
 def _quadratic(margin: Real, y: Real) -> tuple[Real, Real, Real]:
     """As `_affine`, by completing the square. Callers go on to prove that the leading coefficient is seldom zero."""
-    algebra = as_rational_functions([margin], [y])
-    if algebra is None or any(depends_on(x, y) for x in algebra.generators[1:]):
+    if (coefficients := coefficients_in(margin, y, 2)) is None:
         raise _Unsolvable
-    top, bottom = algebra.ratios[0]
-    if top.degrees()[0] > 2 or bottom.degrees()[0] > 0:
-        raise _Unsolvable
-    parts = (top, top.derivative(0), top.derivative(0).derivative(0) / 2, bottom)
-    c, b, a, divisor = (polynomial_in(part.subs({0: 0}), algebra.generators) for part in parts)
-    if a.rational == 0:
-        return _times(b, 1 / divisor), y, c / divisor
-    return a / divisor, (y + b / (2 * a)) ** 2, (c - b**2 / (4 * a)) / divisor
+    c, b, a = padded(coefficients, real(0), 3)
+    return (b, y, c) if a.rational == 0 else (a, (y + b / (2 * a)) ** 2, c - b**2 / (4 * a))
 
 
 def _times(x: Real, y: Real) -> Real:
     return real(0) if x.rational == 0 or y.rational == 0 else x * y
 
 
-def _signs(piece: Piece, x: Real) -> list[tuple[int, list[Guard]]]:
+def _signs(integral: Integral, x: Real) -> list[tuple[int, list[Guard]]]:
     """The signs that x takes, each with the guards under which it does."""
     if x.rational is not None:
         return [(1 if x.rational > 0 else -1, [])]
-    values = piece.range_of(x)
-    if not (values.excludes_zero or all(is_rarely_zero(power.base, piece.side_of) for power in multiplicands(x))):
+    values = integral.range_of(x)
+    if not (values.excludes_zero or all(is_rarely_zero(power.base, integral.side_of) for power in multiplicands(x))):
         raise _Unsolvable
     if values.lo >= 0 or values.hi <= 0:
         return [(1 if values.lo >= 0 else -1, [])]
     return [(1, [Guard(x, strict=True)]), (-1, [Guard(-x, strict=True)])]
 
 
-def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) -> _Alternatives:
+def _invert(integral: Integral, core: Real, sign: int, threshold: Real, strict: bool) -> _Alternatives:
     """sign (core - threshold) > 0, or ≥ 0, as guards on the operands of the core."""
     operation, u, v = core.operation, as_real(core.operands[0]), as_real(core.operands[-1])
     assert isinstance(operation, Primitive)
@@ -134,11 +131,11 @@ def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) 
 
     if operation is DIVIDE:
         return [
-            [*conditions, beyond(below * u, below * _times(threshold, v))] for below, conditions in _signs(piece, v)
+            [*conditions, beyond(below * u, below * _times(threshold, v))] for below, conditions in _signs(integral, v)
         ]
     if exponent is not None and exponent % 2:
         return [[beyond(u, root(threshold, exponent))]]
-    if exponent is not None or (operation.degree and piece.range_of(u).lo >= 0):  # the core is at least 0
+    if exponent is not None or (operation.degree and integral.range_of(u).lo >= 0):  # the core is at least 0
         reachable = Guard(threshold, strict=strict if sign < 0 else not strict)
         if threshold.rational is not None and threshold.rational < 0:
             return [[]] if sign > 0 else []
@@ -147,7 +144,7 @@ def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) 
         return [[reachable, *sides]] if sign < 0 else [[reachable.opposite()], *([reachable, side] for side in sides)]
     if (function := INCREASING.get(operation)) is None:
         raise _Unsolvable
-    if function.defined_from is not None and not piece.range_of(u).lo >= function.defined_from:
+    if function.defined_from is not None and not integral.range_of(u).lo >= function.defined_from:
         raise _Unsolvable
     inside = {
         direction: Guard(direction * (threshold - end), strict=True)
@@ -158,21 +155,21 @@ def _invert(piece: Piece, core: Real, sign: int, threshold: Real, strict: bool) 
     return [*always, [*inside.values(), beyond(u, function.inverse(threshold))]]
 
 
-def _between(piece: Piece, guards: tuple[Guard, ...], lows: list[Real], highs: list[Real]) -> Iterator[Case]:
-    for (low, highest), (high, lowest) in product(_extreme(piece, lows, 1), _extreme(piece, highs, -1)):
+def _between(integral: Integral, guards: tuple[Guard, ...], lows: list[Real], highs: list[Real]) -> Iterator[Case]:
+    for (low, highest), (high, lowest) in product(_extreme(integral, lows, 1), _extreme(integral, highs, -1)):
         if low is None or high is None:
             yield Case((*guards, *highest, *lowest), low, high)
         elif low.has_variables or high.has_variables:
             yield Case((*guards, *highest, *lowest, Guard(high - low, strict=True)), low, high)
-        elif not (gap := piece.range_of(high - low)).hi <= 0:
+        elif not (gap := integral.range_of(high - low)).hi <= 0:
             yield Case((*guards, *highest, *lowest), low, high if gap.lo >= 0 else maximum(low, high))
 
 
-def _extreme(piece: Piece, limits: list[Real], sign: int) -> list[tuple[Real | None, list[Guard]]]:
+def _extreme(integral: Integral, limits: list[Real], sign: int) -> list[tuple[Real | None, list[Guard]]]:
     """Each limit that may be the greatest (for sign -1, the least), with guards that make it the first such."""
     contenders: list[Real] = []
     for limit in limits:
-        gaps = piece.ranges_of([sign * (limit - other) for other in contenders]) if contenders else []
+        gaps = integral.ranges_of([sign * (limit - other) for other in contenders]) if contenders else []
         if not any(gap.hi <= 0 for gap in gaps):
             contenders = [*(other for other, gap in zip(contenders, gaps, strict=True) if not gap.lo >= 0), limit]
     if len(constants := [limit for limit in contenders if not limit.has_variables]) > 1:

@@ -22,10 +22,9 @@ from flint import acb, arb, arb_series, fmpq
 
 from measures.data import Data
 from measures.distributions.atomic import dirac
-from measures.distributions.coefficients import rising
 from measures.distributions.continuous import beta, gamma
 from measures.distributions.mixtures import mixture
-from measures.distributions.parameters import Condition, is_zero, not_negative
+from measures.distributions.parameters import Condition, not_negative
 from measures.measure import Measure
 from measures.moments.hausdorff import UnitLaw
 from measures.moments.stieltjes import mass_below
@@ -34,6 +33,7 @@ from measures.nonparametric.stick_breaking import BrokenStick
 from measures.rules.history import History, as_history
 from measures.rules.normal_form import is_atomless
 from measures.rules.support import is_surely_positive, is_surely_zero, require_within_support
+from measures.standard.coefficients import is_zero, rising
 from measures.tape import Tape
 from measures.valuation import Valuation
 from spaces import Number, Real, real

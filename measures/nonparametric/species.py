@@ -22,7 +22,7 @@ from flint import arb, fmpq
 from measures.data import Data
 from measures.distributions.atomic import dirac
 from measures.distributions.mixtures import mixture
-from measures.distributions.parameters import is_zero, not_negative
+from measures.distributions.parameters import not_negative
 from measures.measure import Measure
 from measures.moments.hausdorff import UnitLaw
 from measures.nonparametric.dirichlet import Urn
@@ -30,6 +30,7 @@ from measures.nonparametric.pitman_yor import PitmanYor, pitman_yor, require_ato
 from measures.rules.algebra import Prover
 from measures.rules.history import History, as_history
 from measures.rules.support import is_surely_positive, is_surely_zero, require_within_support
+from measures.standard.coefficients import is_zero
 from measures.valuation import Valuation
 from measures.witness import NotExchangeable
 from spaces import Numeric, Real, real

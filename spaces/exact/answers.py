@@ -240,7 +240,7 @@ class Refinable(Node):
             budget.drain(steps())
         finally:
             progress.close()
-        return self.known or WHOLE_LINE
+        return self.known or self._glance(0)
 
     def _describe_width(self) -> str:
         known = self.known or WHOLE_LINE

@@ -18,7 +18,7 @@ from spaces.exact.number import Real, apply, as_real, real, substitute, variable
 from spaces.exact.primitives import ABS, MAXIMUM, MINIMUM, MULTIPLY, POWER, Primitive
 from spaces.exact.transcendental import EXP, LOG, LOG1P
 from spaces.symbolic.affine import is_constant
-from spaces.symbolic.logarithms import multiplicands, rooted, summands, weighted_sum
+from spaces.symbolic.logarithms import Weighted, multiplicands, rooted, summands, weighted_sum
 from spaces.symbolic.separation import collapse
 
 KINKS = frozenset({ABS, MAXIMUM, MINIMUM})
@@ -87,6 +87,12 @@ def merged(factors: Iterable[Factor]) -> list[Factor]:
     return [factor for factor in found.values() if factor.weights[0] or factor.kind is Kind.ROOTED]
 
 
+def rows_of(factor: Factor) -> Iterator[Weighted]:
+    """The factor's expression at each row of its table, with that row's weight."""
+    for row, weight in enumerate(factor.weights):
+        yield substitute([factor.expression], [(c.variable, c.values[row]) for c in factor.columns])[0], weight
+
+
 def _has_kink(expression: Real) -> bool:
     return any(node.operation in KINKS and node.has_variables for node in in_order([expression], is_constant))
 
@@ -142,7 +148,7 @@ def _gather(rows: Iterable[Factor]) -> tuple[Factor, ...]:
     for group in groups.values():
         for factor in _collapsed(_tabulate(group)):
             (factors if factor.expression.has_variables else constants).append(factor)
-    coefficient = _multiply_out(constants)
+    coefficient = multiplied_out(constants)
     return tuple(factors if coefficient.rational == 1 else [Factor(Kind.WHOLE, coefficient, (_ONE,)), *factors])
 
 
@@ -168,9 +174,10 @@ def _pooled_power(table: Factor) -> list[Factor]:
     return [data] if common.rational == 1 else [data, rest]
 
 
-def _multiply_out(constants: list[Factor]) -> Real:
+def multiplied_out(factors: Iterable[Factor]) -> Real:
+    """The product of factors without columns, as one expression."""
     powers, terms = [], []
-    for factor in merged(row for row in constants if row.expression.rational != 1 or row.kind is Kind.EXPONENTIAL):
+    for factor in merged(row for row in factors if row.expression.rational != 1 or row.kind is Kind.EXPONENTIAL):
         if factor.kind is Kind.EXPONENTIAL:
             terms.append((factor.expression, factor.weights[0]))
         else:

@@ -8,7 +8,7 @@ from attrs import frozen
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import Node, in_order, shape_of
+from spaces.exact.graph import Node, depends_on, in_order, shape_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
 from spaces.exact.transcendental import SQRT
@@ -94,6 +94,30 @@ def monomial(coefficient: fmpq, generators: Sequence[Real], powers: Sequence[int
 def polynomial_in(polynomial: fmpq_mpoly, generators: Sequence[Real]) -> Real:
     """The polynomial, as a number again."""
     return sum((monomial(coefficient, generators, powers) for powers, coefficient in polynomial.terms()), real(0))
+
+
+def coefficients_in(number: Real, y: Real, max_degree: int) -> list[Real] | None:
+    """Those of y⁰, y¹, …, if the number is a polynomial in y wherever it is defined. They may hold other variables."""
+    algebra = as_rational_functions([number], [y])
+    if algebra is None or any(depends_on(x, y) for x in algebra.generators[1:]):
+        return None
+    top, bottom = algebra.ratios[0]
+    if top.degrees()[0] > max_degree or bottom.degrees()[0] > 0:
+        return None
+    coefficients, divisor = [real(0)] * (1 + max(top.degrees()[0], 0)), polynomial_in(bottom, algebra.generators)
+    for (degree, *powers), coefficient in top.terms():
+        coefficients[degree] += monomial(coefficient, algebra.generators[1:], powers)
+    return [x if x.rational == 0 else x / divisor for x in coefficients]
+
+
+def rational_constant(x: Real) -> fmpq | None:
+    """Its value, if algebra shows that to be one rational throughout."""
+    if x.rational is not None:
+        return x.rational
+    algebra = as_rational_functions([x])
+    if algebra is None or not all(part.is_constant() for part in algebra.ratios[0]):
+        return None
+    return sum(algebra.ratios[0].top.coeffs(), fmpq(0))
 
 
 def is_nonzero_rational_function(number: Real) -> bool:

@@ -17,7 +17,7 @@ from spaces.exact.number import Real, apply, as_real
 from spaces.exact.primitives import Primitive
 from spaces.exact.transcendental import EXP, LOG_GAMMA
 from spaces.symbolic.products import Factor, Kind
-from spaces.symbolic.rational import as_rational_functions
+from spaces.symbolic.rational import rational_constant
 
 
 def with_gamma_ratios(factors: Sequence[Factor]) -> list[Factor]:
@@ -44,14 +44,6 @@ def is_gamma(factor: Factor) -> bool:
 
 def gamma_argument(factor: Factor) -> Real:
     return as_real(factor.expression.operands[0])
-
-
-def rational_constant(x: Real) -> fmpq | None:
-    """Its value, if algebra shows that to be one rational throughout."""
-    algebra = as_rational_functions([x])
-    if algebra is None or not all(part.is_constant() for part in algebra.ratios[0]):
-        return None
-    return sum(algebra.ratios[0].top.coeffs(), fmpq(0))
 
 
 def _remainder(b: fmpq, v: Interval) -> Interval:

@@ -1,4 +1,4 @@
-"""Cutting a cell. This alone makes the bounds converge, if the integrand is continuous and the guards decidable."""
+"""Cutting a region. This alone makes the bounds converge, if the integrand is continuous and the guards decidable."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,7 +7,7 @@ from attrs import evolve
 from flint import arb, fmpq
 
 from measures.integration.cubature.subregions import Subregion, estimated
-from measures.integration.pieces import Axis
+from measures.integration.integral import Axis
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import ZERO, Interval, exponent_of
 from spaces.exact.number import Real
@@ -19,57 +19,57 @@ _STEEP = 16
 _BULK = 8  # in units of a law's scale, either side of its centre
 
 
-def cut(cell: Subregion, place: int, points: Sequence[fmpq] = ()) -> list[Subregion]:
+def cut(region: Subregion, place: int, points: Sequence[fmpq] = ()) -> list[Subregion]:
     """Across one axis, at the given points or in the usual place."""
-    side = cell.box[place]
-    ends = [side.low, *(points or _usual_cuts(cell.region.piece.axes[place], side)), side.high]
-    boxes = ((*cell.box[:place], Side(*pair), *cell.box[place + 1 :]) for pair in pairwise(ends))
-    child = evolve(cell, depth=cell.depth + 1, sizes={}, is_expanded=False, is_waiting=False)
+    side = region.box[place]
+    ends = [side.low, *(points or _usual_cuts(region.compiled.integral.axes[place], side)), side.high]
+    boxes = ((*region.box[:place], Side(*pair), *region.box[place + 1 :]) for pair in pairwise(ends))
+    child = evolve(region, depth=region.depth + 1, sizes={}, is_expanded=False, is_waiting=False)
     return [part for box in boxes for part in estimated(evolve(child, box=box))]
 
 
-def bisect(cell: Subregion) -> list[Subregion]:
-    """Across the axis that leaves the least doubt in cells that quadrature cannot take, or else each axis in turn."""
-    for place, side in enumerate(cell.box):
-        if side == (None, None) or len(cell.box) == 1:
-            return cut(cell, place)
-    if cell.is_finite and cell.bounds.is_bounded and (steepest := _steepest_axis(cell)) is not None:
-        return cut(cell, steepest)
-    turn = cell.depth % len(cell.box)
-    if not cell.bounds.is_bounded and cell.depth % 8 == 7:  # the cause may need several cuts before any gain shows
-        return cut(cell, cell.depth // 8 % len(cell.box))
-    options = [cut(cell, (turn + k) % len(cell.box)) for k in range(len(cell.box))]
-    if not cell.bounds.is_bounded:
-        return min(options, key=lambda cells: sum(not child.bounds.is_bounded for child in cells))
-    gainful = [(doubt, cells) for cells in options if (doubt := _doubt(cells))[1] < 0.9 * cell.bounds.width]
+def bisect(region: Subregion) -> list[Subregion]:
+    """Across the axis that leaves the least doubt in regions that quadrature cannot take, or else each axis in turn."""
+    for place, side in enumerate(region.box):
+        if side == (None, None) or len(region.box) == 1:
+            return cut(region, place)
+    if region.is_finite and region.bounds.is_bounded and (steepest := _steepest_axis(region)) is not None:
+        return cut(region, steepest)
+    turn = region.depth % len(region.box)
+    if not region.bounds.is_bounded and region.depth % 8 == 7:  # the cause may need several cuts before any gain shows
+        return cut(region, region.depth // 8 % len(region.box))
+    options = [cut(region, (turn + k) % len(region.box)) for k in range(len(region.box))]
+    if not region.bounds.is_bounded:
+        return min(options, key=lambda regions: sum(not child.bounds.is_bounded for child in regions))
+    gainful = [(doubt, regions) for regions in options if (doubt := _doubt(regions))[1] < 0.9 * region.bounds.width]
     return min(gainful, key=lambda option: option[0])[1] if gainful else options[0]
 
 
-def _steepest_axis(cell: Subregion) -> int | None:
+def _steepest_axis(region: Subregion) -> int | None:
     """The axis whose width inflates the bound most, if one does so greatly. One cut may not yet show that."""
-    sides = [side.interval() for side in cell.box]
+    sides = [side.interval() for side in region.box]
     heights = []
-    for place, side in enumerate(cell.box):
+    for place, side in enumerate(region.box):
         centre, radius = centre_and_radius(side)  # an odd factor would vanish at the centre itself
         thin = [*sides[:place], Interval.around(centre + radius / 16), *sides[place + 1 :]]
         try:
-            heights.append(cell.region.for_intervals.range_on(thin).magnitude)
+            heights.append(region.compiled.for_intervals.range_on(thin).magnitude)
         except DomainError:
             return None
     least = min(heights)
-    return heights.index(least) if 0 < _STEEP * least * volume(cell.box) < cell.bounds.magnitude else None
+    return heights.index(least) if 0 < _STEEP * least * volume(region.box) < region.bounds.magnitude else None
 
 
-def _doubt(cells: list[Subregion]) -> tuple[int, arb]:
+def _doubt(regions: list[Subregion]) -> tuple[int, arb]:
     """How many are not smooth, and their width."""
-    rough = [cell.bounds.width for cell in cells if not is_smooth(cell)]
+    rough = [region.bounds.width for region in regions if not is_smooth(region)]
     return len(rough), sum(rough, ZERO).mid()
 
 
-def is_smooth(cell: Subregion) -> bool:
-    if not cell.is_finite or any(boundary.places for boundary in cell.undecided):
+def is_smooth(region: Subregion) -> bool:
+    if not region.is_finite or any(boundary.places for boundary in region.undecided):
         return False
-    return all(size.is_finite() for size in cell.region.weighted.size_on(real_box(cell.box)))
+    return all(size.is_finite() for size in region.compiled.weighted.size_on(real_box(region.box)))
 
 
 def _usual_cuts(axis: Axis, side: Side) -> list[fmpq]:

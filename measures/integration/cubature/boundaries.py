@@ -5,7 +5,7 @@ from functools import cached_property
 
 from flint import arb, arb_poly, fmpq
 
-from measures.integration.pieces import Piece
+from measures.integration.integral import Integral
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
 from spaces.numerics.boxes import Side
@@ -18,10 +18,10 @@ _TERMS = 5
 
 
 class Boundary:
-    def __init__(self, guard: Guard, piece: Piece) -> None:
+    def __init__(self, guard: Guard, integral: Integral) -> None:
         self.guard = guard
-        self.places = piece.places_in(guard.margin)
-        self._variables = [piece.variables[place] for place in self.places]
+        self.places = integral.places_in(guard.margin)
+        self._variables = [integral.variables[place] for place in self.places]
         self.margin = Formulas([guard.margin], self._variables)
 
     @cached_property

@@ -24,7 +24,8 @@ from spaces.numerics.integrand import Integrand
 from spaces.numerics.log_taylor_bound import LogDerivatives
 from spaces.symbolic.affine import is_constant
 from spaces.symbolic.products import Factor, Kind, merged
-from spaces.symbolic.stirling import gamma_argument, is_gamma, rational_constant, with_gamma_ratios
+from spaces.symbolic.rational import rational_constant
+from spaces.symbolic.stirling import gamma_argument, is_gamma, with_gamma_ratios
 from tte.errors import DomainError
 
 

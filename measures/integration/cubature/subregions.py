@@ -1,4 +1,4 @@
-"""A cell is one box of a piece, with bounds on its share of the integral that need no smoothness."""
+"""A region is one box of an integral, with bounds on its share of the integral that need no smoothness."""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from measures.integration.cubature.boundaries import Boundary
 from measures.integration.cubature.concavity import ConcaveSplit, log_concave_part
 from measures.integration.cubature.substitutions import BranchPoint, branch_points
 from measures.integration.cubature.tails import coarsened, power_law_bounds, probability
-from measures.integration.pieces import Piece
-from measures.integration.simplify import kinks_of
+from measures.integration.elimination import kinks_of
+from measures.integration.integral import Integral
 from spaces.exact import intervals
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval, power_of_two
 from spaces.exact.number import Real
@@ -32,36 +32,38 @@ _GROUPS, _COARSE_DEPTH = 16, 32  # a power law is sought from groups of rows, un
 _COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails
 
 
-class CompiledPiece:
-    """A piece, compiled as far as its cells turn out to need."""
+class CompiledIntegral:
+    """An integral, compiled as far as its regions turn out to need."""
 
-    def __init__(self, piece: Piece) -> None:
-        self.piece = piece
-        self.boundaries = tuple(Boundary(guard, piece) for guard in piece.guards)
-        self.weighted = self._compile([*piece.factors, *(factor for axis in piece.axes for factor in axis.density)])
+    def __init__(self, integral: Integral) -> None:
+        self.integral = integral
+        self.boundaries = tuple(Boundary(guard, integral) for guard in integral.guards)
+        self.weighted = self._compile(
+            [*integral.factors, *(factor for axis in integral.axes for factor in axis.density)]
+        )
 
     def _compile(self, factors: Sequence[Factor]) -> Integrand:
         def prepared(factor: Factor) -> Factor:
             is_whole = factor.kind is Kind.ROOTED and not factor.columns and factor.weights[0].q == 1
-            is_whole = is_whole and self.piece.range_of(factor.expression).lo >= 0
+            is_whole = is_whole and self.integral.range_of(factor.expression).lo >= 0
             return evolve(factor, kind=Kind.WHOLE if is_whole else factor.kind, expression=regrouped(factor.expression))
 
-        return Integrand(self.piece.variables, [*map(prepared, merged(factors))])
+        return Integrand(self.integral.variables, [*map(prepared, merged(factors))])
 
     @cached_property
     def unweighted(self) -> Integrand:
         """Without the densities."""
-        return self._compile(self.piece.factors)
+        return self._compile(self.integral.factors)
 
     @cached_property
     def for_intervals(self) -> Integrand:
         factors = with_gamma_ratios(self.weighted.factors)
-        return self.weighted if factors == self.weighted.factors else Integrand(self.piece.variables, factors)
+        return self.weighted if factors == self.weighted.factors else Integrand(self.integral.variables, factors)
 
     @cached_property
     def coarse(self) -> Integrand:
         """Fit for bounding the absolute value only."""
-        return Integrand(self.piece.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
+        return Integrand(self.integral.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
 
     @cached_property
     def derivatives(self) -> LogDerivatives | None:
@@ -70,15 +72,15 @@ class CompiledPiece:
 
     @cached_property
     def log_concave(self) -> ConcaveSplit | None:
-        return log_concave_part(self.weighted, self.piece.box)
+        return log_concave_part(self.weighted, self.integral.box)
 
     @cached_property
     def branch_points(self) -> list[BranchPoint]:
-        return [*branch_points(self.weighted.factors, self.piece.variables)]
+        return [*branch_points(self.weighted.factors, self.integral.variables)]
 
     @cached_property
     def has_kinks(self) -> bool:
-        return bool(kinks_of(self.piece))
+        return bool(kinks_of(self.integral))
 
     @cached_property
     def sources(self) -> list[Real]:
@@ -88,7 +90,7 @@ class CompiledPiece:
 
 @frozen(eq=False)
 class Subregion:
-    region: CompiledPiece
+    compiled: CompiledIntegral
     box: tuple[Side, ...]
     undecided: tuple[Boundary, ...]  # the other guards hold throughout
     bounds: Interval = WHOLE_LINE
@@ -117,22 +119,22 @@ def _size(x: fmpq) -> int:
     return int(x.p.bit_length() - x.q.bit_length())
 
 
-def whole_cell(piece: Piece) -> list[Subregion]:
-    region = CompiledPiece(piece)
-    return estimated(Subregion(region, piece.box, region.boundaries))
+def whole_box(integral: Integral) -> list[Subregion]:
+    compiled = CompiledIntegral(integral)
+    return estimated(Subregion(compiled, integral.box, compiled.boundaries))
 
 
-def estimated(cell: Subregion) -> list[Subregion]:
+def estimated(region: Subregion) -> list[Subregion]:
     """With its guards and bounds worked out afresh. Empty if a guard fails throughout."""
-    return at_precision(cell.precision(), _estimated, cell)
+    return at_precision(region.precision(), _estimated, region)
 
 
-def _estimated(cell: Subregion) -> list[Subregion]:
+def _estimated(region: Subregion) -> list[Subregion]:
     undecided: list[Boundary] = []
     errors: list[DomainError] = []
-    for boundary in cell.undecided:
+    for boundary in region.undecided:
         try:
-            holds = boundary.verdict(cell.box)
+            holds = boundary.verdict(region.box)
         except DomainError as error:
             errors.append(error)
             holds = None
@@ -142,14 +144,14 @@ def _estimated(cell: Subregion) -> list[Subregion]:
             undecided.append(boundary)
     if errors and len(errors) == len(undecided):
         raise errors[0]
-    cell = evolve(cell, undecided=tuple(undecided))
+    region = evolve(region, undecided=tuple(undecided))
     try:
-        bounds = _bounds(cell)
+        bounds = _bounds(region)
     except DomainError:
         if not undecided:
             raise
-        bounds = WHOLE_LINE if cell.depth < _SEARCH_DEPTH else NOTHING  # either the guards fail here, or all is void
-    return [evolve(cell, bounds=bounds.hull(NOTHING) if undecided else bounds)]
+        bounds = WHOLE_LINE if region.depth < _SEARCH_DEPTH else NOTHING  # either the guards fail here, or all is void
+    return [evolve(region, bounds=bounds.hull(NOTHING) if undecided else bounds)]
 
 
 def _middle_half(side: Side) -> Interval:
@@ -162,27 +164,27 @@ def _up_to_zero(side: Side, whole: Side) -> Side:
     return Side(side.low if side.low == 0 else whole.low, side.high if side.high == 0 else whole.high)
 
 
-def _bounds(cell: Subregion) -> Interval:
-    region, sides = cell.region, [side.interval() for side in cell.box]
-    if cell.is_finite:
-        values = region.for_intervals.range_on(sides)
+def _bounds(region: Subregion) -> Interval:
+    compiled, sides = region.compiled, [side.interval() for side in region.box]
+    if region.is_finite:
+        values = compiled.for_intervals.range_on(sides)
         if values.is_bounded:
-            if cell.box and not cell.undecided and values.width <= values.magnitude * power_of_two(-32):
+            if region.box and not region.undecided and values.width <= values.magnitude * power_of_two(-32):
                 # It will hardly be looked at again, and may be defined on its edge alone, as √x is on [-1, 0].
-                region.for_intervals.range_on([*map(_middle_half, cell.box)])
-            return intervals.multiply(values, Interval.around(volume(cell.box)))
-    if not cell.box:
+                compiled.for_intervals.range_on([*map(_middle_half, region.box)])
+            return intervals.multiply(values, Interval.around(volume(region.box)))
+    if not region.box:
         return WHOLE_LINE
-    bounds = intervals.multiply(region.unweighted.range_on(sides), probability(region.piece, cell.box))
-    if bounds.is_bounded and region.weighted.cost > _COSTLY:
+    bounds = intervals.multiply(compiled.unweighted.range_on(sides), probability(compiled.integral, region.box))
+    if bounds.is_bounded and compiled.weighted.cost > _COSTLY:
         return bounds
-    if region.weighted.rows > 2 * _GROUPS and cell.depth < _COARSE_DEPTH:
-        size = power_law_bounds(region.coarse, cell.box, region.piece.box).magnitude
+    if compiled.weighted.rows > 2 * _GROUPS and region.depth < _COARSE_DEPTH:
+        size = power_law_bounds(compiled.coarse, region.box, compiled.integral.box).magnitude
         return bounds.meet(Interval(size.neg(exact=True), size))
-    power_law = power_law_bounds(region.for_intervals, cell.box, region.piece.box)
+    power_law = power_law_bounds(compiled.for_intervals, region.box, compiled.integral.box)
     if (
         not power_law.is_bounded
-        and (orthant := tuple(map(_up_to_zero, cell.box, region.piece.box))) != region.piece.box
+        and (orthant := tuple(map(_up_to_zero, region.box, compiled.integral.box))) != compiled.integral.box
     ):
-        power_law = power_law.meet(power_law_bounds(region.for_intervals, cell.box, orthant))
-    return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if cell.undecided else bounds.meet(power_law)
+        power_law = power_law.meet(power_law_bounds(compiled.for_intervals, region.box, orthant))
+    return bounds.hull(NOTHING).meet(power_law.hull(NOTHING)) if region.undecided else bounds.meet(power_law)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 from flint import fmpq
 
-from measures.integration.pieces import Axis, Piece
+from measures.integration.integral import Axis, Integral
 from measures.integration.solving import Case, intricacy, solve_for
 from spaces.exact.assume_range import confined
 from spaces.exact.graph import symbol_of
@@ -19,38 +19,38 @@ from spaces.symbolic.rational import as_rational_functions
 _MAX_DEGREE = 2000
 
 
-def straighten(piece: Piece) -> list[Piece] | None:
+def straighten(integral: Integral) -> list[Integral] | None:
     """On a bounded box, trade the guards on one draw y for limits: y = low + (high - low) u, with u in [0, 1]."""
-    shared = {place for g in piece.guards if len(places := piece.places_in(g.margin)) > 1 for place in places}
-    options = [(k, cases) for k in sorted(shared, reverse=True) if (cases := solve_for(piece, k)) is not None]
+    shared = {place for g in integral.guards if len(places := integral.places_in(g.margin)) > 1 for place in places}
+    options = [(k, cases) for k in sorted(shared, reverse=True) if (cases := solve_for(integral, k)) is not None]
     if not options:
         return None
     place, cases = min(options, key=lambda option: intricacy(option[1]))
-    return [_stretch(piece, place, case) for case in cases]
+    return [_stretch(integral, place, case) for case in cases]
 
 
-def _stretch(piece: Piece, place: int, case: Case) -> Piece:
+def _stretch(integral: Integral, place: int, case: Case) -> Integral:
     assert case.low is not None and case.high is not None
     u, length = variable(), case.high - case.low
-    start, end = map(Real, piece.box[place].ends())
+    start, end = map(Real, integral.box[place].ends())
     y, jacobian = confined(case.low + length * u, start, end), confined(length, 0, end - start)
-    return _change(_unweighted(evolve(piece, guards=case.guards), place), place, u, y, jacobian)
+    return _change(_unweighted(evolve(integral, guards=case.guards), place), place, u, y, jacobian)
 
 
-def _unweighted(piece: Piece, place: int) -> Piece:
+def _unweighted(integral: Integral, place: int) -> Integral:
     """Every density that holds this variable becomes a plain factor."""
-    key = symbol_of(piece.axes[place].variable)
-    holds = [k == place or key in axis.parents for k, axis in enumerate(piece.axes)]
-    densities = (factor for axis in compress(piece.axes, holds) for factor in axis.density)
-    axes = (Axis(axis.variable, None) if is_held else axis for axis, is_held in zip(piece.axes, holds, strict=True))
-    return evolve(piece, axes=tuple(axes), factors=tuple(merged([*piece.factors, *densities])))
+    key = symbol_of(integral.axes[place].variable)
+    holds = [k == place or key in axis.parents for k, axis in enumerate(integral.axes)]
+    densities = (factor for axis in compress(integral.axes, holds) for factor in axis.density)
+    axes = (Axis(axis.variable, None) if is_held else axis for axis, is_held in zip(integral.axes, holds, strict=True))
+    return evolve(integral, axes=tuple(axes), factors=tuple(merged([*integral.factors, *densities])))
 
 
-def _change(piece: Piece, place: int, u: Real, value: Real, jacobian: Real) -> Piece:
-    changed = piece.substituted([(piece.axes[place].variable, value)])
-    return Piece(
-        (*piece.axes[:place], Axis(u, None), *piece.axes[place + 1 :]),
-        (*piece.box[:place], Side(fmpq(0), fmpq(1)), *piece.box[place + 1 :]),
+def _change(integral: Integral, place: int, u: Real, value: Real, jacobian: Real) -> Integral:
+    changed = integral.substituted([(integral.axes[place].variable, value)])
+    return Integral(
+        (*integral.axes[:place], Axis(u, None), *integral.axes[place + 1 :]),
+        (*integral.box[:place], Side(fmpq(0), fmpq(1)), *integral.box[place + 1 :]),
         changed.guards,
         changed.factors + factorise(jacobian),
     )
@@ -80,11 +80,11 @@ def branch_points(factors: Sequence[Factor], variables: Sequence[Real]) -> Itera
                     yield BranchPoint(factor, place, -line(0) / slope, slope)
 
 
-def unbranch(piece: Piece, place: int, end: fmpq) -> Piece | None:
+def unbranch(integral: Integral, place: int, end: fmpq) -> Integral | None:
     """With x = end ± width u^q, the factor |x - end|^(p/q) and the Jacobian make a whole power of u."""
-    if any(symbol_of(piece.axes[place].variable) in axis.parents for axis in piece.axes):
+    if any(symbol_of(integral.axes[place].variable) in axis.parents for axis in integral.axes):
         return None  # the children would lose their laws, which bound their tails
-    plain, width = _unweighted(piece, place), sum(piece.box[place].ends()) - 2 * end
+    plain, width = _unweighted(integral, place), sum(integral.box[place].ends()) - 2 * end
     for factor, axis, root, slope in branch_points(plain.factors, plain.variables):
         if (axis, root) == (place, end) and slope * width > 0:
             u, (weight,) = variable(), factor.weights

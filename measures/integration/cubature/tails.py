@@ -10,8 +10,7 @@ from functools import reduce
 from flint import arb, fmpq
 from more_itertools import divide
 
-from measures.integration.pieces import Axis, Piece
-from measures.integration.simplify import mass_between
+from measures.integration.integral import Axis, Integral
 from spaces.exact import intervals
 from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval
 from spaces.exact.number import Real, somewhere_in
@@ -23,16 +22,16 @@ from spaces.numerics.integrand import Integrand
 from spaces.symbolic.products import Column, Factor, Kind
 
 
-def probability(piece: Piece, box: Sequence[Side]) -> Interval:
+def probability(integral: Integral, box: Sequence[Side]) -> Interval:
     """Of the box. Each draw contributes the range of its side's mass as its parents run over theirs."""
-    boxed = Piece(piece.axes, tuple(box), (), ())
-    return reduce(intervals.multiply, (_mass(boxed, axis, side) for axis, side in zip(piece.axes, box, strict=True)))
+    boxed = Integral(integral.axes, tuple(box), (), ())
+    return reduce(intervals.multiply, (_mass(boxed, axis, side) for axis, side in zip(integral.axes, box, strict=True)))
 
 
-def _mass(piece: Piece, axis: Axis, side: Side) -> Interval:
+def _mass(integral: Integral, axis: Axis, side: Side) -> Interval:
     if axis.law is not None and any(end is not None and end.rational is None for end in axis.law.support):
         return UNIT  # the side may overhang the support
-    mass = piece.range_of(mass_between(axis, *(None if end is None else Real(end) for end in side)))
+    mass = integral.range_of(axis.mass_between(*(None if end is None else Real(end) for end in side)))
     return mass.meet(NONNEGATIVE if axis.law is None else UNIT)
 
 

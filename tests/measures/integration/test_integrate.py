@@ -5,12 +5,22 @@ from fractions import Fraction as F
 import mpmath as mp
 import pytest
 
-from measures.integration import integrate as engine
-from measures.integration.integral import Draw, Integral
+from measures.integration.cubature import adaptive_sum
+from measures.integration.paths import Draw
 from spaces import atan, cos, exp, log, log_gamma, maximum, minimum, pi, real, sin, sqrt, tanh
 from spaces.exact.intervals import Interval
 from spaces.exact.number import somewhere_in, streamed, variable
-from tests.measures.integration.cubature.building import CAUCHY, NORMAL, UNIFORM, beta, check, gamma, integral, student
+from tests.measures.integration.cubature.building import (
+    CAUCHY,
+    NORMAL,
+    UNIFORM,
+    beta,
+    by_cubature,
+    check,
+    gamma,
+    integral,
+    student,
+)
 from tte import BudgetExhausted, DomainError
 
 N, U = NORMAL, UNIFORM
@@ -257,7 +267,7 @@ def test_roots_of_a_guard_to_many_digits():
 def test_irrational_limits():
     x = variable()
     check(
-        engine.integrate([Integral((Draw(x, N, 1 / pi, sqrt(2)),), (), x)]),
+        by_cubature([Draw(x, N, 1 / pi, sqrt(2))], (), x),
         lambda: mp.npdf(1 / mp.pi) - mp.npdf(mp.sqrt(2)),
     )
 
@@ -274,12 +284,12 @@ def test_constants_that_are_known_only_slowly():
 def test_a_constant_that_is_never_known_ends_the_stream():
     vague = somewhere_in(Interval.between(F(1), F(2)))
     with pytest.raises(BudgetExhausted) as failure:
-        integral([U], lambda x: exp(-vague * x)).enclose(1e-3, steps=10_000)
-    assert 0.3 < failure.value.best.lo < 0.433 and 0.632 < failure.value.best.hi < 0.8
+        integral([U], lambda x: 1 / (1 + vague * x)).enclose(1e-3, steps=10_000)
+    assert 0.4 < failure.value.best.lo < 0.54931 and 0.69314 < failure.value.best.hi < 0.85
 
 
 def test_memory_is_bounded_for_an_aim_out_of_reach(monkeypatch):
-    monkeypatch.setattr(engine, "MAX_PARTS", 60)
+    monkeypatch.setattr(adaptive_sum, "MAX_PARTS", 60)
     with pytest.raises(BudgetExhausted, match="boxes are kept") as failure:
         integral([U, U], margins=lambda x, y: [x + sin(x) - y - sin(y)]).enclose(1e-30, seconds=60)
     assert F(1, 2) in failure.value.best and failure.value.best.width < 0.2

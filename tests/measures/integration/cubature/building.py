@@ -4,12 +4,13 @@ from fractions import Fraction
 
 import mpmath
 
-from measures.distributions.gamma_beta import StandardBeta, StandardGamma
-from measures.distributions.heavy_tailed import CAUCHY, StandardStudent
-from measures.distributions.standard import NORMAL, UNIFORM
-from measures.integration.integral import Draw, Integral
-from measures.integration.integrate import integrate
+from measures.integration.cubature.adaptive_sum import cubature
+from measures.integration.elimination import eliminate
+from measures.integration.integral import integral_of
+from measures.integration.paths import Draw, SymbolicPath
+from measures.standard.families import CAUCHY, NORMAL, UNIFORM, StandardBeta, StandardGamma, StandardStudent
 from spaces import real
+from spaces.exact.graph import symbol_of
 from spaces.exact.number import variable
 from spaces.symbolic.guards import Guard
 
@@ -33,8 +34,17 @@ def integral(laws, integrand=lambda *draws: 1, margins=lambda *draws: [], strict
     draws = [variable() for _ in laws]
     laws = [law(*draws) if callable(law) else law for law in laws]
     guards = tuple(Guard(margin, strict) for margin in margins(*draws))
-    listed = tuple(Draw(x, law, None, None) for x, law in zip(draws, laws, strict=True))
-    return integrate([Integral(listed, guards, real(integrand(*draws)))])
+    return by_cubature(
+        [Draw(x, law, None, None) for x, law in zip(draws, laws, strict=True)], guards, integrand(*draws)
+    )
+
+
+def path_of(draws, guards, integrand):
+    return SymbolicPath({symbol_of(draw.variable): draw for draw in draws}, guards, real(integrand))
+
+
+def by_cubature(draws, guards, integrand):
+    return cubature(lambda: eliminate([integral_of(path_of(draws, guards, integrand))]))
 
 
 def check(number, truth, relative=1e-11, **width):

@@ -8,19 +8,19 @@ import pytest
 from flint import acb, arb, fmpq
 
 from measures import bayes, beta, cauchy, exponential, gamma, normal, poisson, product, uniform
-from measures.distributions.gamma_beta import EXPONENTIAL
 from measures.integration.cubature.concave_tail_bound import tangent_bounds
 from measures.integration.cubature.concavity import log_concave_part
-from measures.integration.cubature.subregions import CompiledPiece, Subregion, estimated
-from measures.integration.integral import Draw, Integral
-from measures.integration.simplify import as_piece
+from measures.integration.cubature.subregions import CompiledIntegral, Subregion, estimated
+from measures.integration.integral import integral_of
+from measures.integration.paths import Draw
+from measures.standard.families import EXPONENTIAL
 from spaces import above, atan, exp, log, log_gamma, sqrt
 from spaces.exact.number import variable
 from spaces.numerics.boxes import Side
 from spaces.numerics.integrand import Integrand
 from spaces.symbolic.guards import Guard
 from spaces.symbolic.products import factorise
-from tests.measures.integration.cubature.building import UNIFORM, check
+from tests.measures.integration.cubature.building import UNIFORM, check, path_of
 
 x, y = variable(), variable()
 
@@ -31,7 +31,7 @@ def box_of(*sides):
 
 def cell_bounds(laws, guards, integrand, box, depth=0):
     draws = tuple(Draw(name, law, None, None) for name, law in zip((x, y), laws, strict=False))
-    region = CompiledPiece(as_piece(Integral(draws, guards, integrand)))
+    region = CompiledIntegral(integral_of(path_of(draws, guards, integrand)))
     return estimated(Subregion(region, box, region.boundaries, depth=depth))[0].bounds
 
 

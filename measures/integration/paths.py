@@ -1,16 +1,22 @@
 """The measure that a path of a sampler carries: its draws, its guards, and the product of its probabilities."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from functools import reduce
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
+from flint import fmpq, fmpq_poly
 
-from measures.integration.integral import Draw
 from measures.integration.piecewise import Piecewise
+from measures.standard.families import UNIFORM
+from measures.standard.laws import Continuous, Scaled
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.graph import Symbol, shape_of, symbol_of
+from spaces.exact.graph import Symbol, shape_of, symbol_of, symbols_in
+from spaces.exact.horner import polynomial_at
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.guards import Guard
@@ -19,6 +25,19 @@ from tte.budget import attempt
 Dimension: TypeAlias = int | Fraction
 
 _EFFORT_TO_ORDER_CUTS = 16
+
+
+@frozen(eq=False)
+class Draw:
+    """A variable with the given law, whose parameters may hold earlier variables.
+
+    `low` and `high` hold no variables and lie in the support, in order. They cut the law without renormalising it.
+    """
+
+    variable: Real
+    law: Continuous
+    low: Real | None
+    high: Real | None
 
 
 @frozen(eq=False)
@@ -40,6 +59,16 @@ class SymbolicPath(NamedTuple):
     factor: Real
     dimension: Dimension = 0
 
+    @property
+    def plain_draws(self) -> list[Draw]:
+        """Those that are not splines."""
+        return [draw for draw in self.draws.values() if isinstance(draw, Draw)]
+
+    @property
+    def has_free_variables(self) -> bool:
+        numbers = [self.factor, *(guard.margin for guard in self.guards)]
+        return not symbols_in(*numbers, *(x.law.density(x.variable) for x in self.plain_draws)) <= self.draws.keys()
+
     def times(self, factor: Real, dimension: Dimension = 0) -> "SymbolicPath":
         return SymbolicPath(self.draws, self.guards, self.factor * factor, self.dimension + dimension)
 
@@ -52,10 +81,10 @@ class SymbolicPath(NamedTuple):
         factor, dimension = self.factor * other.factor, self.dimension + other.dimension
         if not self.draws:
             return SymbolicPath(draws, self.guards + other.guards, factor, dimension)
-        weight: SymbolicPath | None = SymbolicPath(draws, self.guards, factor, dimension)
+        path: SymbolicPath | None = SymbolicPath(draws, self.guards, factor, dimension)
         for guard in other.guards:
-            weight = weight and weight.given(guard)
-        return weight
+            path = path and path.given(guard)
+        return path
 
     def given(self, guard: Guard) -> "SymbolicPath | None":
         sides = self.split(guard.margin)
@@ -126,3 +155,30 @@ def extent(draw: Draw | Spline) -> Interval:
         MINUS_INFINITY if draw.low is None else rough_bounds(draw.low).lo,
         INFINITY if draw.high is None else rough_bounds(draw.high).hi,
     )
+
+
+def without_splines(path: SymbolicPath, max_degree: float = math.inf) -> Iterator[SymbolicPath]:
+    """A path for each piece of the splines, on which a spline is a uniform draw times a polynomial.
+
+    That is factored, since θ³⁰(1 - θ)²⁰ is hard to bound once expanded. Past `max_degree` it is one operation.
+    """
+    splines = [draw for draw in path.draws.values() if isinstance(draw, Spline)]
+    for pieces in product(*(spline.density.pieces() for spline in splines)):
+        part = path
+        for spline, (low, high, polynomial) in zip(splines, pieces, strict=True):
+            x, centre, height = spline.variable, (low + high) / 2, polynomial * (high - low)
+            part = part.with_draw(Draw(x, Scaled(UNIFORM, Real(low), Real(high - low)), Real(low), Real(high)))
+            if height.degree() > max_degree:
+                part = part.times(polynomial_at(height(fmpq_poly([centre, 1])), x - centre))
+            else:
+                content, powers = height.factor()
+                part = part.times(math.prod((_horner(f, x, centre) ** k for f, k in powers), start=Real(content)))
+        if part.factor.rational != 0:
+            yield part
+
+
+def _horner(polynomial: fmpq_poly, x: Real, centre: fmpq) -> Real:
+    if polynomial.degree() > 1:
+        polynomial, x = polynomial(fmpq_poly([centre, 1])), x - centre
+    *rest, lead = polynomial.coeffs()
+    return reduce(lambda value, coefficient: value * x + coefficient, reversed(rest), Real(lead))

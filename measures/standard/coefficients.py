@@ -2,11 +2,16 @@
 
 import math
 
-from measures.distributions.parameters import ONE, is_zero
 from spaces import Real, exp, log_gamma, real
 from spaces.values import whole
 
-_MAX_FACTORS = 256
+ZERO, HALF, ONE = real(0), real("1/2"), real(1)
+_MAX_FACTORS, _MAX_FACTORIAL, _MAX_BINOMIAL = 256, 1500, 8000
+
+
+def is_zero(number: Real) -> bool:
+    """Plainly, with no comparison."""
+    return number.rational is not None and not number.rational
 
 
 def power(base: Real, exponent: Real | int) -> Real:
@@ -23,11 +28,13 @@ def rising(start: Real, factors: int) -> Real:
 
 def gamma_function(x: Real) -> Real:
     size = whole(x)
-    return real(math.factorial(size - 1)) if size and size <= _MAX_FACTORS else exp(log_gamma(x))
+    return real(math.factorial(size - 1)) if size and size <= _MAX_FACTORIAL else exp(log_gamma(x))
 
 
 def beta_reciprocal(a: Real, b: Real) -> Real:
     """1 / B(a, b)."""
+    if (m := whole(a)) and (n := whole(b)) and min(m, n) > 0 and m + n <= _MAX_BINOMIAL:
+        return real(m * math.comb(m + n - 1, m))
     sizes = [(size, other) for size, other in ((whole(a), b), (whole(b), a)) if size and size <= _MAX_FACTORS]
     if not sizes:
         return exp(log_gamma(a + b) - log_gamma(a) - log_gamma(b))

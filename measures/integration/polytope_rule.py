@@ -1,59 +1,40 @@
-"""The mass of some weights: exactly, where densities are polynomial and guards linear, and otherwise by quadrature."""
+"""Exact masses and densities of paths whose densities are polynomial and whose guards are linear."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from measures.execution.splines import as_integrals, mass_where_it_matters
-from measures.execution.symbolic_paths import Spline, SymbolicPath
-from measures.integration.integral import Draw, Integral
-from measures.integration.integrate import integrate
+from measures.integration.integral import Integral
+from measures.integration.paths import Draw, Spline, SymbolicPath
 from measures.integration.piecewise import Piecewise
 from measures.integration.polytopes import Linear, TooIntricate, pushforward, volume
+from measures.standard.laws import mass_between
 from spaces import Real, real
-from spaces.exact.graph import Symbol, in_order, symbols_in
+from spaces.exact.graph import Symbol, in_order, symbol_of, symbols_in
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.symbolic.affine import affine_form
+from spaces.symbolic.products import Kind, factorise, multiplied_out
 from spaces.symbolic.rational import as_rational_functions
 
 _WORK_LIMIT = 400_000
-_FEW_PIECES = 16
 _MAX_DEGREE, _MAX_POLYNOMIAL_NODES = 64, 2000
 
 
-def total(weights: Iterable[SymbolicPath]) -> Real:
-    exact = real(0)
-    integrals: list[Integral] = []
-    for weight in weights:
-        mass = exact_mass(weight)
-        first, *others = weight.draws.values() or [None]
-        if mass is not None:
-            exact += mass
-        elif (
-            isinstance(first, Spline) and not others and not weight.guards and len(first.density.pieces()) > _FEW_PIECES
-        ):
-            exact += mass_where_it_matters(first, weight.factor)
-        else:
-            integrals.extend(as_integrals(weight))
-    return exact + integrate(integrals) if integrals else exact
-
-
-def exact_mass(weight: SymbolicPath) -> Real | None:
-    """With the weight's own draws integrated out. The result may hold the variables of an outer run."""
-    if not weight.draws and not weight.guards:
-        return weight.factor
-    problem = _as_polytope(weight, None)
+def exact_mass(path: SymbolicPath, limit: int = _WORK_LIMIT) -> Real | None:
+    """With the path's own draws integrated out. The result may hold the variables of an outer run."""
+    if not path.draws and not path.guards:
+        return path.factor
+    problem = _as_polytope(path, None)
     try:
-        return problem.scale * volume(*problem.region, problem.polynomial, limit=_WORK_LIMIT) if problem else None
+        return problem.scale * volume(*problem.region, problem.polynomial, limit=limit) if problem else None
     except TooIntricate:
         return None
 
 
-def exact_density(weight: SymbolicPath, value: Real) -> Piecewise | None:
+def exact_density(path: SymbolicPath, value: Real) -> Piecewise | None:
     """The density of a value, if that is linear in the draws and all else is exact and rational."""
-    problem = _as_polytope(weight, value)
+    problem = _as_polytope(path, value)
     if not problem or not problem.form or not problem.form.coefficients or problem.scale.rational is None:
         return None
     try:
@@ -63,6 +44,19 @@ def exact_density(weight: SymbolicPath, value: Real) -> Piecewise | None:
     return density.scaled(problem.scale.rational)
 
 
+def polynomial_on_polytope(integral: Integral) -> list[Integral] | None:
+    """The rule of elimination for uniform draws, linear guards and a polynomial integrand."""
+    laws = [axis.law for axis in integral.axes if axis.law and not any(factor.variables for factor in axis.density)]
+    if not laws or len(laws) < len(integral.axes) or not all(side.is_bounded for side in integral.box):
+        return None
+    if not all(f.kind is Kind.WHOLE and not f.columns and f.weights[0] > 0 for f in integral.factors):
+        return None
+    sides = zip(integral.variables, laws, integral.box, strict=True)
+    draws = {symbol_of(x): Draw(x, law, *map(Real, side.ends())) for x, law, side in sides}
+    mass = exact_mass(SymbolicPath(draws, integral.guards, multiplied_out(integral.factors)), _WORK_LIMIT // 20)
+    return None if mass is None else [Integral((), (), (), factorise(mass))]
+
+
 class _Polytope(NamedTuple):
     region: tuple[list[Piecewise], list[Linear]]
     polynomial: fmpq_mpoly | None
@@ -70,32 +64,32 @@ class _Polytope(NamedTuple):
     form: Linear | None
 
 
-def _as_polytope(weight: SymbolicPath, value: Real | None) -> _Polytope | None:
+def _as_polytope(path: SymbolicPath, value: Real | None) -> _Polytope | None:
     """Draws from other laws are allowed where nothing depends on them: each is then a factor of the scale."""
-    densities = {key: density for key, draw in weight.draws.items() if (density := _density(draw)) is not None}
+    densities = {key: density for key, draw in path.draws.items() if (density := _density(draw)) is not None}
     position = {key: index for index, key in enumerate(densities)}
     scale = real(1)
-    for key, draw in weight.draws.items():
+    for key, draw in path.draws.items():
         if key not in densities:
             assert isinstance(draw, Draw)
-            mass = mass_of_range(draw)
+            mass = mass_between(draw.law, draw.low, draw.high)
             if mass.has_variables:
                 return None
             scale *= mass
     forms = []
-    for margin in (*(guard.margin for guard in weight.guards), *([] if value is None else [value])):
+    for margin in (*(guard.margin for guard in path.guards), *([] if value is None else [value])):
         form = _linear(margin, position)
         if form is None or not form.coefficients:
             return None
         forms.append(form)
     polynomial = None
-    if not symbols_in(weight.factor).isdisjoint(weight.draws):
-        polynomial = _polynomial(weight.factor, [weight.draws[key].variable for key in densities])
+    if not symbols_in(path.factor).isdisjoint(path.draws):
+        polynomial = _polynomial(path.factor, [path.draws[key].variable for key in densities])
         if polynomial is None:
             return None
     else:
-        scale *= weight.factor
-    guards = forms[: len(weight.guards)]
+        scale *= path.factor
+    guards = forms[: len(path.guards)]
     return _Polytope((list(densities.values()), guards), polynomial, scale, None if value is None else forms[-1])
 
 
@@ -115,20 +109,6 @@ def _density(draw: Draw | Spline) -> Piecewise | None:
 @lru_cache(maxsize=256)
 def _slab(low: tuple[int, int], high: tuple[int, int], height: tuple[int, int]) -> Piecewise:
     return Piecewise.on(fmpq(*low), fmpq(*high), fmpq_poly([fmpq(*height)]))
-
-
-def mass_of_range(draw: Draw) -> Real:
-    start, end = draw.law.support
-    low, high = (None if _is_end(cut, limit) else cut for cut, limit in ((draw.low, start), (draw.high, end)))
-    if low is None:
-        return real(1) if high is None else draw.law.cdf(high)
-    return draw.law.survival(low) - (0 if high is None else draw.law.survival(high))
-
-
-def _is_end(cut: Real | None, end: Real | None) -> bool:
-    return cut is end or (
-        cut is not None and end is not None and cut.rational is not None and cut.rational == end.rational
-    )
 
 
 def _linear(number: Real, position: dict[Symbol, int]) -> Linear | None:

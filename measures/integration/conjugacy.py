@@ -1,0 +1,179 @@
+"""Conjugacy as a rule of elimination: the factors that hold a draw y, read as a Beta, gamma or normal kernel.
+
+The kernels are (y - l)^a (h - y)^b, (y - l)^a exp(-r y) and exp(-(y - m)² / 2s²). Each is a constant times a density,
+which takes the place of the draw's own. A polynomial beside the kernel, such as a query's y², leaves moments.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+from flint import fmpq
+
+from measures.integration.integral import Axis, Integral
+from measures.standard.coefficients import ONE, ZERO, beta_reciprocal, gamma_function, is_zero
+from measures.standard.families import NORMAL, StandardBeta, StandardGamma
+from measures.standard.laws import Scaled, inner_ends
+from spaces import Real, exp, pi, sqrt
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import depends_on, symbol_of
+from spaces.exact.number import as_real
+from spaces.exact.primitives import POWER
+from spaces.numerics.boxes import Side
+from spaces.symbolic.logarithms import weighted_sum
+from spaces.symbolic.products import Factor, Kind, factorise, multiplied_out, rows_of
+from spaces.symbolic.rational import coefficients_in, rational_constant
+from spaces.values import whole
+from tte.errors import DomainError
+
+_MAX_DEGREE, _MAX_ROOTS = 16, 6
+
+
+class Posterior(NamedTuple):
+    """The factors that hold a draw, its own density among them, are constant · polynomial · the density of `law`."""
+
+    law: Scaled
+    constant: Real
+    polynomial: list[Real]
+
+
+def conjugate_kernel(integral: Integral) -> list[Integral] | None:
+    """The rule: a draw that no factor shares with another is integrated in closed form, or takes its posterior law."""
+    for place, axis in enumerate(integral.axes):
+        rest = tuple(factor for factor in integral.factors if symbol_of(axis.variable) not in factor.variables)
+        if len(rest) == len(integral.factors) or (found := posterior_of(integral, place)) is None:
+            continue
+        law, constant, polynomial = found
+        if any(depends_on(guard.margin, axis.variable) for guard in integral.guards):
+            if len(polynomial) == 1:
+                axes = (*integral.axes[:place], Axis(axis.variable, law), *integral.axes[place + 1 :])
+                return [evolve(integral, axes=axes, factors=rest + factorise(constant * polynomial[0]))]
+            continue
+        mean = _mean(polynomial, law, integral.box[place])
+        # Zero times an integral that does not exist is not zero.
+        if mean is not None and (len(integral.axes) == 1 or rough_bounds(mean).excludes_zero):
+            return [evolve(integral.without(place), factors=rest + factorise(constant * mean))]
+    return None
+
+
+def _mean(polynomial: Sequence[Real], law: Scaled, side: Side) -> Real | None:
+    """The integral of the polynomial against the law, over the side."""
+    ends = inner_ends(law, *(None if end is None else Real(end) for end in side))
+    low, high = (None if end is None else law.standardise(end) for end in ends)
+    total = ZERO
+    for order, coefficient in enumerate(polynomial):
+        if not is_zero(coefficient):
+            if (moment := law.placed_moment(order, lambda k: law.standard.moment_between(k, low, high))) is None:
+                return None
+            total += coefficient * moment
+    return total
+
+
+def posterior_of(integral: Integral, place: int) -> Posterior | None:
+    """None unless the draw is no other's parameter, and its factors are proved to be a kernel on its side."""
+    axis, side, y = integral.axes[place], integral.box[place], symbol_of(integral.axes[place].variable)
+    factors = [*(f for f in integral.factors if y in f.variables), *axis.density]
+    if any(y in other.parents for other in integral.axes) or any(f.variables - {y} for f in factors):
+        return None
+    kernel = _Kernel(axis.variable, side)
+    try:
+        return kernel.normalised() if all(map(kernel.multiply, factors)) else None
+    except DomainError:  # for cubature to report, if the place has mass
+        return None
+
+
+class _Kernel:
+    """constant · Π |y - root|^power · exp(a quadratic) · others, where no root lies inside the side."""
+
+    def __init__(self, y: Real, side: Side) -> None:
+        self._y, self._side = y, side
+        self.constant, self.others, self.exponent = ONE, ONE, [ZERO] * 3
+        self.powers: dict[fmpq, Real] = {}
+
+    def multiply(self, factor: Factor) -> bool:
+        """Whether the factor could be taken in."""
+        if not factor.variables:
+            self.constant *= multiplied_out([factor])
+            return True
+        if factor.kind is Kind.EXPONENTIAL:
+            return self._multiply_exponential(factor)
+        return all(self._multiply_power(x, weight, factor.kind is Kind.WHOLE) for x, weight in rows_of(factor))
+
+    def _multiply_exponential(self, factor: Factor) -> bool:
+        if (coefficients := coefficients_in(factor.expression, self._y, 2)) is None:
+            return False
+        for degree, coefficient in enumerate(coefficients):
+            if not is_zero(coefficient):
+                self.exponent[degree] += weighted_sum(rows_of(evolve(factor, expression=coefficient)))
+        return True
+
+    def _multiply_power(self, x: Real, weight: fmpq, is_whole: bool) -> bool:
+        base, power = x, Real(weight)
+        if x.operation is POWER and not x.operands[1].has_variables:
+            base, power, is_whole = as_real(x.operands[0]), as_real(x.operands[1]) * weight, False
+        if (coefficients := coefficients_in(base, self._y, _MAX_DEGREE)) is None:
+            return False
+        if len(coefficients) == 2 and (root := _root(*coefficients)) is not None and (sign := self._sign(root)):
+            slope = sign * coefficients[1]
+            if is_whole or _is_positive(slope):
+                self.constant *= slope**power
+                self.powers[root] = self.powers.get(root, ZERO) + power
+                return len(self.powers) <= _MAX_ROOTS
+        if is_polynomial := is_whole and 0 < weight <= _MAX_DEGREE:
+            self.others *= base**power
+        return is_polynomial
+
+    def _sign(self, root: fmpq) -> int:
+        """That of y - root on the side, or 0 if it changes there."""
+        low, high = self._side
+        return 1 if low is not None and root <= low else -1 if high is not None and root >= high else 0
+
+    def _take(self, sign: int, default: fmpq) -> tuple[Real, Real]:
+        """An end of the support, and the shape there: from the root on that side that is least fit for a polynomial."""
+        roots = [root for root in self.powers if self._sign(root) == sign]
+        root = max(roots, key=lambda root: _degree(self.powers[root]), default=default)
+        return Real(root), self.powers.pop(root, ZERO) + 1
+
+    def _family(self) -> tuple[Scaled, Real] | None:
+        """The law whose kernel this is, and the kernel's mass. The powers that it uses are taken out."""
+        (level, slope, bend), (low, high) = self.exponent, self._side
+        if _is_positive(-bend):
+            centre, scale = -slope / (2 * bend), sqrt(-1 / (2 * bend))
+            return Scaled(NORMAL, centre, scale), exp(level + slope * centre / 2) * sqrt(2 * pi) * scale
+        if not is_zero(bend) or low is None:
+            return None
+        start, a = self._take(1, low)
+        if _is_positive(a) and _is_positive(-slope):
+            mass = exp(level + slope * start) * gamma_function(a) / (-slope) ** a
+            return Scaled(StandardGamma(a), start, -1 / slope), mass
+        if not is_zero(slope) or high is None:
+            return None
+        stop, b = self._take(-1, high)
+        if _is_positive(a) and _is_positive(b):
+            mass = exp(level) * (stop - start) ** (a + b - 1) / beta_reciprocal(a, b)
+            return Scaled(StandardBeta(a, b), start, stop - start), mass
+        return None
+
+    def normalised(self) -> Posterior | None:
+        if (family := self._family()) is None or sum(map(_degree, self.powers.values())) > _MAX_DEGREE:
+            return None
+        lines = ((self._sign(root) * (self._y - root)) ** power for root, power in self.powers.items())
+        polynomial = coefficients_in(math.prod(lines, start=self.others), self._y, _MAX_DEGREE)
+        return None if polynomial is None else Posterior(family[0], self.constant * family[1], polynomial)
+
+
+def _is_positive(number: Real) -> bool:
+    return rough_bounds(number).lo > 0
+
+
+def _root(constant: Real, slope: Real) -> fmpq | None:
+    """The zero of a line, if that is rational and the slope is plainly not zero."""
+    if not rough_bounds(slope).excludes_zero:
+        return None
+    return fmpq(0) if is_zero(constant) else rational_constant(-constant / slope)
+
+
+def _degree(power: Real) -> float:
+    """Infinite for a power that is no polynomial."""
+    return math.inf if (degree := whole(power)) is None or degree < 0 else degree

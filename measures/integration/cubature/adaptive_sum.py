@@ -1,0 +1,208 @@
+"""The value of an integral: a sum of parts with bounds on each, of which the widest are improved first."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from itertools import islice
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+from flint import arb
+from more_itertools import last, partition
+
+from measures.integration.cubature.adaptive_step import Demand, Improvement, outcomes_of
+from measures.integration.cubature.batches import STEP_COST, cost_of, improve_in_batches
+from measures.integration.cubature.subregions import Subregion
+from measures.integration.elimination import Term
+from spaces.exact import intervals
+from spaces.exact.intervals import NOTHING, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.number import Real, real, streamed
+from spaces.exact.precision import at_precision
+from spaces.exact.refining import likely_cause, narrow, refine
+from spaces.exact.sources import Aim, Bounds, Source
+
+MAX_PARTS = 100_000
+MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
+MAX_BITS = 1 << 13
+
+_NO_BOUND = (
+    "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
+    "so the integral (a mean, or the evidence) may not exist"
+)
+
+
+def cubature(terms: Callable[[], Iterator[Term]]) -> Real:
+    """The sum of the terms, lazily: they are not asked for until it is refined, and again after an interrupt."""
+    return streamed(_Sum(terms).bounds)
+
+
+@frozen(eq=False)
+class _Separated:
+    """A product of integrals over independent groups of draws."""
+
+    value: Real
+    bounds: Interval = WHOLE_LINE
+    is_final: bool = False
+
+
+_Summand: TypeAlias = Subregion | _Separated
+
+
+def _as_part(outcome: Improvement) -> _Summand:
+    if isinstance(outcome, Subregion):
+        return outcome
+    return _Separated(math.prod((cubature(partial(iter, [[integral]])) for integral in outcome), start=real(1)))
+
+
+@frozen
+class _State:
+    parts: list[_Summand]  # the widest first
+    settled: Interval = NOTHING  # the sum of the parts that will not be improved
+    cause: str = ""  # of the widest of those
+
+
+class _Sum:
+    """The state lives here, and is replaced whole, so that an interrupt loses one round of work at most."""
+
+    def __init__(self, terms: Callable[[], Iterator[Term]]) -> None:
+        self._terms = terms
+        self._state: _State | None = None
+
+    def bounds(self, aim: Aim) -> Bounds:
+        if self._state is None:
+            parts: list[_Summand] = []
+            for count, term in enumerate(self._terms(), 1):
+                parts += map(_as_part, outcomes_of([term]))
+                if count % 32 == 0:
+                    yield None
+            self._state = _arranged(_State([]), parts)
+        spent, precision, lead, first_aim = STEP_COST, 128, 16, aim.width
+        while True:
+            state = self._state
+            total, demand = at_precision(precision, _survey, state, aim.width, first_aim)
+            precision = 128 + 2 * demand.known_bits
+            is_over = _is_over(state, demand)
+            if is_over or spent >= STEP_COST or total.width <= min(aim.width, demand.mass / 64):
+                aim.cause = _cause(state, demand)
+                yield total
+                if is_over:
+                    return
+                spent, demand = 0, evolve(demand, aim=aim.width)
+            chosen, kept = _choose(state.parts, demand, total)
+            lead += 4 * any(isinstance(part, Subregion) and part.is_waiting for part in chosen)
+            for _ in _refine_constants(chosen, demand.known_bits + lead):
+                spent += STEP_COST // 2
+                yield None
+            regions = [part for part in chosen if isinstance(part, Subregion)]
+            kept += map(_as_part, (yield from improve_in_batches(regions, demand)))
+            spent += sum(cost_of(region, demand) for region in regions)
+            for part in chosen:
+                if isinstance(part, _Separated):
+                    if spent >= 2 * STEP_COST:
+                        spent = STEP_COST
+                        yield None
+                    kept.append(_refined(part, demand))
+                    spent += STEP_COST // 2
+            self._state = _arranged(state, kept)
+
+
+def _weight(part: _Summand) -> float:
+    """The binary logarithm of its width."""
+    width = part.bounds.width
+    return -math.inf if width.is_zero() else exponent_of(width) if width.is_finite() else math.inf
+
+
+def _arranged(state: _State, parts: list[_Summand]) -> _State:
+    """In order, and without those that are finished, hopeless, or too many to keep."""
+    parts = sorted(parts, key=_weight, reverse=True)
+    crowded = len(parts) > MAX_UNBOUNDED_PARTS and not parts[MAX_UNBOUNDED_PARTS].bounds.is_bounded
+
+    def is_done(part: _Summand) -> bool:
+        if isinstance(part, Subregion) and not part.bounds.is_bounded and (crowded or part.depth > MAX_UNBOUNDED_DEPTH):
+            return True
+        return part.is_final or part.bounds.lo == part.bounds.hi
+
+    active, done = map(list, partition(is_done, parts))
+    cause = _cause_in(done[0]) if done and done[0].bounds.width > state.settled.width else state.cause
+    if len(active) > MAX_PARTS:
+        active, done = active[: MAX_PARTS // 2], done + active[MAX_PARTS // 2 :]
+        cause = f"{cause or _cause_in(active[0])}, and no more than {MAX_PARTS} boxes are kept"
+    settled = at_precision(2 * MAX_BITS, reduce, intervals.add, [state.settled, *(part.bounds for part in done)])
+    return _State(active, settled, cause)  # its rounding can never be undone, hence the precision
+
+
+def _survey(state: _State, aim: arb, first_aim: arb) -> tuple[Interval, Demand]:
+    total, mass, width = state.settled, ZERO, ZERO
+    if total.is_bounded:
+        mass = intervals.absolute(total).lo
+    for part in state.parts:
+        lo, hi = bounds = part.bounds
+        total = intervals.add(total, bounds)
+        if bounds.is_bounded:
+            mass, width = mass + (lo if lo > 0 else -hi if hi < 0 else ZERO), width + (hi - lo)
+    return total, Demand(aim, first_aim, mass.mid(), width.mid())
+
+
+def _is_over(state: _State, demand: Demand) -> bool:
+    """Whether further work could make no real difference."""
+    lo, hi = state.settled
+    if not state.parts or not (lo.is_finite() or hi.is_finite()):
+        return True
+    if not state.parts[0].bounds.is_bounded:
+        return False
+    if not state.settled.is_bounded:
+        return demand.known_bits > 30 or not demand.mass > 0
+    return demand.known_bits > MAX_BITS or demand.width * 1024 < state.settled.width
+
+
+def _choose(parts: list[_Summand], demand: Demand, total: Interval) -> tuple[list[_Summand], list[_Summand]]:
+    """The widest parts, and with them any others that would have to be improved in any case; and the rest."""
+    widest = parts[0].bounds.width
+    if widest.is_finite():
+        size = total.magnitude if total.is_bounded else demand.mass + demand.width
+        least = min(widest / 4, max(demand.aim, size * power_of_two(-40)))
+        count = sum(part.bounds.width > least for part in parts[: max(8, len(parts) // 4)])
+    else:
+        count = sum(not part.bounds.is_bounded for part in parts)
+    return parts[:count], parts[count:]
+
+
+def _refine_constants(parts: list[_Summand], bits: int) -> Iterator[None]:
+    """A few steps for each constant that is known to fewer bits than this, so that one that stalls holds nothing up."""
+    constants = {id(x): x for part in parts if isinstance(part, Subregion) for x in part.compiled.sources}
+    unit = power_of_two(-bits)
+    for constant in constants.values():
+        source = constant.operation
+        assert isinstance(source, Source)
+        if not (source.is_spent or (source.known.is_bounded and source.known.width <= source.known.magnitude * unit)):
+            yield from narrow(constant, relative=unit, steps=9)
+
+
+def _refined(part: _Separated, demand: Demand) -> _Separated:
+    bounds = part.bounds
+    wanted = demand.aim / 4
+    if bounds.is_bounded:
+        wanted = min(max(wanted, bounds.width * power_of_two(-max(64, demand.known_bits))), bounds.width / 4)
+    steps = [*islice(refine(part.value, lambda _: wanted.mid()), 2)]
+    return _Separated(part.value, last(steps), is_final=len(steps) < 2)
+
+
+def _cause(state: _State, demand: Demand) -> str:
+    if demand.known_bits > MAX_BITS:
+        return f"integrals are limited to {MAX_BITS} bits"
+    is_active = state.parts and state.parts[0].bounds.width > state.settled.width
+    return _cause_in(state.parts[0]) if is_active else state.cause
+
+
+def _cause_in(part: _Summand) -> str:
+    if isinstance(part, _Separated):
+        return likely_cause(part.value)
+    if not part.bounds.is_bounded:
+        return _NO_BOUND
+    if part.is_waiting or (part.is_final and part.compiled.sources):
+        return "; ".join(dict.fromkeys(map(likely_cause, part.compiled.sources)))
+    if part.undecided:
+        return "a comparison could not be solved for a draw, so its boundary is found by bisection, or may carry mass"
+    if not part.is_finite:
+        return "the tail of the integrand is heavy"
+    return f"an integral in {len(part.box)} dimensions needs a larger budget" if len(part.box) > 1 else ""

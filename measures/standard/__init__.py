@@ -1,0 +1,1 @@
+"""The laws that a tape draws from directly, as formulas."""
