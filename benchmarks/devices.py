@@ -69,7 +69,7 @@ QUESTIONS = [
     ("quantile hint", "a chance: quantile", 1e-6, lambda: [share().quantile(0.975)]),
     ("residuals", "a chance: E abs(θ − 0.3)", 1e-4, lambda: [share().expectation(lambda p: abs(p - 0.3))]),
     ("Taylor's polynomial", "a chance, after 1,000 data: E √θ", 1e-25, lambda: [share(100).expectation(sqrt)]),
-    ("endpoint asymptotics", "a chance: E −θ log θ", 1e-6, lambda: [share().expectation(lambda p: -p * log(p))]),
+    ("growth near an end", "a chance: E −θ log θ", 1e-6, lambda: [share().expectation(lambda p: -p * log(p))]),
     ("grids of a Pólya tree", "a 10-point band", 0.01, band),
 ]
 

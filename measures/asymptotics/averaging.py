@@ -11,19 +11,18 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 from flint import arb
-from more_itertools import chunked
 
 from measures.integration.integrate import integrate
 from measures.integration.paths import Draw, SymbolicPath
 from spaces import Real, real
 from spaces.exact import intervals
-from spaces.exact.evaluators import Program
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.number import substitute
 from spaces.exact.refining import narrow
-from spaces.numerics.asymptotic_arithmetic import on_wide_intervals
 from spaces.numerics.boxes import Box, Point, narrowness
-from spaces.numerics.objective import Derivatives, GraphObjective, Slopes, on_balls
+from spaces.numerics.log_density import HESSIAN, VALUE, VALUE_AND_GRADIENT, LogDensity, Orders
+from spaces.numerics.objective import DensityObjective, Slopes
+from spaces.symbolic.derivatives import gradient
 from spaces.symbolic.reparametrisation import Ends, extent_of
 from tte import LimitExceeded
 from tte.streams import Steps
@@ -51,7 +50,8 @@ class _Term:
         if part.weight is None or len(part.draws) != 1:
             raise LimitExceeded("outside an exponential family, the truth must be finite or take one continuous draw")
         self.average, (self._weight, self._normaliser) = part.average, part.weight
-        self.graphs = Derivatives(expression, coordinates, [part.draws[0][0]])
+        self.value_and_gradient = [expression, *gradient(expression, coordinates)]
+        self._compiled = LogDensity.of(expression, coordinates, [part.draws[0][0]])
         self._cells: dict[int, list[tuple[Interval, Interval]]] = {}
 
     def cells(self, count: int) -> list[tuple[Interval, Interval]]:
@@ -73,11 +73,12 @@ class _Term:
         mass = (integrate([self._weight.with_draw(draw)]) / self._normaliser).at(40)
         return extent_of((draw.low, draw.high)), Interval.between(mass.lo, mass.hi).meet(UNIT)
 
-    def over(self, program: Program, box: Box) -> list[Interval]:
+    def over(self, orders: Orders, box: Box) -> list[Interval]:
         columns = []
         for side, mass in self.cells(min(_FEWEST_CELLS << min(narrowness(box) // 3, 8), _MOST_CELLS)):
-            balls = on_balls(program, (*box, side)) if narrowness(box) > 1 else None
-            found = map(Interval.around, balls) if balls else on_wide_intervals(program, *box, side)
+            found = (self._compiled.on_any_box if narrowness(box) > 1 else self._compiled.on_wide_box)(
+                orders, (*box, side)
+            )
             columns.append([intervals.multiply(bounds, mass) for bounds in found])
         return [reduce(intervals.add, row) for row in zip(*columns, strict=True)]
 
@@ -85,7 +86,7 @@ class _Term:
 class Averaged:
     """A plain landscape, plus the averages of some expressions over parts of the truth."""
 
-    def __init__(self, plain: GraphObjective, entangled: Sequence[tuple[Part, Real]]) -> None:
+    def __init__(self, plain: DensityObjective, entangled: Sequence[tuple[Part, Real]]) -> None:
         self.chart, self._plain, self._bits = plain.chart, plain, 0
         self._terms = [_Term(part, expression, self.chart.coordinates) for part, expression in entangled]
 
@@ -93,29 +94,27 @@ class Averaged:
         self._bits = bits
         return self._plain.sharpen(bits)
 
-    def _sum(self, own: Sequence[Interval], program_of: Callable[[Derivatives], Program], box: Box) -> list[Interval]:
-        others = (term.over(program_of(term.graphs), box)[-len(own) :] for term in self._terms)
+    def _sum(self, own: Sequence[Interval], orders: Orders, box: Box) -> list[Interval]:
+        others = (term.over(orders, box)[-len(own) :] for term in self._terms)
         return [reduce(intervals.add, row) for row in zip(own, *others, strict=True)]
 
     def height(self, box: Box) -> Interval:
-        return self._sum([self._plain.height(box)], lambda graphs: graphs.value, box)[0]
+        return self._sum([self._plain.height(box)], VALUE, box)[0]
 
     def slopes(self, box: Box) -> Slopes:
-        return Slopes.within(self._sum(self._plain.slopes(box).bounds, lambda graphs: graphs.value_and_gradient, box))
+        return Slopes.within(self._sum(self._plain.slopes(box).bounds, VALUE_AND_GRADIENT, box))
 
     def curvature(self, box: Box) -> Sequence[Sequence[arb]] | None:
         if (own := self._plain.curvature(box)) is None:
             return None
-        entries = self._sum(
-            [Interval.around(x) for row in own for x in row], lambda graphs: graphs.hessian_by_rows, box
-        )
-        return list(chunked((x.ball() for x in entries), len(box))) if all(x.is_bounded for x in entries) else None
+        entries = self._sum([Interval.around(x) for i, row in enumerate(own) for x in row[: i + 1]], HESSIAN, box)
+        return self._plain.density.square(x.ball() for x in entries) if all(x.is_bounded for x in entries) else None
 
     def at(self, point: Point) -> Steps[Sequence[arb]]:
         sums = list((yield from self._plain.at(point)))
         values = [(u, Real(x.fmpq())) for u, x in zip(self.chart.coordinates, point, strict=True)]
         for term in self._terms:
-            for k, integrand in enumerate(substitute([term.graphs.expression, *term.graphs.gradient], values)):
+            for k, integrand in enumerate(substitute(term.value_and_gradient, values)):
                 steps = narrow(term.average(integrand), power_of_two(-self._bits), steps=4 * self._bits + 1)
                 sums[k] += (yield from steps).ball()
         return sums

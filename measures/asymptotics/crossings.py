@@ -6,6 +6,7 @@ Near a crossing that cost shrinks with the square of the cell, and in a tail it 
 """
 
 import heapq
+import operator
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count, groupby
@@ -13,21 +14,21 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from attrs import frozen
-from flint import arb, arb_poly
+from flint import arb
 
 import measures.summaries as summaries
 from measures.densities.density import Density, sharpen_constants, side_by_side
-from measures.densities.log_densities import log_formula
+from measures.densities.log_densities import log_density
 from measures.valuation import Valuation
 from spaces import Real, Region
 from spaces.events import NOWHERE
-from spaces.exact.evaluators import Program
 from spaces.exact.intervals import INFINITY, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
 from spaces.exact.number import substitute
 from spaces.exact.refining import refine
 from spaces.exact.sources import Aim
-from spaces.numerics.asymptotic_arithmetic import on_wide_intervals
-from spaces.numerics.boxes import cut_of, halves, narrowness, spans_scales
+from spaces.numerics.boxes import halves, narrowness, spans_scales
+from spaces.numerics.log_density import VALUE
+from spaces.numerics.taylor import TaylorModel, taylor_models
 from spaces.symbolic.derivatives import derivative
 from spaces.symbolic.reparametrisation import Chart, Ends, region_of
 from tte.streams import Steps
@@ -35,26 +36,11 @@ from tte.streams import Steps
 _ORDER = 6
 
 
-class _Taylor(NamedTuple):
-    """Valid on a whole cell, and so on its parts: a polynomial about the centre, and the last coefficient's range."""
-
-    centre: arb
-    polynomial: arb_poly
-    last: arb
-
-    def on(self, side: Interval) -> tuple[Interval, arb]:
-        """Bounds, and how much of their radius is the remainder."""
-        middle = cut_of(side)
-        shifted = self.polynomial(arb_poly([middle - self.centre, 1]))
-        remainder = up(abs(self.last) * abs(side.ball() - self.centre).upper() ** _ORDER)
-        return Interval.around(shifted(side.ball() - middle) + arb(0, remainder)), remainder
-
-
 class _Segment(NamedTuple):
     side: Interval
     costs: tuple[arb, arb]
     """Of leaving it out, and of putting it in."""
-    forms: Sequence[_Taylor] | None = None
+    forms: Sequence[TaylorModel] | None = None
     is_blurred: bool = False
     """Whether it is the accuracy of the constants, and not its width, that leaves the sign open."""
 
@@ -66,8 +52,7 @@ class _Overlap:
         self.chart, self._valuations = Chart.of([x], [ends]), valuations
         (p, q), (u,) = formulas, self.chart.coordinates
         stretch = abs(derivative(self.chart.places[0], u))
-        logarithms = [log_formula(self.chart, formula) for formula in (p / q, p * stretch, q * stretch)]
-        self.program = Program(logarithms, [u], share=True)
+        self.logarithms = [log_density(self.chart, formula) for formula in (p / q, p * stretch, q * stretch)]
 
     def region(self, side: Interval) -> Region:
         (u,), place = self.chart.coordinates, self.chart.places
@@ -75,13 +60,14 @@ class _Overlap:
         low, high = ends if derivative(place[0], u) > 0 else ends[::-1]
         return region_of((low, high))
 
-    def cell(self, side: Interval, forms: Sequence[_Taylor] | None, goal: arb) -> Steps[_Segment]:
+    def cell(self, side: Interval, forms: Sequence[TaylorModel] | None, goal: arb) -> Steps[_Segment]:
         bounds = self._by_taylor(side, forms) if forms else None
         if bounds is None:
             forms = self._expand(side)
             bounds = [form.on(side)[0] for form in forms] if forms else [WHOLE_LINE] * 3
             if not forms or (bounds[0].lo < 0 < bounds[0].hi and bounds[0].width > 1):
-                bounds = [old.meet(new) for old, new in zip(bounds, on_wide_intervals(self.program, side), strict=True)]
+                wide = (log.on_wide_box(VALUE, [side])[0] for log in self.logarithms)
+                bounds = [*map(Interval.meet, bounds, wide)]
         h, log_p, log_q = bounds
         masses = [up(side.width * log.hi.exp()) if log.hi.is_finite() else INFINITY for log in (log_p, log_q)]
         if h.lo < 0 < h.hi and not any(mass.is_finite() for mass in masses):
@@ -94,17 +80,14 @@ class _Overlap:
         is_blurred = forms is not None and 8 * forms[0].polynomial[0].rad() > h.width and log_q.width < 1
         return _Segment(side, (outside, inside), forms, is_blurred)
 
-    def _expand(self, side: Interval) -> list[_Taylor] | None:
-        if not side.is_bounded or spans_scales(side):
-            return None
-        centre = cut_of(side)
-        wide = self.program.on_series(_ORDER + 1, [side.ball(), ONE])
-        exact = wide and self.program.on_series(_ORDER, [centre, ONE])
-        if not wide or not exact:
-            return None
-        return [_Taylor(centre, arb_poly(terms), ranges[-1]) for terms, ranges in zip(exact, wide, strict=True)]
+    def _expand(self, side: Interval) -> list[TaylorModel] | None:
+        return taylor_models(self._series, side, _ORDER) if side.is_bounded and not spans_scales(side) else None
 
-    def _by_taylor(self, side: Interval, forms: Sequence[_Taylor]) -> list[Interval] | None:
+    def _series(self, terms: int, x: Sequence[arb]) -> list[list[arb]] | None:
+        h, log_q = (log.on_series(VALUE, terms, x) for log in self.logarithms[::2])
+        return h and log_q and [*h, [*map(operator.add, *h, *log_q)], *log_q]
+
+    def _by_taylor(self, side: Interval, forms: Sequence[TaylorModel]) -> list[Interval] | None:
         """None once a fresh expansion would do much better."""
         found = [form.on(side) for form in forms]
         h, remainder = found[0]
@@ -150,7 +133,7 @@ class Comparison:
                 self._alone |= region_of(ends)
 
     def sharpen(self, bits: int, aim: Aim) -> Iterator[None]:
-        sources = [source for overlap in self._overlaps for source in overlap.program.sources]
+        sources = [source for overlap in self._overlaps for log in overlap.logarithms for source in log.sources]
         return sharpen_constants(self._densities, sources, bits, aim)
 
     def excess(self, goal: arb) -> Steps[Excess]:

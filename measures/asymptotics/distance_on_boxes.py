@@ -14,7 +14,7 @@ from typing import NamedTuple
 from flint import arb
 
 from measures.densities.density import Density, sharpen_constants, side_by_side
-from measures.densities.log_densities import chart_for, log_formula
+from measures.densities.log_densities import chart_for, log_density
 from spaces import Real, real
 from spaces.exact.intervals import INFINITY, NOTHING, ONE, UNIT, ZERO, Interval, down, power_of_two, up
 from spaces.exact.number import streamed
@@ -22,7 +22,8 @@ from spaces.exact.precision import steps_at
 from spaces.exact.sources import Aim, Bounds
 from spaces.exact.transcendental import EXP
 from spaces.numerics.boxes import Box, centre_of, halves
-from spaces.numerics.objective import GraphObjective
+from spaces.numerics.log_density import VALUE_AND_GRADIENT
+from spaces.numerics.objective import DensityObjective
 from spaces.symbolic.derivatives import derivative
 from tte import DomainError
 
@@ -43,7 +44,7 @@ class _Plane(NamedTuple):
 
 
 class _Overlap(NamedTuple):
-    densities: tuple[GraphObjective | None, GraphObjective]
+    densities: tuple[DensityObjective | None, DensityObjective]
     box: Box
     cuts: int
     excess: arb
@@ -61,9 +62,9 @@ def variation_over_boxes(first: Density, second: Density) -> Real:
         if q is not None:
             chart = chart_for(first.variables, box, q if p is None else p)
             stretch = abs(math.prod(map(derivative, chart.places, chart.coordinates), start=real(1)))
-            own = None if p is None else GraphObjective(chart, log_formula(chart, p * stretch))
-            regions.append((own, GraphObjective(chart, log_formula(chart, q * stretch))))
-    sources = [source for pair in regions for log in pair if log for source in log.graphs.value.sources]
+            own = None if p is None else DensityObjective(chart, log_density(chart, p * stretch))
+            regions.append((own, DensityObjective(chart, log_density(chart, q * stretch))))
+    sources = [source for pair in regions for log in pair if log for source in log.density.sources]
 
     def bounds(aim: Aim) -> Bounds:
         for bits in count(24, 12):
@@ -79,7 +80,7 @@ def variation_over_boxes(first: Density, second: Density) -> Real:
     return streamed(bounds, UNIT)
 
 
-def _close_in(regions: Sequence[tuple[GraphObjective | None, GraphObjective]]) -> Generator[Interval, None, None]:
+def _close_in(regions: Sequence[tuple[DensityObjective | None, DensityObjective]]) -> Generator[Interval, None, None]:
     excess = shared = ZERO  # sums of exact terms, so that a term can be taken out again
     serial, queue = count(), list[tuple[arb, int, _Overlap]]()
     fresh = [_cell(pair, pair[1].chart.domain, 0) for pair in regions]
@@ -96,7 +97,7 @@ def _close_in(regions: Sequence[tuple[GraphObjective | None, GraphObjective]]) -
         fresh = [_cell(worst.densities, half, worst.cuts + 1) for half in halves(worst.box, worst.axis)]
 
 
-def _cell(densities: tuple[GraphObjective | None, GraphObjective], box: Box, cuts: int) -> _Overlap:
+def _cell(densities: tuple[DensityObjective | None, DensityObjective], box: Box, cuts: int) -> _Overlap:
     axes = range(len(box))
     axis = cuts // 4 % len(box) if cuts % 4 == 3 else max(axes, key=lambda i: (box[i].width, -abs(centre_of(box)[i])))
     if not all(side.is_bounded for side in box):
@@ -127,19 +128,19 @@ def _guess(loss: arb, cuts: int) -> arb:
     return min(up(loss), power_of_two(-cuts // 8) if not loss.is_finite() else ONE)
 
 
-def _range(log: GraphObjective | None, box: Box) -> Interval:
+def _range(log: DensityObjective | None, box: Box) -> Interval:
     try:
         return EXP.interval(log.height(box)) if log else NOTHING
     except DomainError:
         return NOTHING
 
 
-def _plane(log: GraphObjective | None, box: Box) -> _Plane:
+def _plane(log: DensityObjective | None, box: Box) -> _Plane:
     """By Taylor's theorem for exp(ℓ), whose Hessian is exp(ℓ) (∇ℓ ∇ℓᵀ + ∇²ℓ). The ranges of ℓ and ∇ℓ come likewise."""
     hessian, roughness = log.curvature(box) if log else None, None
     if log and hessian:
         radii, axes = [(side.hi - side.lo) / 2 for side in box], range(len(box))
-        value, *slopes = log.graphs.value_and_gradient.on_balls(*((side.lo + side.hi) / 2 for side in box))
+        value, *slopes = log.density.on_balls(VALUE_AND_GRADIENT, [(side.lo + side.hi) / 2 for side in box])
         slopes = [slope * r for slope, r in zip(slopes, radii, strict=True)]
         bends = [[hessian[i][j] * radii[i] * radii[j] for j in axes] for i in axes]
         drifts = [sum(map(abs, row), ZERO) for row in bends]

@@ -20,8 +20,9 @@ from measures.densities.modes import summit_of
 from spaces import Number, Real, Region, real
 from spaces.events import EVERYWHERE
 from spaces.exact.number import substitute
-from spaces.numerics.objective import Derivatives
+from spaces.symbolic.derivatives import gradient, hessian
 from spaces.symbolic.logarithms import log_terms, weighted_sum
+from spaces.symbolic.matrices import symmetric
 from spaces.values import canonical
 from tte import BadInput
 from tte.gateway.calls import handed_over
@@ -58,8 +59,10 @@ def observed_information(model: Model, data: Data, at: Sequence[Number]) -> Matr
 def observed_information(model: Model, data: Data, at: object) -> Any:
     """Minus the second derivative of the log-likelihood: a number, or for a tuple of parameters a matrix."""
     model, parameters, observations = handed_over(model, "model"), Parameters.like(at), tally(data)
-    graphs, evaluate = _near(lambda theta: joint_likelihood(model, observations, theta).value, parameters, at)
-    return parameters.shaped([parameters.shaped([-entry for entry in evaluate(row)]) for row in graphs.hessian])
+    logarithm, evaluate = _near(lambda theta: joint_likelihood(model, observations, theta).value, parameters, at)
+    return parameters.shaped(
+        [parameters.shaped([-entry for entry in evaluate(row)]) for row in hessian(logarithm, parameters.variables)]
+    )
 
 
 @overload
@@ -73,23 +76,24 @@ def fisher_information(model: Model, at: object) -> Any:
 
     def entry(i: int, j: int) -> Real:
         def product_of_scores(y: Any) -> Real:
-            graphs, evaluate = _near(lambda theta: likelihood_of(model(theta), canonical(y)).value, parameters, at)
-            scores = evaluate(graphs.gradient)
+            logarithm, evaluate = _near(lambda theta: likelihood_of(model(theta), canonical(y)).value, parameters, at)
+            scores = evaluate(gradient(logarithm, parameters.variables))
             return scores[i] ** 2 if i == j else scores[i] * scores[j]
 
         return law.expectation(product_of_scores)
 
     lower = [[entry(i, j) for j in range(i + 1)] for i in axes]
-    return parameters.shaped([parameters.shaped([lower[max(i, j)][min(i, j)] for j in axes]) for i in axes])
+    return parameters.shaped([*map(parameters.shaped, symmetric(lower))])
 
 
 def _near(
     likelihood: Callable[[Any], Real], parameters: Parameters, at: Any
-) -> tuple[Derivatives, Callable[[Sequence[Real]], list[Real]]]:
-    """The derivatives of a log-likelihood, and the function that evaluates them at the point."""
+) -> tuple[Real, Callable[[Sequence[Real]], list[Real]]]:
+    """A log-likelihood near a point, and the function that evaluates expressions at that point."""
     variables, point = parameters.variables, [*map(real, parameters.listed(at))]
     formula = formula_near(lambda: likelihood(parameters.shaped(variables)), variables, point)
     if formula.rational == 0:
         raise BadInput(f"the data have probability zero at {at!r}, so the log-likelihood has no derivative there")
-    graphs = Derivatives(weighted_sum(log_terms(formula)), variables)
-    return graphs, lambda expressions: substitute(expressions, zip(variables, point, strict=True))
+    return weighted_sum(log_terms(formula)), lambda expressions: substitute(
+        expressions, zip(variables, point, strict=True)
+    )

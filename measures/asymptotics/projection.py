@@ -31,8 +31,9 @@ from spaces import NATURALS, Real, log, real
 from spaces.exact.graph import in_order, shape_of, symbol_of
 from spaces.exact.number import as_real, substitute, variable
 from spaces.exact.transcendental import LOG
+from spaces.numerics.log_density import LogDensity
 from spaces.numerics.maximise import Maximum
-from spaces.numerics.objective import GraphObjective, Objective
+from spaces.numerics.objective import DensityObjective, Objective
 from spaces.symbolic.derivatives import LOG_ABS
 from spaces.symbolic.logarithms import log_terms, weighted_sum
 from spaces.symbolic.reparametrisation import Chart, point_of, region_of
@@ -151,5 +152,5 @@ def _objective(chart: Chart, formulas: Sequence[tuple[Part, Real]], has_rivals: 
                     factors[shape_of(statistic)] = before + Real(weight) * a, statistic
         separated += sum((a * part.average(statistic) for a, statistic in factors.values()), real(0))
         entangled += [(part, rest)] if rest.has_variables else []
-    plain = GraphObjective(chart, separated)
+    plain = DensityObjective(chart, LogDensity.of(separated, chart.coordinates))
     return Averaged(plain, entangled) if entangled else plain

@@ -10,8 +10,8 @@ from measures.valuation import Valuation
 from spaces import Real
 from spaces.exact.number import streamed, substitute
 from spaces.exact.refining import refine_for
-from spaces.numerics.objective import Derivatives
-from spaces.symbolic.reparametrisation import Chart
+from spaces.symbolic.derivatives import hessian
+from spaces.symbolic.reparametrisation import tidy
 from tte import Undecided
 from tte.budget import Budget
 
@@ -33,10 +33,9 @@ def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
     budget.drain(certify())
     if not found:
         raise Undecided(f"within {budget}, the mode was not proved to be regular: {summit.hindrance}")
-    plain = Chart.of(density.variables, [(None, None)] * len(density.variables))
-    graphs = Derivatives(log_formula(plain, density.pieces[found[0]].formula, constants=False), plain.coordinates)
-    top = list(zip(plain.coordinates, summit.point, strict=True))
-    information = [[_sealed(-entry) for entry in substitute(row, top)] for row in graphs.hessian]
+    logarithm = log_formula(tidy(density.pieces[found[0]].formula), density.variables, constants=False)
+    top = list(zip(density.variables, summit.point, strict=True))
+    information = [[_sealed(-entry) for entry in substitute(row, top)] for row in hessian(logarithm, density.variables)]
     return Peak(summit.point, information, density.is_scalar)
 
 

@@ -1,6 +1,6 @@
 """The probability that several masses ν(A₁), …, ν(A_r) lie in given intervals at once, from their mixed moments.
 
-Vaaler's polynomials of degree N (see `moments.chebyshev`) give L_i ≤ 1_i ≤ U_i for the indicator 1_i of each interval.
+Vaaler's polynomials of degree N (see `moments.vaaler`) give L_i ≤ 1_i ≤ U_i for the indicator 1_i of each interval.
 Then Π 1_i ≤ Π U_i, and Π 1_i ≥ Π U_i − Σ_i (U_i − L_i) Π_(j≠i) U_j, as follows by swapping one factor at a time. The
 expectations of these polynomials are sums of words, and the gap between them is of order 1/N.
 """
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from flint import arb, arb_poly, fmpz_poly
 
 from measures.de_finetti.cylinder_probabilities import Words
-from measures.moments.vaaler import bits_lost
+from measures.moments.vaaler import angle_of, bits_lost, vaaler_weights
 from spaces.events import Predicate
 from spaces.exact.intervals import UNIT, Interval
 from spaces.exact.literals import read_rational
@@ -67,11 +67,10 @@ def _around_indicator(side: MassRange, degree: int) -> tuple[arb_poly, arb_poly]
 
 def _step(cut: Fraction, degree: int) -> tuple[arb_poly, arb_poly]:
     """A polynomial near the indicators of θ < cut and θ ≤ cut, and one that bounds its distance from both."""
-    q = read_rational(cut)
-    angle = arb.atan2(2 * arb(q * (1 - q)).sqrt(), arb(2 * q - 1))
+    angle = angle_of(read_rational(cut))
     centre, error = arb_poly([1 - angle / arb.pi()]), arb_poly([arb(1) / (degree + 1)])
     for n in range(1, degree + 1):
-        u, chebyshev = arb(n) / (degree + 1), arb_poly(fmpz_poly.chebyshev_t(n)(fmpz_poly([-1, 2])))
-        centre -= chebyshev * (2 * (u * (1 - u) * u.cot_pi() + u / arb.pi()) * (n * angle).sin() / n)
-        error += chebyshev * (2 * (1 - u) * (n * angle).cos() / (degree + 1))
+        (sine, cosine), chebyshev = vaaler_weights(n, degree), arb_poly(fmpz_poly.chebyshev_t(n)(fmpz_poly([-1, 2])))
+        centre -= chebyshev * (2 * sine * (n * angle).sin() / arb.pi())
+        error += chebyshev * (2 * cosine * (n * angle).cos() / (degree + 1))
     return centre, error

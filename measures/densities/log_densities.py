@@ -5,7 +5,9 @@ Interval arithmetic cannot see that two large terms cancel. So whatever cancels 
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from attrs import evolve
 from flint import fmpq
+from more_itertools import partition
 
 from spaces import Real
 from spaces.exact.graph import shape_of
@@ -13,11 +15,15 @@ from spaces.exact.number import apply, as_real
 from spaces.exact.polygamma import polygamma
 from spaces.exact.primitives import MULTIPLY
 from spaces.exact.transcendental import LOG, LOG_GAMMA
+from spaces.numerics.log_density import LogDensity
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.derivatives import LOG_ABS
 from spaces.symbolic.logarithms import Weighted, log_terms, summands, weighted_sum
+from spaces.symbolic.products import Factor, Kind, factorise, multiplied_out, rows_of
 from spaces.symbolic.quadratic import complete_squares, straightened
 from spaces.symbolic.reparametrisation import Chart, Ends
+
+_LONG_TABLE = 16
 
 
 def chart_for(variables: Sequence[Real], box: Sequence[Ends], formula: Real) -> Chart:
@@ -45,9 +51,21 @@ def _multiplied_out(term: Real) -> list[Weighted]:
     ]
 
 
-def log_formula(chart: Chart, formula: Real, *, constants: bool = True) -> Real:
-    """The logarithm in the chart's coordinates, in the form that is easiest to bound."""
-    terms = complete_squares(logarithm_terms(chart.express(formula)), chart.coordinates)
+def log_density(chart: Chart, formula: Real, *, constants: bool = True) -> LogDensity:
+    """In the chart's coordinates. Long tables of data stay tables, as for cubature, and the rest is one expression."""
+    expression = chart.express(formula)
+    short, tables = map(list, partition(lambda factor: len(factor.weights) >= _LONG_TABLE, factorise(expression)))
+    if tables:
+        expression = multiplied_out(
+            evolve(f, expression=x, weights=(w,), columns=()) for f in short for x, w in rows_of(f)
+        )
+    logarithm = Factor(Kind.EXPONENTIAL, log_formula(expression, chart.coordinates, constants=constants), (fmpq(1),))
+    return LogDensity(chart.coordinates, [logarithm, *tables])
+
+
+def log_formula(formula: Real, variables: Sequence[Real], *, constants: bool = True) -> Real:
+    """The logarithm, in the form that is easiest to bound."""
+    terms = complete_squares(logarithm_terms(formula), variables)
     return weighted_sum(_collected((x, weight) for x, weight in terms if weight and (constants or x.has_variables)))
 
 

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any, NoReturn, TypeAlias
 
 from measures.densities.density import Density, DensityPiece
-from measures.densities.log_densities import chart_for, log_formula
+from measures.densities.log_densities import chart_for, log_density, log_formula
 from measures.densities.majorants import majorant
 from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
 from measures.execution.path_tree import PathTree
@@ -16,7 +16,7 @@ from spaces.exact.deciding import rough_bounds
 from spaces.numerics.diagnosis import TIE_BITS
 from spaces.numerics.irregular_modes import SeveralModes
 from spaces.numerics.maximise import Maximum
-from spaces.numerics.objective import GraphObjective
+from spaces.numerics.objective import DensityObjective
 from spaces.values import is_number
 from tte import Undecided
 from tte.budget import attempt
@@ -49,8 +49,9 @@ def summit_of(density: Density, subject: str = "the density") -> Maximum:
         chart = chart_for(density.variables, box, formula)
         ceiling = majorant(density.variables, DensityPiece(box, formula)) if len(box) > 1 else None
         # Constant terms matter only beside another formula, and one may cost an integral.
-        logarithm = log_formula(chart, formula, constants=len(density.pieces) > 1 or ceiling is not None)
-        landscapes.append(GraphObjective(chart, logarithm, None if ceiling is None else log_formula(chart, ceiling)))
+        logarithm = log_density(chart, formula, constants=len(density.pieces) > 1 or ceiling is not None)
+        above = None if ceiling is None else log_formula(chart.express(ceiling), chart.coordinates)
+        landscapes.append(DensityObjective(chart, logarithm, above))
     return Maximum(landscapes, subject)
 
 

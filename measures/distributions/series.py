@@ -13,22 +13,23 @@ from typing import Any, Protocol, TypeVar
 from attrs import frozen
 from flint import arb, fmpq
 
-from measures.integration.cubature.tails import growth_of_rows
+from measures.standard.coefficients import is_zero
 from measures.standard.laws import Counting
 from spaces import Numeric, Real, real
 from spaces.exact import intervals
 from spaces.exact.deciding import rough_bounds, shows_positive
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import symbol_of, variables_of
+from spaces.exact.graph import depends_on, in_order, symbol_of, variables_of
 from spaces.exact.intervals import INFINITY, NOTHING, ONE, ZERO, Interval, down, up
 from spaces.exact.number import defined, streamed, variable
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
+from spaces.exact.primitives import DIVIDE
 from spaces.exact.refining import ball_of
 from spaces.exact.sources import Aim, Bounds
 from spaces.numerics import growth
 from spaces.numerics.formulas import Formulas
 from spaces.numerics.growth import Growth
-from spaces.symbolic.rational import as_rational_functions, monomial
+from spaces.symbolic.rational import coefficients_in
 from spaces.symbolic.stand_ins import any_int
 from spaces.symbolic.tracing import Branch, all_branches
 from tte.streams import Steps
@@ -88,15 +89,11 @@ def expectation(law: Recurrent, function: Callable[[Any], Numeric]) -> Real | No
 
 
 def _of_polynomial(law: Recurrent, value: Real, count: Real) -> Real | None:
-    algebra = as_rational_functions([value], [count])
-    if algebra is None or algebra.divisors or any(x is count for x in variables_of(algebra.generators[1:])):
+    # A quotient that cancels, such as k² / k, is undefined at a count with mass.
+    divides = any(node.operation is DIVIDE and depends_on(node.operands[1], count) for node in in_order([value]))
+    if divides or (coefficients := coefficients_in(value, count, 64)) is None:
         return None
-    top, total = algebra.ratios[0].top, real(0)
-    if top.total_degree() > 64:
-        return None
-    for (order, *others), coefficient in top.terms():
-        total += monomial(coefficient, algebra.generators[1:], others) * law.moment(int(order))
-    return total
+    return sum((x * law.moment(order) for order, x in enumerate(coefficients) if not is_zero(x)), real(0))
 
 
 _ball = partial(ball_of, floor=ONE, steps=None)
@@ -188,4 +185,4 @@ class _Series:
 def _growth_from(start: int, value: Real, count: Real) -> Growth:
     """With count = start · t."""
     line = Growth(Interval(arb(start), INFINITY), Interval.around(start), (fmpq(1), fmpq(0)))
-    return growth.without_offset(growth_of_rows(Formulas([value], [count]), [line])[0][0])
+    return growth.without_offset(growth.growth_of(Formulas([value], [count]), [line])[0][0])

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from measures.moments.endpoint_asymptotics import values_near_end
+from flint import fmpq
+
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import WHOLE_LINE, Interval, up
 from spaces.exact.number import Real
+from spaces.numerics.formulas import Formulas
+from spaces.numerics.growth import range_near
 from spaces.symbolic.tracing import Branch
 from tte.errors import DomainError
 
@@ -20,7 +23,11 @@ class TracedFunction:
         self.has_branches = len(branches) > 1
         self.is_step = not any(branch.value.has_variables for branch in branches)
         self._branches = [
-            ([(Program([guard.margin], [unknown]), guard.strict) for guard in guards], Program([value], [unknown]))
+            (
+                [(Program([guard.margin], [unknown]), guard.strict) for guard in guards],
+                Program([value], [unknown]),
+                Formulas([value], [unknown]),
+            )
             for guards, value, _ in branches
         ]
         self.constants = Program(formulas(branches), [unknown]).sources
@@ -28,11 +35,11 @@ class TracedFunction:
     def _possible_on(self, cell: Interval) -> list[tuple[Program, Interval]]:
         """A formula that is defined nowhere on the cell counts as unbounded, until smaller cells rule it out."""
         possible, failures = [], []
-        for guards, value in self._branches:
+        for guards, value, formula in self._branches:
             margins = ((guard.on_intervals(cell)[0].hi, strict) for guard, strict in guards)
             try:
                 if all(margin > 0 if strict else margin >= 0 for margin, strict in margins):
-                    possible.append((value, _values(value, cell)))
+                    possible.append((value, _values(value, formula, cell)))
             except DomainError as error:
                 failures.append(error)
                 possible.append((value, WHOLE_LINE))
@@ -51,9 +58,9 @@ class TracedFunction:
         return None if others else first
 
 
-def _values(formula: Program, cell: Interval) -> Interval:
-    (values,) = formula.on_intervals(cell)
+def _values(program: Program, formula: Formulas, cell: Interval) -> Interval:
+    (values,) = program.on_intervals(cell)
     for end, reach in enumerate((cell.hi, up(1 - cell.lo))):
-        if not values.is_bounded and cell[end] == end and reach <= 0.25:
-            return values.meet(values_near_end(formula, end, reach))
+        if not values.is_bounded and cell[end] == end and 2**-4096 < reach <= 0.25:
+            return values.meet(range_near(formula, fmpq(end), (1 - 2 * end) * reach.fmpq()))
     return values

@@ -66,6 +66,17 @@ def _shifted_matrix(size: int) -> arb_mat:
     return arb_mat([_shifted(n) + [fmpz(0)] * (size - 1 - n) for n in range(size)])
 
 
+def angle_of(q: fmpq) -> arb:
+    """τ, for q in [0, 1]."""
+    return arb.atan2(2 * arb(q * (1 - q)).sqrt(), arb(2 * q - 1))
+
+
+def vaaler_weights(n: int, degree: int) -> tuple[arb, arb]:
+    """J / n and 1 − u: the weights of order n in the polynomial, and in the bound on its error."""
+    u = arb(n) / (degree + 1)
+    return (arb.pi() * u * (1 - u) * u.cot_pi() + u) / n, 1 - u
+
+
 class VaalerBounds:
     """Bounds at any q, from as many of the Chebyshev moments as their accuracy supports."""
 
@@ -76,13 +87,12 @@ class VaalerBounds:
         self._side = math.isqrt(self.order) + 1
         self._sines, self._cosines = arb_mat(self._side, self._side), arb_mat(self._side, self._side)
         for n in range(1, self.order + 1):
-            u = arb(n) / (self.order + 1)
-            self._sines[divmod(n, self._side)] = (arb.pi() * u * (1 - u) * u.cot_pi() + u) * chebyshev[n] / n
-            self._cosines[divmod(n, self._side)] = (1 - u) * chebyshev[n]
+            place, weights = divmod(n, self._side), vaaler_weights(n, self.order)
+            self._sines[place], self._cosines[place] = (weight * chebyshev[n] for weight in weights)
 
     def at(self, q: fmpq) -> tuple[arb, arb]:
         """A lower bound on P(θ < q) and an upper bound on P(θ ≤ q), for q in [0, 1]."""
-        angle = arb.atan2(2 * arb(q * (1 - q)).sqrt(), arb(2 * q - 1))
+        angle = angle_of(q)
         fine = arb_mat([(k * angle).sin_cos() for k in range(self._side)])
         coarse = arb_mat([(k * self._side * angle).sin_cos() for k in range(self._side)]).transpose()
         sines, cosines = coarse * (self._sines * fine), coarse * (self._cosines * fine)

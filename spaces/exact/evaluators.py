@@ -130,11 +130,16 @@ class Program:
                 "series", lambda leaf: arb_series([_leaf_ball(leaf)]), [arb_series(list(x)) for x in inputs]
             )
 
-        try:
-            outputs = [[series[k] for k in range(terms)] for series in with_terms(terms, expand)]
-        except NotSmooth:
-            return None
-        return outputs if all(term.is_finite() for output in outputs for term in output) else None
+        return coefficients_of(expand, terms)
+
+
+def coefficients_of(expand: Callable[[], list[arb_series]], terms: int) -> list[list[arb]] | None:
+    """So many terms of each series, or None unless all are provably smooth."""
+    try:
+        outputs = [[series[k] for k in range(terms)] for series in with_terms(terms, expand)]
+    except NotSmooth:
+        return None
+    return outputs if all(term.is_finite() for output in outputs for term in output) else None
 
 
 def shallow_ball(node: Node, depth: int = SHALLOW) -> arb:

@@ -13,7 +13,6 @@ from typing import NamedTuple, TypeAlias
 from flint import arb
 
 from spaces.exact import intervals
-from spaces.exact.evaluators import Program, leaf_interval
 from spaces.exact.intervals import NONNEGATIVE, ONE, ZERO, Interval, down, up
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, whole_power
 from spaces.exact.transcendental import EXP, LOG, TAN, nth_root
@@ -38,23 +37,9 @@ class _Scaled(NamedTuple):
     rest: Interval
 
 
-def on_magnitudes(program: Program, *inputs: Interval) -> list[Magnitude]:
-    """Bounds on the outputs. No sign is given if one of them might jump, as 1/x does at 0."""
-    run = _Evaluation()
-    values = [run.gauged(x) for x in (*inputs, *map(leaf_interval, program.leaves))]
-    outputs = program.run([run.operation(primitive) for primitive in program.primitives], values)
-    return [Magnitude(run.bounds(x), 0 if run.may_jump else run.sign(x)) for x in outputs]
+class Magnitudes:
+    """The arithmetic, with the gauges of one evaluation."""
 
-
-def on_wide_intervals(program: Program, *inputs: Interval) -> list[Interval]:
-    """Plain intervals, sharpened by magnitudes if any is unbounded."""
-    plain = program.on_intervals(*inputs)
-    if all(bounds.is_bounded for bounds in plain):
-        return plain
-    return [old.meet(new.bounds) for old, new in zip(plain, on_magnitudes(program, *inputs), strict=True)]
-
-
-class _Evaluation:
     def __init__(self) -> None:
         self.gauges: list[Interval] = []
         self.never_zero: set[int] = set()
@@ -86,8 +71,10 @@ class _Evaluation:
     def may_vanish(self, x: _Scaled) -> bool:
         return any(power > 0 and gauge not in self.never_zero for gauge, power in x.powers.items())
 
-    def sign(self, x: _Scaled) -> int:
-        return 0 if self.may_vanish(x) else (x.rest.lo > 0) - (x.rest.hi < 0)
+    def magnitude(self, x: _Scaled) -> Magnitude:
+        """No sign is given if anything so far might jump, as 1/x does at 0."""
+        is_signed = not (self.may_jump or self.may_vanish(x))
+        return Magnitude(self.bounds(x), is_signed * ((x.rest.lo > 0) - (x.rest.hi < 0)))
 
     def operation(self, primitive: Primitive) -> Callable[..., _Scaled]:
         known: dict[Primitive, Callable[..., _Scaled]] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -13,14 +14,17 @@ from spaces.exact.graph import Node, in_order
 from spaces.exact.intervals import Interval, power_of_two
 from spaces.exact.number import Real, as_real
 from spaces.exact.precision import at_precision, working_precision
+from spaces.exact.primitives import Primitive
 from spaces.exact.sources import Source
 from spaces.numerics import interval_arrays
 from spaces.numerics.interval_arrays import IntervalArray, NeedsArb, RectangleArray
 from spaces.numerics.rectangles import on_rectangles
 from spaces.symbolic.affine import is_constant
+from spaces.symbolic.products import Column
 
 Arithmetic: TypeAlias = Literal["interval", "ball", "box"]
 Summary = TypeVar("Summary")
+Value = TypeVar("Value")
 
 _LONG_TABLE = 100  # rows: from here on, NumPy repays its overhead
 _MAX_CANCELLED_BITS, _MAX_BULK_BITS = 4096, 192
@@ -34,6 +38,12 @@ class Constants:
         self._program = Program([x for x in numbers if x.rational is None])
         self.sources = [as_real(leaf) for leaf in self._program.leaves if isinstance(leaf.operation, Source)]
         self._cache: tuple[list[Interval], dict[tuple[str, int], Any]] = [], {}
+
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def of(column: Column) -> "Constants":
+        """Shared by all that read the column, so that it is rounded once for each precision."""
+        return Constants(column.values)
 
     def values(self, arithmetic: Arithmetic | Literal["spans"]) -> Any:
         """A list, or for "spans" two arrays."""
@@ -75,11 +85,13 @@ Columns: TypeAlias = Sequence[tuple[Real, Constants]]
 class Formulas:
     """Expressions in variables and columns. Each result is a list: by row, or of one if no column is in it."""
 
-    def __init__(self, outputs: Sequence[Real], variables: Sequence[Real], table: Columns = ()) -> None:
+    def __init__(
+        self, outputs: Sequence[Real], variables: Sequence[Real], table: Columns = (), share: bool = False
+    ) -> None:
         fixed: list[Node] = [node for node in in_order(outputs, is_constant) if not node.has_variables]
         self.constants = Constants([*map(as_real, fixed)])
         self.columns = [values for _, values in table]
-        self.program = Program(outputs, [*variables, *(name for name, _ in table), *fixed])
+        self.program = Program(outputs, [*variables, *(name for name, _ in table), *fixed], share=share)
         self._operations: dict[Arithmetic, list[Callable[..., Any]]] = {}
 
     def on(self, arithmetic: Arithmetic, inputs: Sequence[Any]) -> list[list[Any]]:
@@ -108,6 +120,21 @@ class Formulas:
             tight = [on_rectangles(step) if arithmetic == "box" else None for step in steps]
             self._operations[arithmetic] = [better or usual for better, usual in zip(tight, plain, strict=True)]
         return self._operations[arithmetic]
+
+    @cached_property
+    def sources(self) -> list[Real]:
+        """The constants in them that have to be refined."""
+        return [source for part in (self.constants, *self.columns) for source in part.sources]
+
+    def lifted(
+        self,
+        meaning: Callable[[Primitive], Callable[..., Value]],
+        lift: Callable[[Interval], Value],
+        inputs: Sequence[Value],
+    ) -> list[list[Value]]:
+        """As `on`, in another arithmetic: one with this meaning for each primitive, and for bounds on a constant."""
+        *columns, constants = ([*map(lift, part.values("interval"))] for part in (*self.columns, self.constants))
+        return self.run(self.by_row([*map(meaning, self.program.primitives)]), [*inputs, *columns, *constants])
 
     def by_row(self, operations: list[Callable[..., Any]]) -> list[Callable[..., Any]]:
         return [*map(_by_row, operations)] if self.columns else operations

@@ -5,7 +5,7 @@ lets 1 - x cancel as x tends to 1. Since each base is at least 1, any exponent m
 hold 0. Exponential decay is recorded as a power law, by e^(-c t) ≤ e^(-c) t^(-c).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from spaces.exact.intervals import (
 from spaces.exact.number import apply, variable
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
 from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, LOG_GAMMA, SINH
+from spaces.numerics.formulas import Constants, Formulas
 from spaces.numerics.integrand import interval_power
 from spaces.symbolic.derivatives import derivative
 
@@ -255,6 +256,24 @@ def on_growth(primitive: Primitive) -> Callable[..., Growth]:
         return _checked(values, found) or bounded(values, size)
 
     return evaluate
+
+
+def growth_of(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Growth]]:
+    """Of each formula, by row."""
+    size = len(inputs[0].orders)
+
+    def constants(numbers: Constants) -> list[Growth]:
+        pairs = zip(numbers.numbers, numbers.values("interval"), strict=True)
+        return [bounded(y, size) if x.rational is None else exactly(x.rational, size) for x, y in pairs]
+
+    operations = formulas.by_row([*map(on_growth, formulas.program.primitives)])
+    return formulas.run(operations, [*inputs, *map(constants, formulas.columns), *constants(formulas.constants)])
+
+
+def range_near(function: Formulas, end: fmpq, width: fmpq) -> Interval:
+    """Of a function of end + width / t. It is finite where intervals meet 0 × ∞, as in x log x near 0."""
+    side = Interval.around(end).hull(Interval.around(end + width))
+    return growth_of(function, [Growth(side, Interval.around(width), (fmpq(-1), NOUGHT), end)])[0][0].values
 
 
 @lru_cache(maxsize=64)

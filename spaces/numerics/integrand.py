@@ -26,16 +26,12 @@ class Integrand:
     def __init__(self, variables: Sequence[Real], factors: Sequence[Factor]) -> None:
         self.variables = variables
         self.factors = factors
-        self.table = [(c.variable, Constants(c.values)) for factor in self.factors for c in factor.columns]
+        self.table = [(c.variable, Constants.of(c)) for factor in self.factors for c in factor.columns]
         self.formulas = Formulas([factor.expression for factor in self.factors], variables, self.table)
         self.rows = max((len(factor.weights) for factor in self.factors), default=1)
         self.cost = (len(self.formulas.program) + len(self.factors)) * self.rows
-        self.sharp = [*map(_is_sharp, self.factors)]
+        self.sharp = [*map(is_sharp, self.factors)]
         self._common = [factor.common_weight for factor in factors]
-
-    @cached_property
-    def sources(self) -> list[Real]:
-        return [source for part in (self.formulas.constants, *self.formulas.columns) for source in part.sources]
 
     @cached_property
     def for_grids(self) -> tuple[Formulas, list[bool]]:
@@ -125,7 +121,7 @@ class Integrand:
         }
 
 
-def _is_sharp(factor: Factor) -> bool:
+def is_sharp(factor: Factor) -> bool:
     """Whether it may vary over many orders of magnitude, and so is best bounded through its logarithm."""
     if not factor.expression.has_variables:
         return False

@@ -5,7 +5,7 @@ the mean value theorem still holds for a first derivative. Higher derivatives th
 series is finite.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -21,6 +21,7 @@ from spaces.exact.polygamma import compose, derivative_of
 from spaces.exact.precision import with_terms
 from spaces.exact.primitives import NotSmooth, Primitive
 from spaces.exact.transcendental import analytic
+from spaces.symbolic.matrices import symmetric
 
 _Partial: TypeAlias = Callable[[Real, Real, Real], Real]  # of the operand x, the value y, and the slope of x
 
@@ -36,6 +37,14 @@ def derivative(expression: Real, variable: Real) -> Real:
             if total.rational != 0:
                 slopes[id(node)] = total
     return slopes.get(id(expression), real(0))
+
+
+def gradient(expression: Real, variables: Sequence[Real]) -> list[Real]:
+    return [derivative(expression, x) for x in variables]
+
+
+def hessian(expression: Real, variables: Sequence[Real]) -> list[list[Real]]:
+    return symmetric([gradient(slope, variables[: i + 1]) for i, slope in enumerate(gradient(expression, variables))])
 
 
 def _chain(node: Real, index: int, slope: Real) -> Real:

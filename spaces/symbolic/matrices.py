@@ -7,6 +7,7 @@ from flint import arb, fmpq
 
 from spaces.exact.number import Real, real
 
+Value = TypeVar("Value")
 Entry = TypeVar("Entry", fmpq, arb, Real)
 
 
@@ -30,6 +31,11 @@ def _is_zero(x: object) -> bool:
     return bool((x.rational if isinstance(x, Real) else x) == 0)
 
 
+def symmetric(lower: Sequence[Sequence[Value]]) -> list[list[Value]]:
+    """The matrix with this lower triangle."""
+    return [[lower[max(i, j)][min(i, j)] for j in range(len(lower))] for i in range(len(lower))]
+
+
 def is_negative_definite(matrix: Sequence[Sequence[arb]]) -> bool:
     """Whether every symmetric matrix within these balls is."""
     return all(pivot < 0 for pivot, _ in ldl(matrix))
@@ -47,4 +53,4 @@ def inverse(matrix: Sequence[Sequence[Real]]) -> list[list[Real]]:
     lower = [
         [sum((rows[k][i] * rows[k][j] / pivots[k] for k in axes[i:]), real(0)) for j in range(i + 1)] for i in axes
     ]
-    return [[lower[max(i, j)][min(i, j)] for j in axes] for i in axes]
+    return symmetric(lower)

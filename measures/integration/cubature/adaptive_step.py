@@ -19,7 +19,7 @@ from spaces.exact.intervals import NOTHING, ZERO, Interval, exponent_of, power_o
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Source
 from spaces.numerics.gauss_legendre import Planner, centre_and_radius, gauss_legendre, real_box, volume
-from spaces.numerics.log_taylor_bound import Expansion
+from spaces.numerics.log_density import Expansion
 
 Improvement: TypeAlias = Subregion | Term
 
@@ -89,8 +89,8 @@ def _improve(region: Subregion, demand: Demand) -> Sequence[Improvement]:
     mild, sharp = region.compiled.weighted.size_on([*map(acb, centre)])
     guess = (mild * sharp * volume(region.box)).mid()
     tolerance = demand.tolerance(region.bounds.width, guess if guess.is_finite() else ZERO, len(region.box))
-    derivatives = region.compiled.derivatives
-    expansion = Expansion(derivatives, centre, sharp) if derivatives and sharp.is_finite() else None
+    density = region.compiled.sharp_part
+    expansion = Expansion(density, centre, sharp) if density and sharp.is_finite() else None
     if expansion and not region.is_expanded and not region.bounds.magnitude < _LOOSE * guess:
         width, region = region.bounds.width, _expanded(region, expansion)
         if region.bounds.width > _LOOSE * max(demand.mass, guess):
@@ -161,7 +161,7 @@ def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, b
     most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else min(max(2 / 3, bits / 160), 16))
     if expansion and region.is_expanded:
         slopes = [
-            abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.gradient, region.box, strict=True)
+            abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.slopes, region.box, strict=True)
         ]
         if max(slopes) > 4 * most:  # no rule would do
             return cut(region, slopes.index(max(slopes)))

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from flint import arb, arb_poly, fmpq
+from flint import arb, fmpq
 
 from measures.integration.integral import Integral
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import ONE, WHOLE_LINE, Interval, power_of_two
+from spaces.exact.intervals import WHOLE_LINE, Interval, power_of_two
 from spaces.numerics.boxes import Side
 from spaces.numerics.formulas import Formulas
 from spaces.numerics.gauss_legendre import centre_and_radius
+from spaces.numerics.taylor import taylor_models
 from spaces.symbolic.derivatives import derivative
 from spaces.symbolic.guards import Guard
 
@@ -60,12 +61,8 @@ class Boundary:
 
     def _taylor_range(self, side: Side) -> Interval:
         """For a margin that is flat by cancellation, as x - tanh(x) is near 0."""
-        centre, radius = centre_and_radius(side)
-        at_centre = self._program.on_series(_TERMS, [arb(centre), ONE])
-        throughout = self._program.on_series(_TERMS + 1, [arb(centre, radius), ONE])
-        if at_centre is None or throughout is None:
-            return WHOLE_LINE
-        return Interval.around(arb_poly([*at_centre[0], throughout[0][-1]])(arb(0, radius)))
+        models = taylor_models(self._program.on_series, side.interval(), _TERMS)
+        return models[0].on(side.interval())[0] if models else WHOLE_LINE
 
     def _expand(self, point: Sequence[arb]) -> list[arb]:
         return [rows[0] for rows in self._with_slopes.on("ball", point)]

@@ -5,6 +5,7 @@ greatest L in the box. Newton's method looks for that, and steers the work, neve
 """
 
 from collections.abc import Callable, Sequence
+from operator import add, mul
 
 from flint import acb, arb, arb_mat, fmpq
 
@@ -16,6 +17,7 @@ from spaces.exact.transcendental import EXP
 from spaces.numerics.boxes import Side
 from spaces.numerics.gauss_legendre import volume
 from spaces.numerics.growth import NOUGHT, rational_above
+from spaces.numerics.log_density import GRADIENT, HESSIAN, VALUE, VALUE_AND_GRADIENT
 from tte.errors import DomainError
 
 _DECAY = 8  # asked of an infinite side, over a length equal to its distance from 0: it must beat the other factors
@@ -27,8 +29,8 @@ def tangent_bounds(part: ConcaveSplit, box: Sequence[Side], domain: Sequence[Sid
     if any(not side.is_bounded and not _is_tail(side) for side in box):
         return WHOLE_LINE
     point = _summit(part, box)
-    slopes, sides = part.derivatives.gradient(point), [side.interval() for side in box]
-    top, decay = Interval.around(part.derivatives.value(point)), list[fmpq]()
+    height, *slopes = part.concave.on_boxes(VALUE_AND_GRADIENT, [*map(acb, point)])
+    top, decay, sides = Interval.around(height), list[fmpq](), [side.interval() for side in box]
     for side, values, x, slope in zip(box, sides, point, slopes, strict=True):
         outward = rational_above(_outward(side) * slope)
         if outward is None or (not side.is_bounded and outward >= 0):
@@ -62,7 +64,7 @@ def _summit(part: ConcaveSplit, box: Sequence[Side]) -> list[arb]:
     least_gain = 0.1 if all(side.is_bounded for side in box) else 1e-4  # an infinite side needs the sign of its slope
 
     def height(point: Sequence[arb]) -> arb:
-        return (part.derivatives.value(point) + sum(tilt * x for tilt, x in zip(tilts, point, strict=True))).mid()
+        return sum(map(mul, tilts, point), part.concave.on_boxes(VALUE, [*map(acb, point)])[0]).mid()
 
     def moved(length: arb) -> list[arb]:
         return [min(max((x + length * dx).mid(), lo), hi) for x, dx, (lo, hi) in zip(point, step, limits, strict=True)]
@@ -70,7 +72,7 @@ def _summit(part: ConcaveSplit, box: Sequence[Side]) -> list[arb]:
     point = [min(max(((near[0] + near[-1]) / 2).mid(), lo), hi) for near, (lo, hi) in zip(ends, limits, strict=True)]
     best = height(point)
     for _ in range(_NEWTON_STEPS):
-        slopes = [(slope + tilt).mid() for slope, tilt in zip(part.derivatives.gradient(point), tilts, strict=True)]
+        slopes = [x.mid() for x in map(add, part.concave.on_boxes(GRADIENT, [*map(acb, point)]), tilts)]
         free = [k for k, x in enumerate(point) if x != (limits[k].hi if slopes[k] > 0 else limits[k].lo)]
         step = _newton_step(part, point, slopes, free)
         if not sum(slope * dx for slope, dx in zip(slopes, step, strict=True)) > least_gain:
@@ -91,8 +93,8 @@ def _inside(side: Side) -> Interval:
 
 def _newton_step(part: ConcaveSplit, point: list[arb], slopes: list[arb], free: list[int]) -> list[arb]:
     """In the free coordinates. A little damping keeps it finite where L is flat."""
-    hessian = dict(zip(part.derivatives.pairs, part.derivatives.hessian([*map(acb, point)]), strict=True))
-    matrix = arb_mat([[-hessian[min(j, k), max(j, k)].mid() for k in free] for j in free])
+    hessian = part.concave.square(part.concave.on_boxes(HESSIAN, [*map(acb, point)]))
+    matrix = arb_mat([[-hessian[j][k].mid() for k in free] for j in free])
     for row, k in enumerate(free):
         matrix[row, row] += matrix[row, row] * 1e-12 + abs(slopes[k]) / (16 + 16 * abs(point[k]))
     solution = matrix.solve(arb_mat(len(free), 1, [slopes[k] for k in free]), nonstop=True, algorithm="approx")

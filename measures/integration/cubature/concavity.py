@@ -20,8 +20,8 @@ from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRA
 from spaces.exact.transcendental import EXP, LOG_GAMMA
 from spaces.numerics.boxes import Side
 from spaces.numerics.formulas import Formulas
-from spaces.numerics.integrand import Integrand
-from spaces.numerics.log_taylor_bound import LogDerivatives
+from spaces.numerics.integrand import Integrand, is_sharp
+from spaces.numerics.log_density import LogDensity
 from spaces.symbolic.affine import is_constant
 from spaces.symbolic.products import Factor, Kind, merged
 from spaces.symbolic.rational import rational_constant
@@ -32,7 +32,7 @@ from tte.errors import DomainError
 class ConcaveSplit(NamedTuple):
     """An integrand as a product of two."""
 
-    derivatives: LogDerivatives  # of the log-concave one
+    concave: LogDensity
     rest: Integrand
 
 
@@ -112,10 +112,10 @@ def log_concave_part(integrand: Integrand, box: Sequence[Side]) -> ConcaveSplit 
         concave, rest = _sorted_out(_Curvature(integrand, box), integrand.factors)
     except DomainError:
         return None
-    if not any((part := Integrand(integrand.variables, concave)).sharp):
+    if not any(map(is_sharp, concave)):
         return None
     others = Integrand(integrand.variables, with_gamma_ratios(merged(rest)))
-    return ConcaveSplit(LogDerivatives(part, concave), others)
+    return ConcaveSplit(LogDensity(integrand.variables, concave), others)
 
 
 def _sorted_out(prover: _Curvature, factors: Sequence[Factor]) -> tuple[list[Factor], list[Factor]]:

@@ -21,7 +21,7 @@ from spaces.exact.precision import at_precision
 from spaces.numerics.boxes import Side
 from spaces.numerics.gauss_legendre import Sizes, centre_and_radius, volume
 from spaces.numerics.integrand import Integrand
-from spaces.numerics.log_taylor_bound import LogDerivatives
+from spaces.numerics.log_density import LogDensity
 from spaces.symbolic.products import Factor, Kind, merged
 from spaces.symbolic.regrouping import regrouped
 from spaces.symbolic.stirling import with_gamma_ratios
@@ -66,9 +66,9 @@ class CompiledIntegral:
         return Integrand(self.integral.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
 
     @cached_property
-    def derivatives(self) -> LogDerivatives | None:
+    def sharp_part(self) -> LogDensity | None:
         sharp = [*compress(self.weighted.factors, self.weighted.sharp)]
-        return LogDerivatives(self.weighted, sharp) if sharp else None
+        return LogDensity(self.integral.variables, sharp) if sharp else None
 
     @cached_property
     def log_concave(self) -> ConcaveSplit | None:
@@ -85,7 +85,7 @@ class CompiledIntegral:
     @cached_property
     def sources(self) -> list[Real]:
         """The constants in it that have to be refined."""
-        return [*self.weighted.sources, *(x for edge in self.boundaries for x in edge.margin.constants.sources)]
+        return [*self.weighted.formulas.sources, *(x for edge in self.boundaries for x in edge.margin.sources)]
 
 
 @frozen(eq=False)

@@ -16,7 +16,7 @@ from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE,
 from spaces.exact.number import Real, somewhere_in
 from spaces.numerics import growth
 from spaces.numerics.boxes import Side
-from spaces.numerics.formulas import Constants, Formulas
+from spaces.numerics.formulas import Constants
 from spaces.numerics.growth import NOUGHT, Growth
 from spaces.numerics.integrand import Integrand
 from spaces.symbolic.products import Column, Factor, Kind
@@ -59,7 +59,7 @@ def power_law_bounds(
     if decay:
         rates = (NOUGHT if box[k].is_bounded else -decay[k] * jacobians[k].offset for k in edges)
         jacobians.append(Growth(UNIT, Interval(ONE, ONE), (*[NOUGHT] * len(edges), *rates)))
-    product, exponents = _growth_of(integrand, inputs, size)
+    product, exponents = _growth_of_product(integrand, inputs, size)
 
     def bounds(trades: bool) -> Interval:
         factors = [*(growth.exponential(exponent, trades) for exponent in exponents), *jacobians]
@@ -75,7 +75,7 @@ def coarsened(table: Factor, count: int) -> Factor:
     """With neighbouring rows as one, whose data are intervals. Bounds on its absolute value hold for the table's."""
     if len(table.weights) <= count:
         return table
-    columns = [Constants(column.values).values("interval") for column in table.columns]
+    columns = [Constants.of(column).values("interval") for column in table.columns]
     groups = [
         [*group] for group in divide(count, sorted(range(len(table.weights)), key=lambda row: columns[0][row].lo))
     ]
@@ -105,20 +105,9 @@ def _substitution(side: Side, whole: Side, index: int, size: int) -> tuple[Growt
     return monomial(side.interval(), start, 1), growth.exactly(abs(start), size)
 
 
-def growth_of_rows(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Growth]]:
-    size = len(inputs[0].orders)
-
-    def constants(numbers: Constants) -> list[Growth]:
-        pairs = zip(numbers.numbers, numbers.values("interval"), strict=True)
-        return [growth.bounded(y, size) if x.rational is None else growth.exactly(x.rational, size) for x, y in pairs]
-
-    operations = formulas.by_row([*map(growth.on_growth, formulas.program.primitives)])
-    return formulas.run(operations, [*inputs, *map(constants, formulas.columns), *constants(formulas.constants)])
-
-
-def _growth_of(integrand: Integrand, inputs: Sequence[Growth], size: int) -> tuple[Growth, list[Growth]]:
+def _growth_of_product(integrand: Integrand, inputs: Sequence[Growth], size: int) -> tuple[Growth, list[Growth]]:
     """A product, and the exponents of its other factors."""
-    outputs = growth_of_rows(integrand.formulas, inputs)
+    outputs = growth.growth_of(integrand.formulas, inputs)
     product, exponents = growth.exactly(fmpq(1), size), list[Growth]()
     for factor, rows in zip(integrand.factors, outputs, strict=True):
         if factor.kind is Kind.EXPONENTIAL:

@@ -10,7 +10,7 @@ from spaces import exp, log, real, tan
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
 from spaces.exact.number import substitute, variable
-from spaces.numerics.asymptotic_arithmetic import on_magnitudes
+from spaces.numerics.log_density import VALUE, LogDensity
 from tte import DomainError
 
 X, Y = variable(), variable()
@@ -18,7 +18,7 @@ SMALL, LARGE = Interval(arb(0), arb(1 / 64)), Interval(arb(64), INFINITY)
 
 
 def magnitude(expression, x, y=LARGE):
-    return on_magnitudes(Program([expression], [X, Y], share=True), x, y)[0]
+    return LogDensity.of(expression, [X, Y]).on_magnitudes(VALUE, [x, y])[0]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from flint import acb, arb, fmpq
 
-from measures.integration.cubature.tails import growth_of_rows
 from spaces import atan, cosh, exp, expm1, log, log1p, log_gamma, maximum, pi, real, sin, sqrt
 from spaces.exact.evaluators import Program
 from spaces.exact.intervals import INFINITY, Interval
@@ -19,7 +18,7 @@ from spaces.numerics import ball_arrays, growth
 from spaces.numerics.formulas import Formulas
 from spaces.numerics.grids import sum_in_balls, sum_in_doubles
 from spaces.numerics.integrand import Integrand
-from spaces.numerics.log_taylor_bound import Expansion, LogDerivatives
+from spaces.numerics.log_density import Expansion, LogDensity
 from spaces.symbolic.products import Kind, factorise
 from spaces.symbolic.regrouping import regrouped
 from tte import DomainError
@@ -74,7 +73,7 @@ def test_growth_holds_at_every_point(mappings):
         inputs.append(growth.Growth(Interval.around(offset + scale).hull(far), Interval.around(scale), orders, offset))
     for expression in expressions(str(mappings), variables, 250):
         try:
-            bound = growth_of_rows(Formulas([expression], variables), inputs)[0][0]
+            bound = growth.growth_of(Formulas([expression], variables), inputs)[0][0]
         except DomainError:
             continue
         for ts in ((1, 1), (2, 50), (1000, 3), (10**6, 10**6)):
@@ -111,7 +110,7 @@ def test_the_taylor_bound_holds_and_is_tight():
     integrand = Integrand([p, q], factorise(product))
     centre = [arb(0.3), arb(0.3005)]
     expansion = Expansion(
-        LogDerivatives(integrand, compress(integrand.factors, integrand.sharp)),
+        LogDensity([p, q], compress(integrand.factors, integrand.sharp)),
         centre,
         integrand.size_on([*map(acb, centre)])[1],
     )

@@ -9,8 +9,9 @@ import pytest
 from measures import ModeOnBoundary, SeveralModes, SingularInformation, UnboundedDensity
 from spaces import exp, log, log_gamma, pi, real, sin, sqrt
 from spaces.exact.number import variable
+from spaces.numerics.log_density import LogDensity
 from spaces.numerics.maximise import Maximum
-from spaces.numerics.objective import GraphObjective
+from spaces.numerics.objective import DensityObjective
 from spaces.symbolic.reparametrisation import Chart
 from tests.measures.references import agrees
 from tte import LimitExceeded
@@ -22,7 +23,9 @@ LINE, POSITIVE, UNIT = (None, None), (0, None), (0, 1)
 def summit(function, *box):
     variables = [variable() for _ in box]
     chart = Chart.of(variables, [tuple(None if end is None else real(end) for end in side) for side in box])
-    return Maximum([GraphObjective(chart, chart.express(function(*variables)))], "f")
+    return Maximum(
+        [DensityObjective(chart, LogDensity.of(chart.express(function(*variables)), chart.coordinates))], "f"
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from spaces import above, atan, exp, log, log_gamma, sqrt
 from spaces.exact.number import variable
 from spaces.numerics.boxes import Side
 from spaces.numerics.integrand import Integrand
+from spaces.numerics.log_density import HESSIAN
 from spaces.symbolic.guards import Guard
 from spaces.symbolic.products import factorise
 from tests.measures.integration.cubature.building import UNIFORM, check, path_of
@@ -74,7 +75,7 @@ def test_what_is_called_log_concave_is(factor, left_over):
     assert left_over or not any(f.variables for f in part.rest.factors)
     draws = random.Random(1)
     for _ in range(20):
-        xx, xy, yy = part.derivatives.hessian([acb(draws.lognormvariate(0, 1)) for _ in range(2)])
+        xx, xy, yy = part.concave.on_boxes(HESSIAN, [acb(draws.lognormvariate(0, 1)) for _ in range(2)])
         assert not (xx > 0 or yy > 0 or xx * yy < xy * xy)
 
 

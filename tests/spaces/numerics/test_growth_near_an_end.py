@@ -3,12 +3,12 @@
 from fractions import Fraction as F
 
 import pytest
-from flint import arb
+from flint import fmpq
 
-from measures.moments.endpoint_asymptotics import values_near_end
 from spaces import exp, log, pi, real, sqrt
-from spaces.exact.evaluators import Program
 from spaces.exact.number import variable
+from spaces.numerics.formulas import Formulas
+from spaces.numerics.growth import range_near
 
 BOUNDED = [
     lambda s: -s * log(s),
@@ -26,9 +26,9 @@ UNBOUNDED = [log, lambda s: s * log(s) / s, lambda s: 1 / s + log(s), lambda s: 
 @pytest.mark.parametrize("function", BOUNDED + UNBOUNDED)
 def test_the_bounds_hold_and_are_finite_only_if_they_should_be(function, end):
     unknown = variable()
-    program = Program([function(1 - unknown if end else unknown)], [unknown])
+    program = Formulas([function(1 - unknown if end else unknown)], [unknown])
     for bits in (2, 5, 30):
-        values = values_near_end(program, end, arb(2) ** -bits).enclosure()
+        values = range_near(program, fmpq(end), fmpq(1 - 2 * end, 2**bits)).enclosure()
         for further in (0, 1, 3, 50):
             truth = function(real(F(1, 2 ** (bits + further)))).enclose(relative=1e-10)
             assert values.lo <= truth.hi
