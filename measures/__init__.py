@@ -41,7 +41,7 @@ from measures.valuation import (
     Valuation,
 )
 from measures.witness import NotExchangeable, Witness
-from spaces.numerics.irregular_modes import (
+from spaces.numerics.diagnosis import (
     IrregularMode,
     ModeOnBoundary,
     SeveralModes,

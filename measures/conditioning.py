@@ -112,7 +112,7 @@ class Updated(Sampled):
         results = exploration.finished_soon()
         if results is None or len(results) != 1 or not isinstance(results[0].value, Real):
             return None
-        theta, (path, *others) = affine_form(results[0].value), without_splines(results[0].weight)
+        theta, (path, *others) = affine_form(results[0].value), without_splines(results[0].path)
         if others or not theta or len(path.draws) != 1 or theta.coefficients.keys() != path.draws.keys():
             return None
         integral, (slope,), (draw,) = integral_of(path), theta.coefficients.values(), path.plain_draws
@@ -164,7 +164,7 @@ def joint_likelihood(
 def _in_one_dimension(likelihood: Callable[[Any], Likelihood]) -> Callable[[Any], Real]:
     dimensions = set()
 
-    def weight(parameter: Any) -> Real:
+    def path(parameter: Any) -> Real:
         value, dimension = likelihood(parameter)
         if value.rational != 0:
             dimensions.add(dimension)
@@ -172,4 +172,4 @@ def _in_one_dimension(likelihood: Callable[[Any], Likelihood]) -> Callable[[Any]
             raise BadInput("a model with atoms at some parameters and densities at others needs a prior with a sampler")
         return value
 
-    return weight
+    return path

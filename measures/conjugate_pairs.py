@@ -13,9 +13,9 @@ from measures.rules.history import Empirical, History
 from measures.rules.normal_form import is_atomless, parts_of
 from measures.rules.observations import one_of
 from measures.rules.parametric import Parametric
-from measures.rules.probes import probes
 from measures.rules.protocols import Rule, SolvedRule, predict
 from measures.rules.support import is_surely_positive
+from measures.rules.swap_test import probes
 from spaces import Real, sqrt
 
 __all__ = ["CONJUGATE_PAIRS"]

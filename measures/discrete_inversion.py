@@ -41,7 +41,7 @@ class Cut(NamedTuple):
 
 
 def _units(end: arb) -> int:
-    """Rounded down."""
+    """The number in fixed point, rounded down."""
     mantissa, exponent = end.man_exp()
     shift = int(exponent) + _DIGITS
     return int(mantissa) << shift if shift >= 0 else int(mantissa) >> -shift
@@ -102,7 +102,7 @@ class Level:
 
 
 def last_count_that(holds: Callable[[int], bool], near: Real) -> int:
-    """Of a property that holds up to some count, and is taken to hold at 0: gallop out from a guess, then bisect."""
+    """The last count with a property that holds from 0 up to some count: gallop out from a guess, then bisect."""
     guess = rough_bounds(near).lo
     start = _units(guess) >> _DIGITS if 0 < guess < 1e300 else 0
     stride = 1 + math.isqrt(start)

@@ -24,12 +24,11 @@ from measures.distributions.independent import ProductMeasure
 from measures.distributions.independent import ProductMeasure as ProductSpace
 from measures.distributions.location_scale import InfiniteLikelihood
 from measures.distributions.mixtures import Mixture
-from measures.execution.expectations import as_expression
+from measures.execution.exploration import Reweighting
 from measures.execution.outcomes import Outcome
 from measures.execution.path_tree import PathTree
-from measures.execution.point_masses import lies_at
-from measures.execution.reweighting import Reweighting
-from measures.execution.sampled import Sampled
+from measures.execution.sampled import Sampled, as_expression
+from measures.execution.symbolic_tape import lies_at
 from measures.integration.integrate import integrate
 from measures.integration.paths import Draw, SymbolicPath, extent, without_splines
 from measures.integration.polytope_rule import exact_mass
@@ -48,11 +47,10 @@ from spaces.exact.refining import refine_for
 from spaces.exact.sources import Aim, Bounds
 from spaces.exact.transcendental import EXP
 from spaces.symbolic.derivatives import derivative
-from spaces.symbolic.guards import Guard
 from spaces.symbolic.inverses import INCREASING
 from spaces.symbolic.logarithms import multiplicands
 from spaces.symbolic.rational import rational_constant, vanishes
-from spaces.symbolic.signs import range_of
+from spaces.symbolic.signs import Guard, range_of
 from spaces.values import is_number
 from tte.errors import DomainError
 from tte.space import Space
@@ -122,7 +120,7 @@ class _Derived(Explicit):
 
         def has_no_end_in_sight() -> bool:
             is_long = self._explored.runs > _FIRST_RUNS
-            return is_long and (exploration.stages[-1].rest_rank < -_EFFORT or self._has_only_atoms())
+            return is_long and (exploration.stages[-1].rest_priority < -_EFFORT or self._has_only_atoms())
 
         explore(self._explored, has_no_end_in_sight)
         return not exploration.stages[-1].rest and not any(run.recording for run in finished_runs(self._explored))
@@ -131,7 +129,7 @@ class _Derived(Explicit):
         return all(is_atom(run) or (run.recording and _is_certain(run)) for run in finished_runs(self._explored))
 
     def _unless_zero(self, mass: Real, aim: Aim) -> Bounds:
-        """A mass is the likelihood, whatever the later runs are, unless it is zero. Then they must all be seen."""
+        """Bounds on a mass, which is the likelihood whatever the later runs are, unless it is zero."""
         for known in refine_for(aim, mass):
             while known.hi <= 0 and not self._explored.exploration.is_over:
                 yield from self._explored.exploration.advance()
@@ -142,11 +140,11 @@ class _Derived(Explicit):
 
 def _is_certain(run: Outcome) -> bool:
     """Whether its result, an object of the user's, holds no continuous draw and reads no tape."""
-    return not run.weight.draws and not (run.recording and run.recording.is_lazy)
+    return not run.path.draws and not (run.recording and run.recording.is_lazy)
 
 
 def _is_discrete(law: Valuation) -> bool:
-    """By declaration: a space that is inferred from some runs proves nothing."""
+    """Whether the law is declared discrete. A space that is inferred from some runs proves nothing."""
     if isinstance(law, (Weighed, Conditioned)):
         return _is_discrete(law.source)
     if isinstance(law, Mapped):
@@ -178,7 +176,7 @@ def _has_form_of(value: Any, other: Any) -> bool:
 
 
 def _without_kinks(value: Any) -> Any:
-    """On the side of each kink that this run is on."""
+    """The value with each abs, min and max replaced by the branch that this run is on."""
     if isinstance(value, (tuple, list)):
         return tuple(map(_without_kinks, value))
     while isinstance(value, Real):
@@ -220,30 +218,30 @@ class _Disintegration:
             others = (self._limit(observation, direction) for direction in directions)
             value = maximum(value, *(other.value for other in others if other.dimension == dimension))
         is_plain = self._is_whole or value.rational == 0
-        return Likelihood(value if is_plain else value / _mass([run.weight for run in self._runs]), dimension)
+        return Likelihood(value if is_plain else value / _mass([run.path for run in self._runs]), dimension)
 
     def _limit(self, observation: Any, direction: Sequence[int]) -> Likelihood:
-        """As the continuous coordinates tend to the observation from this direction."""
+        """The likelihood as the continuous coordinates tend to the observation from this direction."""
         found: dict[int, list[SymbolicPath]] = {}
-        for place, (value, weight, _, _) in enumerate(self._runs):
+        for place, (value, path, _, _) in enumerate(self._runs):
             if not _has_form_of(value, observation):
                 continue
             coordinates = zip(_coordinates(value), _coordinates(observation), self._ys, direction, strict=False)
-            fixed, free = map(list, partition(partial(_is_drawn, weight), coordinates))
+            fixed, free = map(list, partition(partial(_is_drawn, path), coordinates))
             if all(is_number(x[1]) for x in free) and lies_at(tuple(x[1] for x in fixed))(tuple(x[0] for x in fixed)):
                 if free and place not in self._solutions:
                     equations = [(x, y) for x, _, y, _ in free]
-                    parts = (_Solution(part) for part in without_splines(weight))
+                    parts = (_Solution(part) for part in without_splines(path))
                     self._solutions[place] = [solution for part in parts for solution in _solved(part, equations)]
                 point = [(y, real(seen), step) for _, seen, y, step in free]
-                weights = (self._at(solution, point) for solution in self._solutions[place]) if free else [weight]
-                found.setdefault(len(free), []).extend(filter(None, weights))
+                paths = (self._at(solution, point) for solution in self._solutions[place]) if free else [path]
+                found.setdefault(len(free), []).extend(filter(None, paths))
         *lower, last = sorted(found) or [0]
         dimension = next((dimension for dimension in lower if _mass(found[dimension]) > 0), last)
         return Likelihood(_mass(found.get(dimension, [])), dimension)
 
     def _at(self, solution: _Solution, point: Sequence[tuple[Real, Real, int]]) -> SymbolicPath | None:
-        """None if the observation is outside its range."""
+        """The solution's path at the observation, or None if that is outside its range."""
         draws, guards = solution.run.draws, []
 
         def there(number: Real) -> Real:
@@ -272,19 +270,19 @@ class _Disintegration:
 
 
 def _directions(size: int) -> Iterator[Sequence[int]]:
-    """Into each orthant of the first few coordinates, and to either side of a diagonal."""
+    """Directions into each orthant of the first few coordinates, and to either side of a diagonal."""
     for signs in product((1, -1), repeat=min(size, 4)):
         lengths = range(1, size + 1)
         for order in dict.fromkeys((lengths, lengths[::-1])):
             yield [*map(mul, cycle(signs), order)]
 
 
-def _is_drawn(weight: SymbolicPath, coordinate: Sequence[Any]) -> bool:
-    return isinstance(coordinate[0], Real) and not symbols_in(coordinate[0]).isdisjoint(weight.draws)
+def _is_drawn(path: SymbolicPath, coordinate: Sequence[Any]) -> bool:
+    return isinstance(coordinate[0], Real) and not symbols_in(coordinate[0]).isdisjoint(path.draws)
 
 
 def _solved(solution: _Solution, equations: Sequence[tuple[Real, Real]]) -> Iterator[_Solution]:
-    """Each equation x = y takes the place of one draw, whose density at the root gains the factor |du/dy|."""
+    """The solutions in which each equation x = y replaces a draw u, whose density at the root gains |du/dy|."""
     run = solution.run
     if not equations:
         yield solution
@@ -325,7 +323,7 @@ def _solvable(draws: Sequence[Draw], equations: Sequence[tuple[Real, Real]]) -> 
 
 
 def _roots(x: Real, u: Real, y: Real, others: Mapping[Symbol, Draw]) -> list[_Root] | None:
-    """Of x = y, for u. None if the operations between them cannot be undone one by one."""
+    """The roots of x = y in u. None if the operations between them cannot be undone one by one."""
 
     def varies(number: Real) -> bool:
         return not symbols_in(number).isdisjoint(others)
@@ -382,32 +380,32 @@ def _inverse(x: Real, index: int, y: Real, y_varies: bool) -> list[_Root] | None
     return None
 
 
-def _mass(weights: list[SymbolicPath]) -> Real:
-    """It may hold the variables of the run in which the model is called."""
-    plain, bound = map(list, partition(lambda weight: weight.has_free_variables or not weight.draws, weights))
+def _mass(paths: list[SymbolicPath]) -> Real:
+    """The mass of the paths. It may hold the variables of the run in which the model is called."""
+    plain, bound = map(list, partition(lambda path: path.has_free_variables or not path.draws, paths))
     return integrate(plain) + as_expression([*map(_in_closed_form, bound)])
 
 
-def _in_closed_form(weight: SymbolicPath) -> SymbolicPath:
-    """Without its draws, if each guard is monotone in one of them, so that it only cuts that one's range."""
-    draws = weight.plain_draws
-    numbers = [weight.factor, *(draw.law.density(real(1) / 2) for draw in draws)]
-    held = [[draw for draw in draws if depends_on(guard.margin, draw.variable)] for guard in weight.guards]
-    if len(draws) < len(weight.draws) or any(depends_on(x, draw.variable) for x in numbers for draw in draws):
-        if any(held) or exact_mass(weight._replace(guards=())) is None:
+def _in_closed_form(path: SymbolicPath) -> SymbolicPath:
+    """The path without its draws, if each guard is monotone in one of them, and so only cuts its range."""
+    draws = path.plain_draws
+    numbers = [path.factor, *(draw.law.density(real(1) / 2) for draw in draws)]
+    held = [[draw for draw in draws if depends_on(guard.margin, draw.variable)] for guard in path.guards]
+    if len(draws) < len(path.draws) or any(depends_on(x, draw.variable) for x in numbers for draw in draws):
+        if any(held) or exact_mass(path._replace(guards=())) is None:
             raise _refusal(_AN_INTEGRAL)
-        return weight
+        return path
     if any(len(own) > 1 for own in held):
         raise _refusal(_AN_INTEGRAL)
     masses = (
-        _mass_of(draw, [x.margin for x, own in zip(weight.guards, held, strict=True) if draw in own]) for draw in draws
+        _mass_of(draw, [x.margin for x, own in zip(path.guards, held, strict=True) if draw in own]) for draw in draws
     )
-    outer = tuple(guard for guard, own in zip(weight.guards, held, strict=True) if not own)
-    return SymbolicPath({}, outer, math.prod(masses, start=weight.factor))
+    outer = tuple(guard for guard, own in zip(path.guards, held, strict=True) if not own)
+    return SymbolicPath({}, outer, math.prod(masses, start=path.factor))
 
 
 def _mass_of(draw: Draw, margins: Sequence[Real]) -> Real:
-    """Of the values of a draw at which all the margins are positive."""
+    """The probability of the values of a draw at which all the margins are positive."""
     u, low, high = draw.variable, draw.low, draw.high
     for margin in margins:
         nodes = (node for node in in_order([margin]) if node.operands and depends_on(as_real(node.operands[-1]), u))

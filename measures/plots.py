@@ -203,7 +203,7 @@ def _as_floats(bounds: Sequence[Enclosure]) -> tuple[Floats, Floats]:
 
 
 def _between_points(bounds: Sequence[Enclosure]) -> tuple[Floats, Floats]:
-    """From bounds on a nondecreasing function at each grid point, to bounds on it across each gap."""
+    """Bounds on a nondecreasing function across each gap of a grid, from those at its points."""
     lower, upper = _as_floats(bounds)
     return np.maximum.accumulate(lower)[:-1], np.minimum.accumulate(upper[::-1])[::-1][1:]
 

@@ -81,7 +81,7 @@ class Tape:
         return self._buffer >> self._buffered & 1
 
     def _bits(self, length: int) -> int:
-        """As that many calls of `bit` would give, first bit highest."""
+        """The number that so many calls of `bit` would spell, first bit highest."""
         if length > self._buffered:
             blocks = [self._next_block() for _ in range(-((self._buffered - length) // _BLOCK_BITS))]
             added = _BLOCK_BITS * len(blocks)

@@ -31,7 +31,7 @@ class Valuation(Protocol):
     def space(self) -> Space[Any, Any]: ...
 
     def lower_mass(self, open_set: Open[Any, Any], effort: int, /) -> Fraction:
-        """Always returns, never exceeds the mass, and tends to it as effort grows."""
+        """A lower bound on the mass, which tends to it as effort grows. It always returns."""
 
 
 # A method below may return None to decline, and then the next route is taken. Their answers are lazy: no call refines.
@@ -82,7 +82,7 @@ class Likelihood(NamedTuple):
 @runtime_checkable
 class Dominated(Protocol):
     def likelihood(self, observation: Any, /) -> Likelihood | None:
-        """Of a canonical value, in the least dimension in which it is not plainly zero. It may compare variables."""
+        """The mass or density at a canonical value, in the least dimension where it is not plainly zero."""
 
 
 @runtime_checkable

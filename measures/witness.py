@@ -12,7 +12,7 @@ __all__ = ["NotExchangeable", "Witness"]
 
 @frozen(eq=False)
 class Witness:
-    """After the `history`, `first` then `second` has the likelihood `forward`, and the other order has `backward`."""
+    """The likelihoods after `history` of `first` then `second` (`forward`), and of the other order (`backward`)."""
 
     history: Collection[object]
     first: object

@@ -91,7 +91,7 @@ class Finite(Discrete[Label]):
         return 1 + place
 
     def place_of(self, value: object) -> int | None:
-        """Of the label that is the same observation."""
+        """The index of the label that is the same observation."""
         value = canonical(value)
         with suppress(KeyError, TypeError):
             return self._places[key_of(value)]

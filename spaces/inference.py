@@ -21,7 +21,7 @@ class KnowsItsSpace(Protocol):
 
 
 def infer_space(values: Sequence[Any]) -> Space[Any, Any]:
-    """From a few values, which need not be all that can occur: so the space is never a finite one."""
+    """The space of a few values. They need not be all that can occur, so it is never a finite one."""
     values = [*map(canonical, values)]
     if values and isinstance(values[0], KnowsItsSpace):
         return values[0].home_space()

@@ -90,7 +90,7 @@ class _OneSided:
         return self.__add__(other)
 
     def __mul__(self, factor: Numeric) -> Self:
-        """By a positive number."""
+        """The product with a positive number."""
         if not is_number(factor):
             return NotImplemented
         if not (scale := real(factor)) > 0:
@@ -139,7 +139,7 @@ class LowerReal(_OneSided):
 
     @staticmethod
     def supremum(term: "Callable[[int], LowerReal | Number]") -> "LowerReal":
-        """Of term(0), term(1), …"""
+        """The supremum of term(0), term(1), …"""
         return LowerReal._tightest_of(term)
 
     def exceeds(self, threshold: "UpperReal | Number") -> Semidecision:
@@ -164,7 +164,7 @@ class UpperReal(_OneSided):
 
     @staticmethod
     def infimum(term: "Callable[[int], UpperReal | Number]") -> "UpperReal":
-        """Of term(0), term(1), …"""
+        """The infimum of term(0), term(1), …"""
         return UpperReal._tightest_of(term)
 
     def is_below(self, threshold: "LowerReal | Number") -> Semidecision:

@@ -75,7 +75,7 @@ class OpenSet(Generic[Point]):
 
     @staticmethod
     def union(member: "Callable[[int], OpenSet[Point]]") -> "OpenSet[Point]":
-        """Of member(0), member(1), …"""
+        """The union of member(0), member(1), …"""
         member = handed_over_unless_in_a_run(member)
         return OpenSet(lambda point: Semidecision.exists(lambda n: member(n).contains(point)))
 
@@ -95,7 +95,7 @@ class HasEvents(Protocol):
     """A space whose open sets translate to and from the events that closed forms understand."""
 
     def event_of(self, open_set: Open[Any, Any], /) -> Predicate[Any]:
-        """Exactly the same points."""
+        """The event with exactly the same points."""
 
     def interior(self, event: Predicate[Any], effort: int, /) -> Open[Any, Any] | None:
         """A subset of the event that grows to its interior with effort. None if the event is a bare predicate."""

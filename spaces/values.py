@@ -46,7 +46,7 @@ def canonical(value: Any) -> Any:
 
 
 def key_of(value: object) -> Hashable:
-    """For a canonical value: equal keys prove equal values. Raises `TypeError` if the value has no key."""
+    """A key for a canonical value: equal keys prove equal values. Raises `TypeError` if the value has none."""
     if isinstance(value, Real):
         if value.rational is None:
             return shape_of(value)

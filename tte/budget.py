@@ -31,7 +31,7 @@ _GRACE_SECONDS = 0.25  # an interrupted step loses its work, so let a nearly fin
 
 @frozen
 class Budget:
-    """At most `seconds` of wall time, and at most `steps` steps, which is the same on every machine."""
+    """A limit of `seconds` of wall time, and of `steps` steps, which are the same on every machine."""
 
     seconds: float = DEFAULT_SECONDS
     steps: int | None = None
@@ -101,7 +101,7 @@ def setting(variable: ContextVar[Setting], value: Setting, work: Callable[[], Re
 
 
 def seconds_left() -> float:
-    """Until the current call's deadline. Consult it before a long call into C, which nothing can interrupt."""
+    """The time to the current call's deadline. Consult it before a long call into C, which nothing interrupts."""
     return context().deadline - time.monotonic()
 
 
@@ -122,7 +122,7 @@ def budget_was_chosen() -> bool:
 
 
 def within_budget(work: Callable[[], Result], what: str) -> Result:
-    """For one call that cannot be taken in steps. Outside any budget, it gets a minute or that of `with budget`."""
+    """Make one call that cannot be taken in steps. Outside any budget, it gets a minute or that of `with budget`."""
     if is_watched():
         return work()
     seconds = context().decisions.seconds if budget_was_chosen() else DEFAULT_SECONDS

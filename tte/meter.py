@@ -19,7 +19,7 @@ _METER = _Meter()
 
 
 def work_done() -> int:
-    """By this thread, since it began."""
+    """The work that this thread has done since it began."""
     return _METER.spent
 
 

@@ -20,7 +20,7 @@ def show_progress(wanted: bool) -> None:
 
 
 class Progress:
-    """For one budgeted call, of which only the outermost is shown."""
+    """The bar of one budgeted call. Only the outermost is shown."""
 
     __slots__ = ("_bar", "_due", "_seconds", "_started")
     is_wanted = True

@@ -30,11 +30,11 @@ _raise_in = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_ulong, ctypes.py_object)(
 
 
 class Overdue(BaseException):
-    """Not an `Exception`, so that a user's `except Exception` lets it through."""
+    """The signal that ends an overdue step. It is no `Exception`, so a user's `except Exception` lets it through."""
 
 
 class _Watchdog:
-    """It has no lock, as Ctrl-C under a debugger can leave one held: each side writes its mark, then reads."""
+    """The interrupting thread. It has no lock, which Ctrl-C could leave held: each side writes a mark, then reads."""
 
     def __init__(self) -> None:
         self.calls = 0
@@ -128,7 +128,7 @@ def is_watched() -> bool:
 
 
 def delicately(work: Callable[[], None]) -> None:
-    """For work that an interrupt would ruin, such as a step of a user's generator: it gets longer, or is not begun."""
+    """Do work that an interrupt would ruin, such as a step of a user's generator: it gets longer, or is not begun."""
     thread = threading.get_ident()
     if thread in _WATCHDOG.delicate:
         return work()

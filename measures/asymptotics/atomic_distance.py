@@ -5,7 +5,7 @@ from typing import Any
 
 import measures.summaries as summaries
 from measures.densities.reading import (
-    atom_weights,
+    atom_masses,
     explore_the_bulk,
     explored,
     finished_runs,
@@ -26,7 +26,7 @@ from spaces.values import is_number
 
 
 def atomic(valuation: Valuation) -> PathTree | None:
-    """Its runs, if all those seen end in an atom."""
+    """The law's runs, if all those seen end in an atom."""
     if not isinstance(valuation, Samples):
         return None
     law = explored(valuation)
@@ -43,7 +43,7 @@ def variation_over_atoms(p: Valuation, q: Valuation) -> Real | None:
     mass_at = _point_masses(other)
 
     def so_far() -> tuple[Real, Real]:
-        masses = [(value, weight / normaliser(law)) for value, weight in atom_weights(law)]
+        masses = [(value, weight / normaliser(law)) for value, weight in atom_masses(law)]
         return 1 - total(minimum(mass, mass_at(x)) for x, mass in masses), 1 - total(mass for _, mass in masses)
 
     def bounds(aim: Aim) -> Bounds:
@@ -58,9 +58,9 @@ def variation_over_atoms(p: Valuation, q: Valuation) -> Real | None:
 
 
 def _point_masses(valuation: Valuation) -> Callable[[Any], Real]:
-    """From a table if there is one: asking a sampler about each of its values would run it on all the others."""
+    """The mass of each point, from a table if possible: a sampler would be run on all its values for each."""
     law = atomic(valuation)
-    atoms = atom_weights(law) if law and not law.exploration.stages[-1].rest else []
+    atoms = atom_masses(law) if law and not law.exploration.stages[-1].rest else []
     table = dict(atoms) if atoms and all(is_exact(value) for value, _ in atoms) else None
 
     def mass_at(x: Any) -> Real:

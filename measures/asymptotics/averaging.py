@@ -1,4 +1,4 @@
-"""The landscape θ ↦ E g(Y, θ), when no algebra separates Y from θ.
+"""The objective θ ↦ E g(Y, θ), when no algebra separates Y from θ.
 
 At a point, its value and gradient are integrals. Over a box, it and its derivatives are bounded coarsely, by cutting
 the range of Y into cells of known mass. Krawczyk's operator needs no more: coarse curvature only slows it down.
@@ -37,19 +37,19 @@ class Part(NamedTuple):
     draws: Sequence[tuple[Real, Ends]]
     average: Callable[[Real], Real]
     """The integral, over this part, of an expression in the draws."""
-    weight: tuple[SymbolicPath, Real] | None
+    path: tuple[SymbolicPath, Real] | None
     """With its normaliser, if the draws have densities."""
 
     def times(self, share: Real) -> "Part":
-        weight = self.weight and (self.weight[0], self.weight[1] / share)
-        return self._replace(average=lambda term: share * self.average(term), weight=weight)
+        path = self.path and (self.path[0], self.path[1] / share)
+        return self._replace(average=lambda term: share * self.average(term), path=path)
 
 
 class _Term:
     def __init__(self, part: Part, expression: Real, coordinates: Sequence[Real]) -> None:
-        if part.weight is None or len(part.draws) != 1:
+        if part.path is None or len(part.draws) != 1:
             raise LimitExceeded("outside an exponential family, the truth must be finite or take one continuous draw")
-        self.average, (self._weight, self._normaliser) = part.average, part.weight
+        self.average, (self._path, self._normaliser) = part.average, part.path
         self.value_and_gradient = [expression, *gradient(expression, coordinates)]
         self._compiled = LogDensity.of(expression, coordinates, [part.draws[0][0]])
         self._cells: dict[int, list[tuple[Interval, Interval]]] = {}
@@ -57,7 +57,7 @@ class _Term:
     def cells(self, count: int) -> list[tuple[Interval, Interval]]:
         """Ranges of the draw, with their masses."""
         if count not in self._cells:
-            (draw,) = self._weight.draws.values()
+            (draw,) = self._path.draws.values()
             assert isinstance(draw, Draw)
             extent = extent_of((draw.low, draw.high))
             levels = (real(k * k * (3 * count - 2 * k)) / count**3 for k in range(1, count))  # finer in the tails
@@ -70,7 +70,7 @@ class _Term:
         return self._cells[count]
 
     def _cell(self, draw: Draw) -> tuple[Interval, Interval]:
-        mass = (integrate([self._weight.with_draw(draw)]) / self._normaliser).at(40)
+        mass = (integrate([self._path.with_draw(draw)]) / self._normaliser).at(40)
         return extent_of((draw.low, draw.high)), Interval.between(mass.lo, mass.hi).meet(UNIT)
 
     def over(self, orders: Orders, box: Box) -> list[Interval]:
@@ -84,7 +84,7 @@ class _Term:
 
 
 class Averaged:
-    """A plain landscape, plus the averages of some expressions over parts of the truth."""
+    """A plain objective, plus the averages of some expressions over parts of the truth."""
 
     def __init__(self, plain: DensityObjective, entangled: Sequence[tuple[Part, Real]]) -> None:
         self.chart, self._plain, self._bits = plain.chart, plain, 0

@@ -37,6 +37,8 @@ _ORDER = 6
 
 
 class _Segment(NamedTuple):
+    """A cell of the line, with the cost of either choice for it."""
+
     side: Interval
     costs: tuple[arb, arb]
     """Of leaving it out, and of putting it in."""
@@ -88,7 +90,7 @@ class _Overlap:
         return h and log_q and [*h, [*map(operator.add, *h, *log_q)], *log_q]
 
     def _by_taylor(self, side: Interval, forms: Sequence[TaylorModel]) -> list[Interval] | None:
-        """None once a fresh expansion would do much better."""
+        """Bounds from the models of a larger cell, or None once fresh ones would do much better."""
         found = [form.on(side) for form in forms]
         h, remainder = found[0]
         return [bounds for bounds, _ in found] if 4 * remainder < h.width or not h.lo < 0 < h.hi else None
@@ -124,6 +126,8 @@ class Excess:
 
 
 class Comparison:
+    """Two densities on the line, side by side."""
+
     def __init__(self, valuations: Sequence[Valuation], first: Density, second: Density) -> None:
         self._densities, self._alone, self._overlaps = (first, second), NOWHERE, []
         for (ends,), p, q in side_by_side(first, second):
@@ -137,7 +141,7 @@ class Comparison:
         return sharpen_constants(self._densities, sources, bits, aim)
 
     def excess(self, goal: arb) -> Steps[Excess]:
-        """The slack meets the goal, unless the constants are too blurred for that."""
+        """The set A. Its slack meets the goal, unless the constants are too blurred for that."""
         region, slack, share = self._alone, ZERO, (goal / (2 * len(self._overlaps) or 1)).mid()
         for overlap in self._overlaps:
             cells = yield from _partition(overlap, share)

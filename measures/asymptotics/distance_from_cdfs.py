@@ -10,7 +10,7 @@ from typing import NamedTuple
 from flint import arb
 
 import measures.summaries as summaries
-from measures.densities.reading import atom_weights, explore_the_bulk, explored, finished_runs
+from measures.densities.reading import atom_masses, explore_the_bulk, explored, finished_runs
 from measures.valuation import Samples, Valuation
 from spaces import Real, above, below, real
 from spaces.exact import intervals
@@ -67,11 +67,11 @@ def largest_gap(p: Valuation, q: Valuation) -> Real:
     return streamed(bounds, UNIT)
 
 
-def _gaps(left: _Sample, right: _Sample, width: arb, aim: Aim, patience: int) -> Steps[tuple[arb, arb]]:
+def _gaps(left: _Sample, right: _Sample, width: arb, aim: Aim, step_limit: int) -> Steps[tuple[arb, arb]]:
     """A gap that is reached at an end of the step, and one that is not exceeded inside it."""
     known = []
     for value in (*left.values[2:], *right.values[:2]):
-        known.append((yield from narrow(value, width, steps=patience, aim=aim)).meet(UNIT))
+        known.append((yield from narrow(value, width, steps=step_limit, aim=aim)).meet(UNIT))
     f_left, g_left, f_right, g_right = known
     reached = max(intervals.absolute(intervals.subtract(f, g)).lo for f, g in ((f_left, g_left), (f_right, g_right)))
     return reached, max(intervals.subtract(f_right, g_left).hi, intervals.subtract(g_right, f_left).hi)
@@ -94,4 +94,4 @@ def _atoms(valuation: Valuation) -> list[Real]:
     for run in finished_runs(law):
         if not run.recording and not is_number(run.value):
             raise BadInput(f"the Kolmogorov distance is between laws of numbers, but one value is {run.value!r}")
-    return [real(value) for value, _ in atom_weights(law)]
+    return [real(value) for value, _ in atom_masses(law)]

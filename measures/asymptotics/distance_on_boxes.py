@@ -124,7 +124,7 @@ def _cell(densities: tuple[DensityObjective | None, DensityObjective], box: Box,
 
 
 def _guess(loss: arb, cuts: int) -> arb:
-    """Capped more tightly with depth, so that a box with no finite bound cannot starve the others."""
+    """The loss as a priority. It is capped by depth, so that a box with no finite bound cannot starve the others."""
     return min(up(loss), power_of_two(-cuts // 8) if not loss.is_finite() else ONE)
 
 
@@ -136,7 +136,7 @@ def _range(log: DensityObjective | None, box: Box) -> Interval:
 
 
 def _plane(log: DensityObjective | None, box: Box) -> _Plane:
-    """By Taylor's theorem for exp(ℓ), whose Hessian is exp(ℓ) (∇ℓ ∇ℓᵀ + ∇²ℓ). The ranges of ℓ and ∇ℓ come likewise."""
+    """The plane for exp(ℓ), by Taylor's theorem: its Hessian is exp(ℓ) (∇ℓ ∇ℓᵀ + ∇²ℓ)."""
     hessian, roughness = log.curvature(box) if log else None, None
     if log and hessian:
         radii, axes = [(side.hi - side.lo) / 2 for side in box], range(len(box))
@@ -159,7 +159,7 @@ def _plane(log: DensityObjective | None, box: Box) -> _Plane:
 
 
 def _mean_positive_part(height: arb, tilts: Sequence[arb]) -> Interval:
-    """Of height + tilts · t over the cube: a divided difference of a truncated power, over the vertices."""
+    """The mean of (height + tilts · t)⁺ over the cube: a divided difference of a truncated power."""
     if not height.is_finite():
         return Interval(ZERO, INFINITY)
     floor = (abs(height) + sum(map(abs, tilts), ZERO)) * power_of_two(-20)

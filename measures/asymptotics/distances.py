@@ -14,7 +14,7 @@ from measures.asymptotics.atomic_distance import variation_over_atoms
 from measures.asymptotics.crossings import Comparison, Excess
 from measures.asymptotics.distance_from_cdfs import largest_gap
 from measures.asymptotics.distance_on_boxes import variation_over_boxes
-from measures.densities.reading import NoDensity, atom_weights, density_of, explored
+from measures.densities.reading import NoDensity, atom_masses, density_of, explored
 from measures.measure import Measure
 from measures.valuation import Valuation
 from spaces import Numeric, Real, Region, above, below, maximum, real
@@ -42,7 +42,7 @@ def total_variation(first: Measure[Any], second: Measure[Any]) -> Real:
     own, others = (density_of(law, beside_atoms=True) for law in laws)
     if (len(own.variables), own.is_scalar) != (len(others.variables), others.is_scalar):
         raise BadInput(f"the two measures lie in different spaces: {first.space} and {second.space}")
-    atoms = [value for law in laws for value, _ in atom_weights(law)]
+    atoms = [value for law in laws for value, _ in atom_masses(law)]
     if not own.is_scalar:
         if atoms:
             raise NoDensity(f"a law of tuples must have atoms or a density, but these have both: {atoms[0]!r}")

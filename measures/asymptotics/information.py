@@ -16,7 +16,7 @@ from measures.asymptotics.models import (
 from measures.conditioning import joint_likelihood
 from measures.data import Data, tally
 from measures.densities.density import Density
-from measures.densities.modes import summit_of
+from measures.densities.modes import maximum_of
 from spaces import Number, Real, Region, real
 from spaces.events import EVERYWHERE
 from spaces.exact.number import substitute
@@ -49,7 +49,7 @@ def maximum_likelihood(model: Model, data: Data, *, within: Range = EVERYWHERE) 
     if not pieces:
         raise BadInput("the data have probability zero at every parameter in the range")
     likelihood = Density(parameters.variables, pieces, real(1), parameters.is_scalar)
-    return parameters.shaped(summit_of(likelihood, "the likelihood").point)
+    return parameters.shaped(maximum_of(likelihood, "the likelihood").point)
 
 
 @overload

@@ -18,7 +18,7 @@ from spaces.events import EVERYWHERE
 from spaces.exact.deciding import Judge, current_judge, is_positive, judged_by
 from spaces.exact.graph import Node, symbol_of, variables_of
 from spaces.exact.number import as_real, domain_conditions, substitute, variable
-from spaces.numerics.irregular_modes import UnboundedDensity
+from spaces.numerics.diagnosis import UnboundedDensity
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.reparametrisation import extent_of, point_of
 from spaces.symbolic.signs import sure_sign
@@ -36,6 +36,8 @@ _MAX_BRANCHES = 1024
 
 @frozen(eq=False)
 class Parameters:
+    """The variables that stand for a model's parameter, which is one number or a tuple."""
+
     variables: tuple[Real, ...]
     is_scalar: bool
 
@@ -46,7 +48,7 @@ class Parameters:
         return Parameters((variable(),), is_scalar=True)
 
     def shaped(self, values: Sequence[Result]) -> Any:
-        """As the model takes its parameter."""
+        """The values as the model takes its parameter."""
         return values[0] if self.is_scalar else tuple(values)
 
     def listed(self, shaped: Any) -> list[Any]:
@@ -62,13 +64,13 @@ class Parameters:
 
 
 def counting_family(law: object, observation: Any) -> CountingFamily | None:
-    """The law's, if it is one and the observation holds variables, of which it cannot ask whether they are whole."""
+    """The law's family, if it counts and the observation holds variables, which cannot be asked if they are whole."""
     family = law.valuation if isinstance(law, Measure) and getattr(observation, "has_variables", False) else None
     return family if isinstance(family, CountingFamily) else None
 
 
 def likelihood_of(law: Measure[object], observation: Any) -> Likelihood:
-    """Of one observation, which may hold variables. If the law counts, it is taken to be a possible count."""
+    """The likelihood of one observation, which may hold variables. If the law counts, it is taken to be a count."""
     if family := counting_family(law, observation):
         family.check_variables()
         return Likelihood(family.probability_formula(observation), 0)
@@ -78,7 +80,7 @@ def likelihood_of(law: Measure[object], observation: Any) -> Likelihood:
 def likelihood_on_boxes(
     likelihood: Callable[[], Likelihood], ranges: Sequence[tuple[Real, Region]]
 ) -> list[tuple[DensityPiece, Dimension]]:
-    """On the boxes in the ranges where it is defined and is not plainly zero. A side of a box may be a single point."""
+    """The likelihood's formula on each box in the ranges where it is defined and not plainly zero."""
     failures: list[Exception] = []
     values: list[Likelihood] = []
 
@@ -107,13 +109,13 @@ def likelihood_on_boxes(
 
 
 def in_least_dimension(pieces: Sequence[tuple[DensityPiece, Dimension]]) -> list[DensityPiece]:
-    """Beside a mass, a density counts for nothing."""
+    """The pieces of least dimension: beside a mass, a density counts for nothing."""
     least = min((dimension for _, dimension in pieces), default=0)
     return [piece for piece, dimension in pieces if dimension == least]
 
 
 def _as_piece(branch: Branch[Likelihood], variables: Sequence[Real]) -> DensityPiece | None:
-    """None if the branch is empty, or its likelihood is plainly zero."""
+    """The branch as a formula on a box. None if it is empty, or its likelihood is plainly zero."""
     if branch.value.value.rational == 0:
         return None
     regions, others = {symbol_of(x): EVERYWHERE for x in variables}, []
@@ -148,7 +150,7 @@ def _as_piece(branch: Branch[Likelihood], variables: Sequence[Real]) -> DensityP
 
 @frozen(eq=False)
 class _Near(Judge):
-    """Decides a comparison as it comes out on a neighbourhood of a point. Others go to the judge outside."""
+    """The judge that decides a comparison as it comes out near a point. Others go to the judge outside."""
 
     point: Sequence[tuple[Real, Real]]
     outer: Judge | None
@@ -165,9 +167,9 @@ class _Near(Judge):
         except Undecided as tie:
             raise Undecided("the parameter cannot be told from the boundary of its range") from tie
 
-    def notice(self, error: Exception) -> None:
+    def report(self, error: Exception) -> None:
         if self.outer:
-            self.outer.notice(error)
+            self.outer.report(error)
 
 
 def formula_near(function: Callable[[], Real], variables: Sequence[Real], point: Sequence[Number]) -> Real:

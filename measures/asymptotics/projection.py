@@ -62,22 +62,22 @@ def nearest_parameter(truth: Valuation, model: Model, within: Range) -> Any:
     owner = {id(piece): part for part, piece in formulas}
     cells = overlay([piece for _, piece in formulas]) if formulas else ()
     possible = [(box, covering) for box, covering in cells if len(covering) == len(parts)]
-    landscapes = [
+    objectives = [
         _objective(
             Chart.of(parameters.variables, box), [(owner[id(x)], x.formula) for x in covering], len(possible) > 1
         )
         for box, covering in possible
     ]
-    if not landscapes:
+    if not objectives:
         raise BadInput("the divergence is infinite at every parameter: the model rules out values that can occur")
-    return parameters.shaped(Maximum(landscapes, "the expected log-likelihood").point)
+    return parameters.shaped(Maximum(objectives, "the expected log-likelihood").point)
 
 
 def _likelihood(model: Model, parameter: Any, part: Part) -> Likelihood:
     law = model(parameter)
     if family := counting_family(law, part.value):
         start, stop = family.extent
-        if part.weight is not None or part.value < start or (stop is not None and part.value > stop - 1):
+        if part.path is not None or part.value < start or (stop is not None and part.value > stop - 1):
             return Likelihood(real(0), 0)  # a draw with a density is almost never a count
     return likelihood_of(law, part.value)
 
@@ -109,13 +109,13 @@ def _parts(truth: Valuation) -> Iterator[Part]:
     for outcome in finished_runs(law):
         if outcome.recording:
             raise NoDensity("the truth's values read their tape as they are used, so they have no formula")
-        for run in without_splines(outcome.weight):
+        for run in without_splines(outcome.path):
             draws = [(draw.variable, (draw.low, draw.high)) for draw in run.plain_draws]
             yield Part(outcome.value, draws, partial(_over_run, run, normaliser(law)), (run, normaliser(law)))
 
 
 def _over_run(weight: SymbolicPath, normaliser: Real, term: Real) -> Real:
-    """The integrator can bound the tails of log x, so log |x| is written that way wherever x has one sign."""
+    """The mean of a term over one run. log |x| is written as log x where it can be, as cubature bounds that tail."""
 
     def size(x: Real) -> Real:
         lo, hi = range_of(x, lambda u: extent(weight.draws[symbol_of(u)]))
@@ -137,7 +137,7 @@ def _over_counts(truth: Valuation, k: Real, term: Real) -> Real:
 
 
 def _objective(chart: Chart, formulas: Sequence[tuple[Part, Real]], has_rivals: bool) -> Objective:
-    """Terms that are free of θ matter only between pieces, and may have no finite mean."""
+    """The expected log-likelihood. Terms free of θ matter only between pieces, and may have no finite mean."""
     separated, entangled = real(0), []
     for part, formula in formulas:
         draws, rest = [x for x, _ in part.draws], real(0)

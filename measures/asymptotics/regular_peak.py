@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from measures.densities.log_densities import log_formula
-from measures.densities.modes import summit_of
+from measures.densities.modes import maximum_of
 from measures.densities.reading import density_of, explored
 from measures.valuation import Valuation
 from spaces import Real
@@ -25,18 +25,20 @@ class Peak(NamedTuple):
 
 def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
     density = density_of(explored(valuation))
-    summit, found = summit_of(density), list[int]()
+    top, found = maximum_of(density), list[int]()
 
     def certify() -> Iterator[None]:
-        found.append((yield from summit.certify_regular()))
+        found.append((yield from top.certify_regular()))
 
     budget.drain(certify())
     if not found:
-        raise Undecided(f"within {budget}, the mode was not proved to be regular: {summit.hindrance}")
+        raise Undecided(f"within {budget}, the mode was not proved to be regular: {top.hindrance}")
     logarithm = log_formula(tidy(density.pieces[found[0]].formula), density.variables, constants=False)
-    top = list(zip(density.variables, summit.point, strict=True))
-    information = [[_sealed(-entry) for entry in substitute(row, top)] for row in hessian(logarithm, density.variables)]
-    return Peak(summit.point, information, density.is_scalar)
+    mode = list(zip(density.variables, top.point, strict=True))
+    information = [
+        [_sealed(-entry) for entry in substitute(row, mode)] for row in hessian(logarithm, density.variables)
+    ]
+    return Peak(top.point, information, density.is_scalar)
 
 
 def _sealed(number: Real) -> Real:

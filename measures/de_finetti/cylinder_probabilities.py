@@ -67,7 +67,7 @@ class Words:
         self._integrals: dict[Hashable, Real] = {}
 
     def ball(self, word: Word, effort: int) -> Steps[arb]:
-        """From a name it closes in only if the boundaries of the events have no mass."""
+        """The probability of a word. From a name it closes in only if the boundaries of the events have no mass."""
         word = [(event, times) for event, times in word if times]
         if not word:
             return arb(1)
@@ -107,7 +107,7 @@ class Words:
         return total
 
     def _interior(self, event: Predicate[Any], effort: int) -> Sequence[Clause]:
-        """Of an endless alphabet, a term that the name has not spoken of would add nothing."""
+        """Clauses inside the event. Of an endless alphabet, only the terms that the name has spoken of are used."""
         if told := told_terms(self._law, self.space):
             return [(term,) for term in told if event(term)]
         return interior(self.space, event, 2 + math.isqrt(effort)).clauses

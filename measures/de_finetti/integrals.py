@@ -21,7 +21,7 @@ from spaces.symbolic.tracing import all_branches
 def by_masses(
     words: Words, mass_law: Callable[[Predicate[Any]], Valuation], function: Callable[[Any], Numeric]
 ) -> Real | None:
-    """None unless the function is a polynomial in the masses, or depends on just one."""
+    """E f(ν), if f is a polynomial in the masses or depends on just one. Otherwise None."""
     masses: dict[Hashable, Real] = {}
     unknown = StandIn(words.space, lambda key: masses.setdefault(key, variable()))
     both = all_branches(lambda: defined(real(function(Measure(unknown)))))

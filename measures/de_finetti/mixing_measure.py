@@ -113,7 +113,7 @@ class DeFinetti(Stepwise):
         return law.directed_mass(event) if isinstance(law, HasDirectedMasses) else None
 
     def _boxes(self, conditions: Conditions) -> list[MassRanges]:
-        """Those that are not plainly empty."""
+        """The boxes of masses that make up the conditions, less those that are plainly empty."""
         boxes = (_box([self._side(*condition) for condition in clause]) for clause in conditions)
         return [box for box in boxes if all(low < high and low < 1 and high > 0 for _, low, high in box.values())]
 
@@ -195,7 +195,7 @@ def _inward(event: Predicate[Any], places: int) -> Region:
 
 
 def _size(event: Predicate[Any]) -> tuple[int, int, str]:
-    """Any fixed order would be right."""
+    """A key by which to sort events. Any fixed order would be right."""
     if isinstance(event, Region):
         pieces, cuts = event.pieces, [cut.rational for cut in event.cuts]
         return pieces[0] + pieces[-1], sum(pieces), repr((pieces, cuts))
@@ -205,7 +205,7 @@ def _size(event: Predicate[Any]) -> tuple[int, int, str]:
 
 
 def _frequencies_may_help(bounds: Enclosure, effort: int) -> bool:
-    """With k draws they resolve about 1/√k."""
+    """Whether frequencies could narrow the bounds: with k draws they resolve about 1/√k."""
     return bounds.width**2 * effort > 8
 
 

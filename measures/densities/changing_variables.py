@@ -31,7 +31,7 @@ _ZERO = real(0)
 
 
 class _Inverse(NamedTuple):
-    """Of a map that is strictly monotone on the range of its argument."""
+    """The inverse of a map that is strictly monotone on the range of its argument."""
 
     argument: Callable[[Real], Real]
     stretch: Callable[[Real], Real]
@@ -63,7 +63,7 @@ def change_variables(
 
 
 def cut_at_folds(results: Sequence[Real], run: SymbolicPath) -> Iterator[SymbolicPath]:
-    """|a u + b| and its powers are monotone on either side of the root, so each side becomes a run of its own."""
+    """The run, cut at the root of each |a u + b| and its even powers, which are monotone on either side."""
     forms = [affine_form(as_real(x.operands[0])) for x in in_order(results) if _is_even(x.operation)]
 
     def parts(draw: Draw) -> list[Draw]:

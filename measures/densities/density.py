@@ -26,7 +26,7 @@ class DensityPiece(NamedTuple):
 
 @frozen(eq=False)
 class Density:
-    """With respect to length, area or volume: formula / total. The boxes do not overlap."""
+    """The density formula / total, with respect to length, area or volume. The boxes do not overlap."""
 
     variables: Sequence[Real]
     pieces: Sequence[DensityPiece]
@@ -74,7 +74,7 @@ def _grid(sides: Sequence[Ends]) -> list[tuple[Ends, set[int]]]:
 
 
 def sharpen_constants(densities: Sequence[Density], sources: Sequence[Source], bits: int, aim: Aim) -> Iterator[None]:
-    """The normalisers first. They are positive but may be tiny, so only relative accuracy will do."""
+    """Refine the normalisers, which may be tiny and so need relative accuracy, and then the other sources."""
     for density in densities:
         known = yield from narrow(density.total, relative=power_of_two(-bits), aim=aim)
         if not known.lo > 0 or not known.is_bounded:

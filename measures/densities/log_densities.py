@@ -4,26 +4,30 @@ Interval arithmetic cannot see that two large terms cancel. So whatever cancels 
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import permutations
 
 from attrs import evolve
 from flint import fmpq
 from more_itertools import partition
 
-from spaces import Real
-from spaces.exact.graph import shape_of
-from spaces.exact.number import apply, as_real
+from measures.densities.density import DensityPiece
+from spaces import Real, exp, log, log_gamma, maximum, minimum, real
+from spaces.exact.deciding import rough_bounds
+from spaces.exact.graph import shape_of, symbol_of
+from spaces.exact.number import apply, as_real, substitute
 from spaces.exact.polygamma import polygamma
 from spaces.exact.primitives import MULTIPLY
 from spaces.exact.transcendental import LOG, LOG_GAMMA
 from spaces.numerics.log_density import LogDensity
 from spaces.symbolic.affine import affine_form
-from spaces.symbolic.derivatives import LOG_ABS
+from spaces.symbolic.derivatives import LOG_ABS, derivative
 from spaces.symbolic.logarithms import Weighted, log_terms, summands, weighted_sum
 from spaces.symbolic.products import Factor, Kind, factorise, multiplied_out, rows_of
 from spaces.symbolic.quadratic import complete_squares, straightened
-from spaces.symbolic.reparametrisation import Chart, Ends
+from spaces.symbolic.reparametrisation import Chart, Ends, extent_of
 
 _LONG_TABLE = 16
+_FAR, _STEEPEST = real(2**40), 64
 
 
 def chart_for(variables: Sequence[Real], box: Sequence[Ends], formula: Real) -> Chart:
@@ -39,7 +43,7 @@ def logarithm_terms(formula: Real) -> list[Weighted]:
 
 
 def _multiplied_out(term: Real) -> list[Weighted]:
-    """(a - 1) log(x b) holds a term -log b, which has to meet its like for their sum to be bounded near b = 0."""
+    """A term as summands. (a - 1) log(x b) holds -log b, which must meet its like to be bounded near b = 0."""
     if term.operation is not MULTIPLY or not term.has_variables or term.operands[1].operation is not LOG:
         return [(term, fmpq(1))]
     exponent, base = as_real(term.operands[0]), as_real(term.operands[1].operands[0])
@@ -52,7 +56,7 @@ def _multiplied_out(term: Real) -> list[Weighted]:
 
 
 def log_density(chart: Chart, formula: Real, *, constants: bool = True) -> LogDensity:
-    """In the chart's coordinates. Long tables of data stay tables, as for cubature, and the rest is one expression."""
+    """The compiled logarithm, in the chart's coordinates. Long tables of data stay tables, as for cubature."""
     expression = chart.express(formula)
     short, tables = map(list, partition(lambda factor: len(factor.weights) >= _LONG_TABLE, factorise(expression)))
     if tables:
@@ -108,3 +112,54 @@ def _gamma_ratios(terms: Sequence[Weighted]) -> Iterator[Weighted]:
             yield base, weight
             if shift > least:
                 yield apply(polygamma(-1, shift - least), as_real(base.operands[0])), weight
+
+
+def majorant(variables: Sequence[Real], piece: DensityPiece) -> Real | None:
+    """A formula that is nowhere below the piece's, if both parameters of a gamma or of a Beta are unknown in that.
+
+    Where both grow, terms of size a log a cancel. Stirling's formula, whose remainder is positive and decreasing, and
+    log t ≤ t - 1 give bounds in which a and b are apart. For any λ > 0 and p + q = 1,
+
+        bᵃ / Γ(a) ≤ √a exp(λ b) / λᵃ    and    1 / B(a, b) ≤ (a b)^¼ / (pᵃ qᵇ).
+
+    Only these are trusted. The rest chooses a power of them that cancels, and a λ or p that makes the result decay.
+    """
+    counts = {
+        symbol_of(term.operands[0]): -weight for term, weight in log_terms(piece.formula) if term.operation is LOG_GAMMA
+    }
+    positive = [x for x, ends in zip(variables, piece.box, strict=True) if extent_of(ends).lo >= 0]
+    for a, b in permutations(positive, 2):
+        if (n := counts.get(symbol_of(a), fmpq(0))) <= 0:
+            continue
+        is_beta = counts.get(symbol_of(b)) == n
+        factor = (log_gamma(a + b) - log_gamma(b) if is_beta else a * log(b)) - log_gamma(a)
+        rest = piece.formula * exp(-Real(n) * factor)
+        logarithm = weighted_sum(term for term in logarithm_terms(rest) if term[1])
+        slopes = [derivative(logarithm, x) / Real(n) for x in (a, b)]
+        if derivative(slopes[0], b).rational == 0:
+            far = substitute(slopes, zip(variables, map(_far_inside, piece.box), strict=True))
+            return rest * exp(Real(n) * (_beta_bound if is_beta else _gamma_bound)(a, b, *far))
+    return None
+
+
+def _far_inside(ends: Ends) -> Real:
+    low, high = ends
+    if high is None:
+        return _FAR if low is None else low + _FAR
+    return high - _FAR if low is None else (low + high) / 2
+
+
+def _gamma_bound(a: Real, b: Real, slope_in_a: Real, slope_in_b: Real) -> Real:
+    """The first bound. Both slopes become negative if λ lies between the data's geometric and arithmetic means."""
+    rate = _exp_roughly((slope_in_a + log(maximum(-slope_in_b, 1 / _FAR))) / 2)
+    return log(a) / 2 + rate * b - log(rate) * a
+
+
+def _beta_bound(a: Real, b: Real, slope_in_a: Real, slope_in_b: Real) -> Real:
+    p = 1 / (1 + _exp_roughly(slope_in_b - slope_in_a))
+    return (log(a) + log(b)) / 4 - log(p) * a - log(1 - p) * b
+
+
+def _exp_roughly(x: Real) -> Real:
+    """A positive rational near exp(x), whatever is known of x."""
+    return Real(rough_bounds(exp(minimum(maximum(x, -_STEEPEST), _STEEPEST))).hi.fmpq())

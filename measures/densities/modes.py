@@ -5,16 +5,14 @@ from functools import reduce
 from typing import Any, NoReturn, TypeAlias
 
 from measures.densities.density import Density, DensityPiece
-from measures.densities.log_densities import chart_for, log_density, log_formula
-from measures.densities.majorants import majorant
-from measures.densities.reading import MAX_RUNS, atom_weights, density_of, explore, explored, finished_runs, is_atom
+from measures.densities.log_densities import chart_for, log_density, log_formula, majorant
+from measures.densities.reading import MAX_RUNS, atom_masses, density_of, explore, explored, finished_runs, is_atom
 from measures.execution.path_tree import PathTree
 from measures.integration.integrate import integrate
 from measures.valuation import HasMode, Valuation
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
-from spaces.numerics.diagnosis import TIE_BITS
-from spaces.numerics.irregular_modes import SeveralModes
+from spaces.numerics.diagnosis import TIE_BITS, SeveralModes
 from spaces.numerics.maximise import Maximum
 from spaces.numerics.objective import DensityObjective
 from spaces.values import is_number
@@ -27,7 +25,7 @@ _EFFORT_TO_RANK = 256
 
 
 def mode(valuation: Valuation) -> Any:
-    """A `Real`, a tuple of them, or a label. Of atoms that are exactly as heavy, the least."""
+    """The mode: a `Real`, a tuple of them, or a label. Of atoms that are exactly as heavy, it is the least."""
     if isinstance(valuation, HasMode) and (known := valuation.mode()) is not None:
         return known
     law = explored(valuation)
@@ -36,28 +34,28 @@ def mode(valuation: Valuation) -> Any:
         if not all(map(is_atom, finished_runs(law))):
             density_of(law, beside_atoms=True)  # or else the other runs might hide a heavier atom
         return real(atom[0]) if is_number(atom[0]) else atom[0]
-    if atom_weights(law):
+    if atom_masses(law):
         raise Undecided(f"after {MAX_RUNS} runs of the sampler, the unfinished ones may still outweigh every atom")
     density = density_of(law)
-    point = summit_of(density).point
+    point = maximum_of(density).point
     return point[0] if density.is_scalar else point
 
 
-def summit_of(density: Density, subject: str = "the density") -> Maximum:
-    landscapes = []
+def maximum_of(density: Density, subject: str = "the density") -> Maximum:
+    objectives = []
     for box, formula in density.pieces:
         chart = chart_for(density.variables, box, formula)
         ceiling = majorant(density.variables, DensityPiece(box, formula)) if len(box) > 1 else None
         # Constant terms matter only beside another formula, and one may cost an integral.
         logarithm = log_density(chart, formula, constants=len(density.pieces) > 1 or ceiling is not None)
         above = None if ceiling is None else log_formula(chart.express(ceiling), chart.coordinates)
-        landscapes.append(DensityObjective(chart, logarithm, above))
-    return Maximum(landscapes, subject)
+        objectives.append(DensityObjective(chart, logarithm, above))
+    return Maximum(objectives, subject)
 
 
 def _heaviest_atom(law: PathTree) -> _Atom | None:
-    """None while there is no atom, or the unfinished runs could change the answer."""
-    atoms, rest = atom_weights(law), law.exploration.stages[-1].rest
+    """The heaviest atom. None while there is none, or the unfinished runs could change the answer."""
+    atoms, rest = atom_masses(law), law.exploration.stages[-1].rest
     if not atoms:
         return None
     if all(is_number(value) for value, _ in atoms):

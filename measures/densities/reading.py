@@ -41,14 +41,14 @@ def explored(valuation: Valuation) -> PathTree:
 
 
 def finished_runs(law: PathTree) -> list[Outcome]:
-    """Those so far. Where a mass competes with a density in the likelihood, only the mass counts."""
+    """The runs finished so far. Where a mass competes with a density in the likelihood, only the mass counts."""
     outcomes = [outcome for stage in law.exploration.stages for outcome in stage.finished]
-    if len({outcome.weight.dimension for outcome in outcomes}) <= 1:
+    if len({outcome.path.dimension for outcome in outcomes}) <= 1:
         return outcomes
-    tally = law.tally_after(len(law.exploration.stages))
-    if tally.doubt.rational is None:
+    masses = law.masses_after(len(law.exploration.stages))
+    if masses.proviso.rational is None:
         raise Undecided("a mass in the likelihood would outweigh the densities, but it may be zero")
-    return [outcome for outcome in outcomes if outcome.weight.dimension == tally.dimension]
+    return [outcome for outcome in outcomes if outcome.path.dimension == masses.dimension]
 
 
 def is_atom(run: Outcome) -> bool:
@@ -61,21 +61,21 @@ def is_atom(run: Outcome) -> bool:
     return not unknown and run.recording is None
 
 
-def atom_weights(law: PathTree) -> list[tuple[Any, Real]]:
+def atom_masses(law: PathTree) -> list[tuple[Any, Real]]:
     """The distinct results so far that hold no variables, with the mass of their runs before normalising.
 
     Raises `Undecided` if two irrational results may be equal.
     """
     outcomes = finished_runs(law)
-    if outcomes and any(rest.dimension < outcomes[0].weight.dimension for rest in law.exploration.stages[-1].rest):
+    if outcomes and any(rest.dimension < outcomes[0].path.dimension for rest in law.exploration.stages[-1].rest):
         return []
     groups: dict[Hashable, tuple[Any, list[SymbolicPath]]] = {}
-    for value, weight, _, _ in sorted(filter(is_atom, outcomes), key=lambda run: not is_exact(run.value)):
+    for value, path, _, _ in sorted(filter(is_atom, outcomes), key=lambda run: not is_exact(run.value)):
         key = key_of(value := canonical(value))
         if key not in groups and not is_exact(value):
             key = next((other for other, (seen, _) in groups.items() if seen == value), key)
-        groups.setdefault(key, (value, []))[1].append(weight)
-    return [(value, integrate(weights)) for value, weights in groups.values()]
+        groups.setdefault(key, (value, []))[1].append(path)
+    return [(value, integrate(paths)) for value, paths in groups.values()]
 
 
 def is_exact(value: Any) -> bool:
@@ -87,10 +87,11 @@ def explore(law: PathTree, is_enough: Callable[[], bool] = lambda: False) -> Non
 
 
 def explore_the_bulk(law: PathTree) -> None:
-    """To the end if that is near, and otherwise until there is some result and what is left seems light."""
+    """Explore to the end if that is near, and otherwise until there is some result and the rest seems light."""
     exploration = law.exploration
     explore(
-        law, lambda: bool(finished_runs(law)) and (exploration.runs > 1024 or exploration.stages[-1].rest_rank < -64)
+        law,
+        lambda: bool(finished_runs(law)) and (exploration.runs > 1024 or exploration.stages[-1].rest_priority < -64),
     )
 
 
@@ -100,9 +101,9 @@ def normaliser(law: PathTree) -> Real:
 
 
 def density_of(law: PathTree, *, beside_atoms: bool = False) -> Density:
-    """With `beside_atoms`, of the part of the measure that is not atoms."""
-    explore(law, lambda: not beside_atoms and bool(atom_weights(law)))
-    if law.exploration.stages[-1].rest and (beside_atoms or not atom_weights(law)):
+    """The law's density. With `beside_atoms`, that of the part of the measure that is not atoms."""
+    explore(law, lambda: not beside_atoms and bool(atom_masses(law)))
+    if law.exploration.stages[-1].rest and (beside_atoms or not atom_masses(law)):
         raise NoDensity(f"the sampler has more than {MAX_RUNS} runs, so its density is not one finite formula")
     outcomes = [run for run in finished_runs(law) if not (beside_atoms and is_atom(run))]
     if not outcomes:
@@ -112,7 +113,7 @@ def density_of(law: PathTree, *, beside_atoms: bool = False) -> Density:
     pieces: list[DensityPiece] = []
     for outcome in outcomes:
         results = _results(outcome, len(variables))
-        runs = (part for run in without_splines(outcome.weight) for part in cut_at_folds(results, run))
+        runs = (part for run in without_splines(outcome.path) for part in cut_at_folds(results, run))
         pieces += (_piece(results, run, variables) for run in runs)
     summed = [DensityPiece(box, sum((p.formula for p in covering), real(0))) for box, covering in overlay(pieces)]
     return Density(variables, summed, normaliser(law), not isinstance(first, tuple))

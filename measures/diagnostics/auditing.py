@@ -61,7 +61,7 @@ class Finding:
 
 @frozen(repr=False)
 class Audit:
-    """True if the draws passed. An error in one of the probabilities of less than `resolution` may go unseen."""
+    """An audit's report, true if the draws passed. An error in a probability of under `resolution` may go unseen."""
 
     findings: tuple[Finding, ...]  # those of all the chains together first, then by the size of the gap
     draws: int
@@ -152,7 +152,7 @@ def assert_consistent(
     seconds: float = DEFAULT_SECONDS,
     executor: Executor | None = None,
 ) -> Audit:
-    """For tests, which run often, hence the lower rate: raises `AssertionError` with the report if the audit fails."""
+    """An audit for tests, which run often and so take a lower rate. It raises `AssertionError` with the report."""
     __tracebackhide__ = True  # pytest then points at the caller
     report = audit(draws, measure, false_alarm_rate=false_alarm_rate, seconds=seconds, executor=executor)
     if not report:
@@ -189,7 +189,7 @@ def _about_labels(chains: NDArray[Any], measure: Measure[Any]) -> Iterator[_Ques
 
 
 def _effective_sizes(observed: NDArray[Any], times: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
-    """By event and chain. A common event takes the longest time of the common ones, and a rare one that of any."""
+    """The effective sizes by event and chain. A common event takes the common ones' longest time, a rare one any's."""
     is_common = np.abs(observed[:, -1:] - 0.5) < 0.45
     sizes = lengths / np.where(is_common, np.max(times * is_common, axis=0), times.max(axis=0))
     cautious: NDArray[Any] = sizes / (1 + _DOUBT / np.sqrt(sizes))
@@ -197,7 +197,7 @@ def _effective_sizes(observed: NDArray[Any], times: NDArray[Any], lengths: NDArr
 
 
 def _chance(frequency: float, known: Enclosure, size: float) -> float:
-    """At least that of a frequency so far from the bounds."""
+    """An upper bound on the chance of a frequency so far from the bounds."""
     if frequency > known.hi:
         seen, most = frequency, float_above(known.hi)
     elif frequency < known.lo:

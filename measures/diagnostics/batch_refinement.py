@@ -17,7 +17,7 @@ _FIRST_BITS, _BITS_PER_STAGE = 5, 3
 
 
 def survey(probabilities: Sequence[Callable[[], Real]], width: Number, budget: Budget) -> list[Enclosure]:
-    """Each to this width, if the budget allows. They take turns, so one that stalls holds no other back."""
+    """Bounds on each, to this width if the budget allows. They take turns, so one that stalls holds no other back."""
     bits = math.ceil(-math.log2(read_width(width)))
     found: list[Interval | Fraction] = [UNIT] * len(probabilities)
 

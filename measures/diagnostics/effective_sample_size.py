@@ -76,7 +76,7 @@ def _name(place: Any) -> str:
 
 
 class Frequencies(NamedTuple):
-    """Of one event: in each chain, and last in all of them together."""
+    """The frequencies of one event: in each chain, and last in all of them together."""
 
     values: NDArray[np.float64]
     times: NDArray[np.float64]  # τ

@@ -18,7 +18,7 @@ from measures.distributions.parameters import (
     positive,
     weighs_nothing,
 )
-from measures.execution.point_masses import lies_at
+from measures.execution.symbolic_tape import lies_at
 from measures.measure import Measure
 from measures.standard.coefficients import ONE, ZERO, is_zero
 from measures.tape import Tape
@@ -58,7 +58,7 @@ class Atomic(Family):
 
     @abstractmethod
     def atoms(self) -> Sequence[tuple[Any, Real]]:
-        """Without those whose probability is plainly zero."""
+        """The values with their probabilities, less those whose probability is plainly zero."""
 
     @cached_property
     def outcomes(self) -> Sequence[Any]:
@@ -128,7 +128,7 @@ class Atomic(Family):
         return real(greatest)
 
     def mode(self) -> Real | None:
-        """None unless one value is plainly the most probable."""
+        """The value that is plainly the most probable, if there is one."""
         if any(not is_number(value) or mass.has_variables for value, mass in self.atoms()):
             return None
         atoms = self.atoms()
@@ -232,7 +232,7 @@ def _space_of(values: Sequence[Any]) -> Space[Any, Any]:
 
 
 def dirac(value: Value, *, space: Space[Value, Any] | None = None) -> Measure[Value]:
-    """All the mass at one value."""
+    """The measure with all its mass at one value."""
     return Measure(Dirac(value, space or (REALS if isinstance(value, (Real, float)) else None)))
 
 
@@ -245,7 +245,7 @@ def bernoulli(p: Number) -> Measure[int]:
 
 
 def categorical(weights: Mapping[Value, Number], *, space: Space[Value, Any] | None = None) -> Measure[Value]:
-    """Each value with a probability in proportion to its weight."""
+    """The measure that gives each value a probability in proportion to its weight."""
     if not hasattr(weights, "items") or not len(weights):
         raise BadInput(f"categorical takes a mapping from value to weight, with at least one entry, not {weights!r}")
     merged: dict[Hashable, tuple[Any, Real]] = {}

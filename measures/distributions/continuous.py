@@ -73,7 +73,7 @@ class Normal(Truncatable):
 
 @frozen(eq=False, slots=False)
 class StudentT(Truncatable):
-    """With df = 1, the Cauchy distribution."""
+    """Student's t, which with df = 1 is the Cauchy distribution."""
 
     df: Real
     location: Real
@@ -93,7 +93,7 @@ class StudentT(Truncatable):
 
 @frozen(eq=False, slots=False)
 class Gamma(Truncatable):
-    """With shape 1, the exponential distribution."""
+    """The gamma distribution, which with shape 1 is the exponential."""
 
     shape: Real
     rate: Real
@@ -151,17 +151,17 @@ class Lomax(Truncatable):
 
 
 def uniform(low: Number, high: Number) -> Measure[Real]:
-    """Flat between low and high."""
+    """The distribution with a constant density between low and high."""
     return Uniform(real(low), real(high)).checked()
 
 
 def normal(mean: Number, sd: Number) -> Measure[Real]:
-    """The second parameter is the standard deviation, not the variance."""
+    """The normal distribution. The second parameter is the standard deviation, not the variance."""
     return Normal(real(mean), real(sd)).checked()
 
 
 def student_t(df: Number, location: Number = 0, scale: Number = 1) -> Measure[Real]:
-    """Only the moments of order below df exist."""
+    """Student's t distribution. Only the moments of order below df exist."""
     return StudentT(real(df), real(location), real(scale)).checked()
 
 

@@ -107,7 +107,7 @@ class Binomial(CountingFamily):
 
 @frozen(eq=False, slots=False)
 class NegativeBinomial(CountingFamily):
-    """With n = 1, the geometric distribution."""
+    """The negative binomial distribution, which with n = 1 is the geometric."""
 
     n: Real
     p: Real

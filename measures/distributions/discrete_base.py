@@ -30,7 +30,7 @@ _TIE_BITS = 2048
 
 
 class CountingFamily(Family):
-    """Both a valuation and the `Counting` law that a tape draws from."""
+    """A family on the counts: both a valuation and the `Counting` law that a tape draws from."""
 
     @property
     def space(self) -> Space[Any, Any]:
@@ -98,7 +98,7 @@ class CountingFamily(Family):
         return Mixture(tuple(part.normaliser for part in parts), tuple(map(Measure, parts)))
 
     def mass_between(self, start: int, stop: int | None) -> Real:
-        """Of the counts in range(start, stop)."""
+        """The probability of the counts in range(start, stop)."""
         if stop is None:
             return self.probability_from(start)
         if stop - start <= _MAX_TERMS:
@@ -140,7 +140,7 @@ class CountingFamily(Family):
 
 
 def _ranges_in(event: Predicate[Any]) -> list[tuple[int, int | None]] | None:
-    """None unless the event is a region whose ends can be told from the counts."""
+    """The event as ranges of counts, if it is a region whose ends can be told from the counts."""
     if not isinstance(event, Region) or any(cut.has_variables for cut in event.cuts):
         return None
     try:

@@ -121,7 +121,7 @@ def _side_of(part: Valuation, observation: Any) -> int:
 
 
 def _greater_limit(terms: Sequence[tuple[int, Real]]) -> Real:
-    """Where one part's support ends and another's begins, their densities do not add."""
+    """The greater one-sided density. Where one part's support ends and another's begins, they do not add."""
     left, both, right = (total(term for own, term in terms if own == side) for side in (-1, 0, 1))
     return both + (left + right if is_zero(left) or is_zero(right) else maximum(left, right))
 
@@ -141,7 +141,7 @@ def _common_space(spaces: Sequence[Space[Any, Any]]) -> Space[Any, Any]:
 def mixture(
     parts: Iterable[tuple[Number, Measure[Value]]], *, space: Space[Value, Any] | None = None
 ) -> Measure[Value]:
-    """Each measure with a probability in proportion to its weight. A part of weight zero is ignored."""
+    """The mixture of measures, with probabilities in proportion to the weights. One of weight zero is ignored."""
     weights, measures = [], []
     for part in parts:
         spend(_PART_WORK)

@@ -37,7 +37,7 @@ class _Gaussian(Family):
 
     @cached_property
     def _steps(self) -> list[tuple[Real, list[Real]]]:
-        """For each coordinate, its standard deviation given the earlier ones, and the later ones' slopes on it."""
+        """The standard deviation of each coordinate given the earlier ones, and the later ones' slopes on it."""
         return [(sqrt(pivot), slopes) for pivot, slopes in ldl(self.covariance)]
 
     def sample(self, tape: Tape) -> tuple[Real, ...]:

@@ -37,7 +37,7 @@ class Condition(NamedTuple):
         return DomainError(f"{self.demand}, not {repr(self.parameter).removeprefix('Real(').removesuffix(')')}")
 
     def is_refuted(self) -> bool:
-        """With little work, and without comparing variables. A tie that cannot be decided passes."""
+        """Whether a little work, with no comparison of variables, shows it false. An undecided tie passes."""
         margin = self.margin
         if margin.rational is not None:
             return margin.rational <= 0 if self.strict else margin.rational < 0
@@ -103,7 +103,7 @@ def _numbers_in(value: object) -> Iterator[Real]:
 
 
 def weighs_nothing(weight: Real) -> bool:
-    """Plainly, or by one rough evaluation, as for 0 / π."""
+    """Whether a weight is zero: plainly, or by one rough evaluation, as 0 / π is."""
     if weight.rational is not None or weight.traits:
         return is_zero(weight)
     return all(end.is_zero() for end in rough_bounds(weight))

@@ -56,7 +56,7 @@ class Recurrent(Counting, Protocol):
 
 
 def branches_on_counts(law: Recurrent, function: Callable[[Any], Value], count: Real) -> list[Branch[Value]] | None:
-    """Of a function on every possible count. Where it seems undefined, it is called at a count, to raise its error."""
+    """The branches of a function on every count. Where it seems undefined, it is called there, to raise."""
     start, stop = law.extent
     possible = Interval(down(arb(start)), INFINITY if stop is None else up(arb(stop - 1)))
     found = all_branches(lambda: function(any_int(possible, count)))
@@ -71,7 +71,7 @@ def branches_on_counts(law: Recurrent, function: Callable[[Any], Value], count: 
 
 
 def expectation(law: Recurrent, function: Callable[[Any], Numeric]) -> Real | None:
-    """None if the function cannot be run on a variable, or if the answer would hold variables and is no moment."""
+    """E f(X). None if f cannot be run on a variable, or if the answer would hold variables and is no moment."""
     count = variable()
     if (cases := branches_on_counts(law, lambda k: defined(real(function(k))), count)) is None:
         return None
@@ -183,6 +183,6 @@ class _Series:
 
 
 def _growth_from(start: int, value: Real, count: Real) -> Growth:
-    """With count = start · t."""
+    """The growth of the value in t, where count = start · t."""
     line = Growth(Interval(arb(start), INFINITY), Interval.around(start), (fmpq(1), fmpq(0)))
     return growth.without_offset(growth.growth_of(Formulas([value], [count]), [line])[0][0])

@@ -28,7 +28,7 @@ class Truncatable(LocationScale):
 
 
 def _restricted(parent: LocationScale, event: Predicate[Any], low: Real | None, high: Real | None) -> Valuation | None:
-    """Given both the event and the interval. None if that is plainly null, or the event is not a region."""
+    """The family given both the event and the interval. None if that is plainly null, or the event is no region."""
     if not isinstance(event, Region):
         return None
     cuts = (
@@ -50,7 +50,7 @@ def _tighter(choose: Callable[[Real, Real], Real], end: Real | None, other: Real
 
 @frozen(eq=False, slots=False)
 class Truncated(Family):
-    """Both a valuation and the `Continuous` law that a tape draws from. The ends lie in the parent's support."""
+    """A family cut to an interval of its support: both a valuation and the `Continuous` law that a tape draws from."""
 
     parent: LocationScale
     low: Real | None
@@ -73,7 +73,7 @@ class Truncated(Family):
 
     @cached_property
     def _ends(self) -> tuple[Real | None, Real | None]:
-        """In standard position, with None for an end that is the parent's own."""
+        """The ends in standard position, with None for one that is the parent's own."""
         low, high = (
             None if end is None or _same(end, own) else self.parent.standardise(end)
             for end, own in zip(self.support, self.parent.support, strict=True)

@@ -1,4 +1,4 @@
-"""A sampler, the maps and weights that follow it, and what has been found of their runs. Queries share all that."""
+"""A sampler with the maps and likelihoods that follow it, and what has been found of their runs."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,11 +6,9 @@ from copy import copy
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
-from measures.execution.cauchy_schwarz import mean_square_bound
-from measures.execution.estimates import Estimate, Tally, bracket, tally, with_more_digits
-from measures.execution.exploration import Exploration, Runs
-from measures.execution.residual_bound import EveryTape, space_advice
-from measures.execution.reweighting import A_MASS, FIRST_DIGITS, Reweighted, Reweighting
+from measures.execution.estimates import Estimate, Masses, bracket, masses_of, with_more_digits
+from measures.execution.exploration import A_MASS, FIRST_DIGITS, Exploration, Reweighted, Reweighting, Runs
+from measures.execution.residual_bound import EveryTape, mean_square_bound, space_advice
 from measures.integration.paths import Dimension
 from measures.tape import Tape
 from measures.valuation import Likelihood
@@ -27,6 +25,8 @@ _FEWEST_BRANCHES, _MOST_BRANCHES = 16, 1024
 
 
 class PathTree:
+    """The explored runs of one law, which all queries on that law share."""
+
     def __init__(
         self,
         sampler: Callable[[Tape], Any],
@@ -44,10 +44,11 @@ class PathTree:
             Reweighted(before.exploration, step, digits) if before and step else self.explore_afresh()
         )
         self._runs: Exploration[Any] = before._runs if before else self.exploration
-        self._tallies: dict[int, Tally] = {}
+        self._masses: dict[int, Masses] = {}
         self._with_digits = {digits: self}
 
     def then(self, step: Reweighting, space: Space[Any, Any] | None = None) -> "PathTree":
+        """The law after one more step. It goes on from this one's exploration."""
         return PathTree(self.sampler, self, step, space=space)
 
     def with_digits(self, digits: int) -> "PathTree":
@@ -62,13 +63,13 @@ class PathTree:
         return self._with_digits[digits]
 
     def explore_afresh(self) -> Exploration[Any]:
-        """With variables of its own, as each of several draws from one law needs."""
+        """A new exploration with variables of its own, as each of several draws from one law needs."""
         runs: Exploration[Any] = Runs(self.sampler)
         return reduce(Reweighted, self.steps, runs)
 
     @property
     def runs(self) -> int:
-        """How many have been made so far: of the sampler, or of the last step if those are more."""
+        """The number of runs so far: of the sampler, or of the last step if those are more."""
         return max(self._runs.runs, self.exploration.runs)
 
     @property
@@ -76,20 +77,20 @@ class PathTree:
         """Whether its sampler is running, so that a draw from this law is a recursive call."""
         return self._runs.is_running
 
-    def tally_after(self, stages: int) -> Tally:
-        if stages not in self._tallies:
-            found = tally(self.exploration.stages[:stages])
+    def masses_after(self, stages: int) -> Masses:
+        if stages not in self._masses:
+            found = masses_of(self.exploration.stages[:stages])
             is_void = found.is_settled and self._before and self._before._has_ruled_out(found.dimension)
-            self._tallies[stages] = Tally(real(0), real(0), found.dimension) if is_void else found
-        return self._tallies[stages]
+            self._masses[stages] = Masses(real(0), real(0), found.dimension) if is_void else found
+        return self._masses[stages]
 
     def _has_ruled_out(self, dimension: Dimension) -> bool:
         """Whether the runs that later come to this dimension have no mass here, as others use fewer densities."""
         units = [step.unit for step in self.steps if step.ceiling]
         if not units or dimension < units[-1]:
             return False
-        own = self.tally_after(len(self.exploration.stages))
-        return own.is_settled and own.doubt.rational == 0 and dimension >= own.dimension + units[-1]
+        own = self.masses_after(len(self.exploration.stages))
+        return own.is_settled and own.proviso.rational == 0 and dimension >= own.dimension + units[-1]
 
     @cached_property
     def evidence(self) -> Real:
@@ -103,10 +104,10 @@ class PathTree:
 
     def _bracket_evidence(self) -> Estimate:
         stages = self.exploration.stages
-        return bracket(self.tally_after(len(stages)), None, UNIT, stages[-1].trouble)
+        return bracket(self.masses_after(len(stages)), None, UNIT, stages[-1].trouble)
 
     def any_result(self, tape: EveryTape) -> Any:
-        """Under `branches`: every result, and perhaps more, as weights are passed over."""
+        """A value that, under `branches`, stands for every result, and perhaps more: likelihoods are passed over."""
         if self.space is not None:
             if tape.passed_over is None:
                 return any_point(self.space)
@@ -114,7 +115,7 @@ class PathTree:
         return self.steps[-1].image(self._before.any_result(tape)) if self._before else self.sampler(tape)
 
     def _branch_limit(self) -> int:
-        """A proof about all runs may cost about as much as exploring has."""
+        """The branches allowed to a proof about all runs, which may cost about as much as exploring has."""
         return min(max(_FEWEST_BRANCHES, 1 << 2 * (self._runs.runs.bit_length() // 2)), _MOST_BRANCHES)
 
     def on_every_result(self, function: Callable[[Any], Value]) -> Callable[[], list[Branch[Value]] | None]:
@@ -137,12 +138,14 @@ class PathTree:
         return so_far
 
     def _may_yet_fail(self) -> bool:
-        """Where a function seems undefined at some counts, its bounds wait, so that a run may raise the error."""
-        return self._runs.runs < _MOST_BRANCHES and not (self._runs.stages and self._runs.stages[-1].rest_rank < -64)
+        """Whether to keep exploring for a run that raises, where a function seems undefined at some count."""
+        return self._runs.runs < _MOST_BRANCHES and not (
+            self._runs.stages and self._runs.stages[-1].rest_priority < -64
+        )
 
     @cached_property
     def advice(self) -> str:
-        """On why nothing is known of a function on the unfinished runs."""
+        """The explanation for the user of why nothing is known of a function on the unfinished runs."""
         if self.on_every_result(lambda result: None)():
             return (
                 "the function could not be run on a stand-in for all results: it may only compare them and do "

@@ -24,9 +24,9 @@ from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ABS, MAXIMUM, Primitive
 from spaces.numerics.boxes import Side
 from spaces.symbolic.affine import affine_parts, is_constant
-from spaces.symbolic.guards import Guard
 from spaces.symbolic.products import KINKS, Kind, factorise
 from spaces.symbolic.rational import as_rational_functions, monomial, polynomial_in
+from spaces.symbolic.signs import Guard
 from tte.errors import DomainError
 
 Term: TypeAlias = list[Integral]
@@ -50,7 +50,7 @@ def eliminate(integrals: Iterable[Integral]) -> Iterator[Term]:
 
 
 def _settle(integral: Integral) -> Integral | None:
-    """Without the guards that are decided, repeated, or just a rational limit. None if nothing is left of the box."""
+    """The integral without the guards that are decided, repeated, or just a rational limit. None if it is empty."""
     if any(side.low is not None and side.high is not None and side.low >= side.high for side in integral.box):
         return None
     if not integral.guards:
@@ -88,14 +88,14 @@ def _settle(integral: Integral) -> Integral | None:
 
 
 def _reduced(guard: Guard, top: fmpq_mpoly, bottom: fmpq_mpoly, generators: Sequence[Real]) -> Guard:
-    """In lowest terms, if no generator is then repeated: interval arithmetic cannot see that 2/x - 1/x is positive."""
+    """The guard in lowest terms, unless that repeats a generator: intervals cannot see that 2/x - 1/x > 0."""
     if any(sum(map(bool, powers)) > 1 for part in (top, bottom) for powers in zip(*part.monoms(), strict=True)):
         return guard
     return Guard(polynomial_in(top, generators) / polynomial_in(bottom, generators), guard.strict)
 
 
 def kinks_of(integral: Integral) -> list[Real]:
-    """Inner ones first. A table has none, unless a substitution put them there."""
+    """The nodes of abs, min and max, inner ones first. A table has none, unless a substitution put them there."""
     roots = [*(guard.margin for guard in integral.guards), *(f.expression for f in integral.factors if not f.columns)]
     return [as_real(node) for node in in_order(roots, is_constant) if node.operation in KINKS and node.has_variables]
 
@@ -107,6 +107,7 @@ def _branches(kink: Real) -> tuple[Real, Real, Real]:
 
 
 def split_at_kinks(integral: Integral) -> list[Integral] | None:
+    """The rule that makes abs, min or max into two integrals, each with a guard and one smooth branch."""
     kinks = kinks_of(integral)
     if not kinks:
         return None
@@ -131,7 +132,7 @@ def split_at_kinks(integral: Integral) -> list[Integral] | None:
 
 
 def _replace(integral: Integral, values: list[tuple[Real, Real]]) -> Integral:
-    """A branch such as 1 / max(x, 0) may be undefined outright, yet ruled out by a guard: the error has to wait."""
+    """The integral with branches for kinks. One such as 1 / max(x, 0) may be undefined, yet ruled out by a guard."""
     try:
         return integral.substituted(values)
     except DomainError:
@@ -143,7 +144,7 @@ def _opaque(constant: Real) -> Real:
 
 
 def unused_draw(integral: Integral) -> list[Integral] | None:
-    """Remove a draw that only the guards use: of those for which they can be solved, the one that leaves least."""
+    """The rule that integrates a draw that only the guards use by its CDF. It takes the one that leaves least."""
     used = frozenset().union(*(f.variables for f in integral.factors), *(axis.parents for axis in integral.axes))
     options = []
     for place, axis in reversed([*enumerate(integral.axes)]):
@@ -167,7 +168,7 @@ def unused_draw(integral: Integral) -> list[Integral] | None:
 
 
 def _separate(integral: Integral) -> Term:
-    """A group of its own for each set of draws that shares nothing with the rest. The first takes the constants."""
+    """An integral for each set of draws that shares nothing with the rest. The first takes the constants."""
     groups = integral.groups()
     if len(groups) < 2 or not all(guard.margin.has_variables for guard in integral.guards):
         return [integral]
@@ -187,7 +188,7 @@ def _separate(integral: Integral) -> Term:
 
 
 def expand_sums(integral: Integral) -> list[Integral] | None:
-    """E (x + y + z)² = E x² + 2 E x E y + ⋯, if one polynomial factor is all that ties the draws."""
+    """The rule E (x + y)² = E x² + 2 E x E y + E y², where one polynomial factor is all that ties the draws."""
     for factor in integral.factors:
         if len(factor.variables) < 2 or factor.kind is not Kind.WHOLE or factor.columns:
             continue
@@ -202,7 +203,7 @@ def expand_sums(integral: Integral) -> list[Integral] | None:
 
 
 def merge_normals(integral: Integral) -> list[Integral] | None:
-    """Standard normal draws y and z that appear only as y + c z act together as √(1 + c²) y."""
+    """The rule that standard normal draws y and z, which appear only as y + c z, act together as √(1 + c²) y."""
     parents = frozenset().union(*(axis.parents for axis in integral.axes))
     normals = [
         axis.variable
@@ -223,7 +224,7 @@ def merge_normals(integral: Integral) -> list[Integral] | None:
 
 
 def _is_standard_normal(axis: Axis) -> bool:
-    """A density on the whole line that is a constant times exp(-x² / 2) can be no other."""
+    """Whether the density is a constant times exp(-x² / 2)."""
     varying = [factor for factor in axis.density if factor.variables]
     if len(varying) != 1 or (factor := varying[0]).kind is not Kind.EXPONENTIAL or factor.weights != (fmpq(-1, 2),):
         return False

@@ -1,4 +1,4 @@
-"""An integral in working form: a box with rational sides, guards, and a product of factors."""
+"""An integral as a factor graph: variables on a box with rational sides, factors with their data, and guards."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -17,8 +17,8 @@ from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.literals import read_rational
 from spaces.exact.number import Real, substitute
 from spaces.numerics.boxes import Side
-from spaces.symbolic.guards import Guard
 from spaces.symbolic.products import Factor, factorise, rewritten
+from spaces.symbolic.signs import Guard
 from tte.errors import DomainError
 
 Item = TypeVar("Item")
@@ -77,7 +77,7 @@ class Integral:
         return not self.axes and not self.guards
 
     def substituted(self, values: Sequence[tuple[Real, Real]]) -> "Integral":
-        """In the guards and factors, not in the densities."""
+        """The integral with some expressions replaced in its guards and factors, but not in its densities."""
         margins = substitute([guard.margin for guard in self.guards], values)
         guards = tuple(Guard(margin, guard.strict) for margin, guard in zip(margins, self.guards, strict=True))
         return evolve(self, guards=guards, factors=rewritten(self.factors, values))
@@ -95,7 +95,7 @@ class Integral:
         return self.ranges_of([expression])[0]
 
     def ranges_of(self, expressions: Sequence[Real]) -> list[Interval]:
-        """Over the box. An expression that is nowhere defined may be ruled out by a guard, so that is no error yet."""
+        """Their ranges over the box. One that is nowhere defined is no error yet, as a guard may rule it out."""
         try:
             return Program(expressions, self.variables).on_intervals(*(side.interval() for side in self.box))
         except DomainError:
@@ -123,7 +123,7 @@ def integral_of(path: SymbolicPath) -> Integral:
 
 
 def _factors_of(integrand: Real) -> tuple[Factor, ...]:
-    """The evidence and every bin of a histogram share one likelihood, which is read only once."""
+    """The factors of an integrand. The evidence and every bin of a histogram share one, which is read only once."""
     for known, factors in tuple(_RECENT):
         if known is integrand:
             return factors

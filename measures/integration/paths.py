@@ -1,4 +1,4 @@
-"""The measure that a path of a sampler carries: its draws, its guards, and the product of its probabilities."""
+"""The measure that one path through a sampler carries: its draws, its path condition, and a factor."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ from spaces.exact.graph import Symbol, shape_of, symbol_of, symbols_in
 from spaces.exact.horner import polynomial_at
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
 from spaces.symbolic.affine import affine_form
-from spaces.symbolic.guards import Guard
+from spaces.symbolic.signs import Guard
 from tte.budget import attempt
 
 Dimension: TypeAlias = int | Fraction
@@ -49,9 +49,10 @@ class Spline:
 
 
 class SymbolicPath(NamedTuple):
-    """Draws are keyed by their symbols. Inside a nested loop, the variables of the outer run are free.
+    """The measure factor · Π density(draw), where the guards hold. The factor need be defined only there.
 
-    `dimension` counts the densities in the factor (Equation 2): only the least dimension that has mass counts.
+    In a nested exploration, the outer run's variables are free. `dimension` counts the densities of observations in the
+    factor (Equation 2): only the least dimension that has mass counts.
     """
 
     draws: Mapping[Symbol, Draw | Spline]
@@ -94,7 +95,7 @@ class SymbolicPath(NamedTuple):
         return SymbolicPath(self.draws, (*self.guards, guard), self.factor, self.dimension)
 
     def verdict_on(self, margin: Real) -> bool | None:
-        """Whether margin > 0, if a guard says so in the same words."""
+        """Whether margin > 0, if some guard has that very margin or its negative."""
         shape, opposite = shape_of(margin), shape_of(-margin)
         for guard in self.guards:
             if shape_of(guard.margin) is opposite or (guard.strict and shape_of(guard.margin) is shape):

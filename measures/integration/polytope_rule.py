@@ -22,7 +22,7 @@ _MAX_DEGREE, _MAX_POLYNOMIAL_NODES = 64, 2000
 
 
 def exact_mass(path: SymbolicPath, limit: int = _WORK_LIMIT) -> Real | None:
-    """With the path's own draws integrated out. The result may hold the variables of an outer run."""
+    """The path's mass, if its own draws can be integrated out exactly. It may hold the variables of an outer run."""
     if not path.draws and not path.guards:
         return path.factor
     problem = _as_polytope(path, None)
@@ -65,7 +65,7 @@ class _Polytope(NamedTuple):
 
 
 def _as_polytope(path: SymbolicPath, value: Real | None) -> _Polytope | None:
-    """Draws from other laws are allowed where nothing depends on them: each is then a factor of the scale."""
+    """The path as a problem for `polytopes`. A draw from another law is allowed if nothing depends on it."""
     densities = {key: density for key, draw in path.draws.items() if (density := _density(draw)) is not None}
     position = {key: index for index, key in enumerate(densities)}
     scale = real(1)

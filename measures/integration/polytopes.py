@@ -3,7 +3,7 @@
 Two rewrites keep the work on the line for as long as they can. A guard or a factor of the weight that mentions one
 variable is folded into that variable's density. Variables that occur everywhere in the same proportion are replaced
 by their sum, whose density is a convolution. That settles sums and walks. What is left splits into independent
-groups, and each is integrated by `elimination`.
+groups, and each is integrated by `polytope_elimination`.
 """
 
 from collections import defaultdict
@@ -13,7 +13,6 @@ from attrs import define, evolve, field, frozen
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from measures.integration.cost_model import CostMeter
-from measures.integration.facets import ring
 from measures.integration.integral import components
 from measures.integration.piecewise import Piecewise, Rational
 from measures.integration.polytope_elimination import (
@@ -22,6 +21,7 @@ from measures.integration.polytope_elimination import (
     density_of,
     integral,
     range_of,
+    ring,
     univariate,
     variables_of,
 )

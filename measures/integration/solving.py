@@ -16,11 +16,10 @@ from spaces.exact.graph import dependents, depends_on, shape_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import DIVIDE, MULTIPLY, Primitive
 from spaces.symbolic.affine import linear_terms
-from spaces.symbolic.guards import Guard
 from spaces.symbolic.inverses import INCREASING
 from spaces.symbolic.logarithms import multiplicands
 from spaces.symbolic.rational import coefficients_in
-from spaces.symbolic.signs import is_rarely_zero
+from spaces.symbolic.signs import Guard, is_rarely_zero
 from tte.errors import DomainError
 
 _MAX_CASES, _MAX_REWRITINGS = 64, 512
@@ -81,6 +80,7 @@ def solve_for(integral: Integral, place: int) -> list[Case] | None:
 
 
 def intricacy(cases: list[Case]) -> int:
+    """The number of cases and guards, as a measure of the work that they leave."""
     return sum(1 + len(case.guards) for case in cases)
 
 
@@ -96,7 +96,7 @@ def _affine(margin: Real, y: Real) -> tuple[Real, Real, Real]:
 
 
 def _quadratic(margin: Real, y: Real) -> tuple[Real, Real, Real]:
-    """As `_affine`, by completing the square. Callers go on to prove that the leading coefficient is seldom zero."""
+    """The same as `_affine`, by completing the square. The caller proves that a is seldom zero."""
     if (coefficients := coefficients_in(margin, y, 2)) is None:
         raise _Unsolvable
     c, b, a = padded(coefficients, real(0), 3)

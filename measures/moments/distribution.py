@@ -5,25 +5,78 @@ windows are rented until the rent paid would have bought the table that the widt
 """
 
 import math
+from collections.abc import Iterator
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from attrs import define
 from flint import arb, fmpq
+from more_itertools import roundrobin
 
-from measures.moments.cdf_bounds import CdfBounds, summarise
-from measures.moments.moment_sources import ChanceSource, DistributionSource, MomentSource
-from measures.moments.table import MomentTable, no_such_law
+from measures.moments.markov import MarkovBounds
+from measures.moments.table import ChanceSource, DistributionSource, MomentSource, MomentTable, no_such_law
+from measures.moments.vaaler import VaalerBounds, bits_lost, chebyshev_moments
 from measures.moments.windowed import Window, narrowed, widest_window
-from spaces.exact.intervals import ONE, ZERO, exponent_of
-from spaces.exact.precision import steps_at
+from spaces.events import Region
+from spaces.exact.intervals import ONE, UNIT, ZERO, Interval, add, exponent_of, power_of_two, subtract
+from spaces.exact.number import Real
+from spaces.exact.precision import at_precision, steps_at
+from spaces.exact.refining import narrow
+from spaces.exact.sources import Aim, Bounds
 from tte.errors import LimitExceeded
 from tte.streams import Resumable, Steps
 
+_MARKOV_ORDERS = (16, 32, 64, 128, 256)
+_SPARE_BITS_PER_ORDER = 24  # Markov's bounds lose about log₂(1/sd) bits for each order
 MOST_MOMENTS = 8192
 MOST_WINDOW_BITS = 256
 _FIRST_MOMENTS = 4
 _POINTS_KEPT = 4096
 _RESTARTS = 3  # of the windows, each with more bits, before the chances are taken to be too rough
+MOST_BITS = 1024
+_FIRST_BITS = 20
+
+
+class CdfBounds:
+    def __init__(self, moments: list[arb], vaaler: VaalerBounds, bits: int) -> None:
+        self.count = len(moments) - 1
+        self.vaaler = vaaler
+        self.is_inaccurate = vaaler.order < self.count
+        self._moments = moments[: _MARKOV_ORDERS[-1] + 1]
+        self._bits = bits
+        self._markov: dict[int, MarkovBounds] = {}
+
+    def bounds(self, q: fmpq) -> Iterator[tuple[arb, arb]]:
+        """The cheapest first. Markov's bounds go on only while they are cheap and ahead, or gaining fast."""
+        lower, upper = at_precision(64, self.vaaler.at, q)
+        yield lower, upper
+        if self.is_inaccurate:  # the best order is wherever the radii take over
+            orders = range(max(self.vaaler.order - 4, 1), min(self.vaaler.order + 2, self.count, 64) + 1)
+            yield from (self._by_markov(order, q) for order in orders)
+        to_beat, previous = upper - lower, arb(2)
+        for order in sorted({min(order, max(self.vaaler.order, 1)) for order in _MARKOV_ORDERS}):
+            lower, upper = self._by_markov(order, q)
+            yield lower, upper
+            if not (upper - lower < previous / 3 or (upper - lower < to_beat and order < 64)):
+                return
+            previous = upper - lower
+
+    def _by_markov(self, order: int, q: fmpq) -> tuple[arb, arb]:
+        precision = self._bits + _SPARE_BITS_PER_ORDER * order
+        if order not in self._markov:
+            self._markov[order] = at_precision(
+                precision, lambda: MarkovBounds([+m for m in self._moments[: order + 1]])
+            )
+        return at_precision(precision, self._markov[order].at, q)
+
+
+def summarise(table: MomentTable, count: int, bits: int) -> Steps[CdfBounds]:
+    """Bounds made from this many moments, for widths down to about 2^−bits."""
+    precision = 64 + max(bits_lost(count), bits + _SPARE_BITS_PER_ORDER * min(count, 64))
+    moments = yield from table.moments(count, precision)
+    chebyshev = yield from chebyshev_moments(moments, 64)
+    return CdfBounds(moments, at_precision(64, VaalerBounds, chebyshev), 64 + bits)
 
 
 @define
@@ -91,10 +144,10 @@ class Distribution:
             if bracket.width <= aim:
                 return
             needed = float((bracket.moments_needed / aim).min(arb(2 * MOST_MOMENTS)))
-            if summary.is_rough:
+            if summary.is_inaccurate:
                 better = yield from self._summarise(min(max(summary.vaaler.order + 2, 4), MOST_MOMENTS), bits)
                 yield from self._consult(bracket, better, aim)
-                if better.is_rough:
+                if better.is_inaccurate:
                     return
             elif self._chances and restarts < _RESTARTS and needed > min(self._affordable, MOST_MOMENTS):
                 if bits > MOST_WINDOW_BITS or (bracket.window and _looks_like_an_atom(bracket.window, bits)):
@@ -108,7 +161,7 @@ class Distribution:
             yield
 
     def _summarise(self, count: int, bits: int) -> Steps[CdfBounds]:
-        """If a table is being made already, finish that instead: points share the work, even when interleaved."""
+        """Bounds from a table of moments. One that is being made is finished instead, so points share the work."""
         work = self._unfinished = self._unfinished or Resumable(partial(self._make_summary, count, bits))
         yield from work
         if self._unfinished is work:
@@ -169,14 +222,14 @@ class Distribution:
     @property
     def is_waiting(self) -> bool:
         """Whether the source has yet to give its best, so that the same attempt may do better next time."""
-        return self.table.is_rough or (self._summary is not None and self._summary.is_rough)
+        return self.table.is_inaccurate or (self._summary is not None and self._summary.is_inaccurate)
 
     def hindrance(self, bracket: Bracket) -> str:
         """The likely reason why this bracket is no narrower."""
         where = bracket.q if bracket.q.height_bits() < 16 else arb(bracket.q).str(10, radius=False)
         if bracket.idle_windows > 20 and bracket.width > 2.0 ** (-bracket.window_bits / 3):
             return f"the law seems to have an atom at {where} or very near it: no bounds can split an atom at the cut"
-        if self._summary and self._summary.is_rough:
+        if self._summary and self._summary.is_inaccurate:
             return f"only {self._summary.vaaler.order} moments of the law are known well so far"
         if self._chances or self._own:
             return "each further digit takes more work, and an atom at the cut would stop them"
@@ -189,3 +242,74 @@ class Distribution:
 def _looks_like_an_atom(window: Window, bits: int) -> bool:
     """Whether the window is far narrower than any ordinary density would need for this many bits."""
     return min(window.a, window.b).bit_length() > 80 + 3 * bits or (window.a + window.b).bit_length() > 1200 + 3 * bits
+
+
+class _CdfAtCut(NamedTuple):
+    """P(θ ≤ cut) or P(θ < cut), for a cut between two points. A point outside [0, 1] stands for its exact answer."""
+
+    sign: int
+    left: Bracket
+    right: Bracket
+
+
+def region_bounds(distribution: Distribution, region: Region, aim: Aim) -> Bounds:
+    """Approach the aim in stages. After a stage that fails, aim finer: the other ends must make up for an atom."""
+    moments = yield from distribution.table.moments(2, 64)
+    if moments[1].is_exact() and moments[2].is_exact() and moments[2].fmpq() == moments[1].fmpq() ** 2:
+        yield Interval.around(int(region(Real(moments[1].fmpq()))))  # no variance
+        return
+    reach, cut_bits, width = _FIRST_BITS, 24, max(aim.width, power_of_two(-_FIRST_BITS))
+    while True:
+        bits = 1 - exponent_of(width)
+        ends = yield from _ends(distribution, region, 2 * bits + cut_bits)
+        unsettled = {end.q: end for _, *pair in ends for end in pair if end.lower != end.upper}.values()
+        share = (width * 0.99 / max(len(ends), 1)).mid()
+        for _ in chain(roundrobin(*(distribution.narrow(end, share) for end in unsettled)), [None]):
+            if unsettled:
+                aim.cause = distribution.hindrance(max(unsettled, key=lambda end: end.width.mid()))
+            yield (known := at_precision(64 + bits, _total, region, ends))
+        if bits >= MOST_BITS and not distribution.is_waiting:
+            return
+        if known.width > width and all(end.width <= share for end in unsettled):
+            aim.cause, cut_bits = "an end of the event is not known well enough", min(2 * cut_bits, MOST_BITS)
+            continue
+        reach = min(max(reach, bits * 3 // 2), MOST_BITS)
+        wanted = min(aim.width, (known.width / 2).mid()) if known.width <= width else ZERO
+        width = max(wanted, power_of_two(-reach))
+
+
+def _ends(distribution: Distribution, region: Region, bits: int) -> Steps[list[_CdfAtCut]]:
+    ends = []
+    for span in region.spans():
+        for sign, cut, closed in ((-1, span.low, not span.has_low), (1, span.high, span.has_high)):
+            if cut is not None:
+                low, high = yield from rationals_around(cut, bits)
+                ends.append(_CdfAtCut(sign, _bracket(distribution, low, closed), _bracket(distribution, high, closed)))
+    return ends
+
+
+def _bracket(distribution: Distribution, q: fmpq, closed: bool) -> Bracket:
+    if q < 0 or (q == 0 and not closed):
+        return Bracket(q, ZERO, ZERO)
+    if q > 1 or (q == 1 and closed):
+        return Bracket(q, ONE, ONE)
+    return distribution.at(q)
+
+
+def _total(region: Region, ends: list[_CdfAtCut]) -> Interval:
+    total = Interval.around(int(region.pieces[-1]))
+    for sign, left, right in ends:
+        total = (add if sign > 0 else subtract)(total, Interval(left.lower, right.upper))
+    return total.meet(UNIT)
+
+
+def rationals_around(number: Real, bits: int) -> Steps[tuple[fmpq, fmpq]]:
+    """Short rationals on either side of the number, once it is clamped to [-1, 2]."""
+    if number.rational is not None:
+        return number.rational, number.rational
+    unit = power_of_two(-bits)
+    known = yield from narrow(number, unit, steps=bits)
+    low, high = (min(max(end, arb(-1)), arb(2)) for end in known)
+    return at_precision(
+        bits + 8, lambda: (((low / unit).lower().floor() * unit).fmpq(), ((high / unit).upper().ceil() * unit).fmpq())
+    )

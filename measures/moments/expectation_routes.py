@@ -1,12 +1,14 @@
 """The route to E f(θ): moments for a polynomial, then expansions, then steps, which converge in any case."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from flint import arb
+from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly
 
 from measures.moments.distribution import Distribution
-from measures.moments.polynomials import polynomial_expectation
+from measures.moments.markov import expected
 from measures.moments.residuals import by_residuals
 from measures.moments.smooth import MOST_TERMS, by_chebyshev, by_taylor, ellipses
 from measures.moments.staircase import Staircase
@@ -17,6 +19,7 @@ from spaces.exact.intervals import NAN, ONE, UNIT, Interval, exponent_of, power_
 from spaces.exact.number import Numeric, Real, defined, real, streamed, variable
 from spaces.exact.precision import at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
+from spaces.symbolic.rational import as_rational_functions
 from spaces.symbolic.signs import holds_on_some_box
 from spaces.symbolic.tracing import Branch, all_branches, assume
 from tte.streams import Steps
@@ -26,7 +29,7 @@ _UNBOUNDED = "the function seems unbounded on [0, 1], and the law's moments give
 
 
 def expectation(distribution: Distribution, function: Callable[[Real], Numeric]) -> Real | None:
-    """None if the function cannot be run on a variable, or holds variables of its own."""
+    """E f(θ), or None if the function cannot be run on a variable, or holds variables of its own."""
     unknown = variable()
     found = all_branches(lambda: defined(real(function(assume(unknown, UNIT)))))
     if found is None or any(other is not unknown for other in variables_of(formulas(found.defined))):
@@ -58,17 +61,17 @@ def _bounds(distribution: Distribution, function: TracedFunction, aim: Aim) -> B
         yield (known := known.meet(steps.bounds()))
         aim.cause = _SLOW if steps.values.is_bounded else _UNBOUNDED
         bits = max(min(aim.bits + 2, reach), 8)
-        constants = [source for source in function.constants if not source.is_spent]
+        constants = [source for source in function.constants if not source.is_exhausted]
         for constant in constants:
             constant.step(power_of_two(-bits - 8))
-        may_improve = bool(constants) or table.is_rough
+        may_improve = bool(constants) or table.is_inaccurate
         if bits > expanded or may_improve:
             yield learn((yield from _by_expansion(table, function, steps.values, bits)))
             expanded = bits if known.is_bounded else 0
         if known.width <= power_of_two(2 - bits):
             reach = max(reach, 2 * bits)
             continue
-        if steps.values.is_bounded and degree <= MOST_TERMS and not table.is_rough:
+        if steps.values.is_bounded and degree <= MOST_TERMS and not table.is_inaccurate:
             before, sharpness = known.width, min(bits + 6, 20 + 2 * max(-exponent_of(known.width), 0), 96)
             work = by_residuals(table, function, steps.values.magnitude, degree, sharpness)
             yield learn((yield from steps_at(64 + sharpness, work)))
@@ -90,3 +93,53 @@ def _by_expansion(table: MomentTable, function: TracedFunction, values: Interval
     if analytic := (yield from ellipses(program)):
         return (yield from by_chebyshev(table, function, analytic, bits))
     return (yield from by_taylor(table, program, values.magnitude, bits)) if values.is_bounded else NAN
+
+
+def polynomial_expectation(table: MomentTable, value: Real, unknown: Real) -> Real | None:
+    """The expectation of a polynomial in the unknown, with any constants as coefficients. Otherwise None."""
+    algebra = as_rational_functions([value], first=[unknown])
+    if algebra is None:
+        return None
+    constants, (top, bottom) = algebra.generators[1:], algebra.ratios[0]
+    if any(constant.has_variables for constant in constants) or any(d.degrees()[0] for d in algebra.divisors):
+        return None
+
+    def total(polynomial: fmpq_mpoly) -> Real:
+        parts: defaultdict[tuple[int, ...], fmpq_poly] = defaultdict(fmpq_poly)
+        for (power, *powers), coefficient in polynomial.terms():
+            parts[tuple(map(int, powers))][int(power)] = fmpq(coefficient)
+        terms = (
+            math.prod(map(pow, constants, powers), start=rational_expectation(table, part))
+            for powers, part in parts.items()
+        )
+        return sum(terms, real(0))
+
+    return total(top) / total(bottom)
+
+
+def rational_expectation(table: MomentTable, polynomial: fmpq_poly) -> Real:
+    if polynomial.degree() < 1:
+        return Real(polynomial[0])
+    return streamed(partial(_polynomial_bounds, table, polynomial))
+
+
+def _polynomial_bounds(table: MomentTable, polynomial: fmpq_poly, aim: Aim) -> Bounds:
+    aim.cause = "the moments of the law converge slowly"
+    degree, terms = polynomial.degree(), polynomial.coeffs()[1:]
+    yield Interval(
+        Interval.around(sum((term for term in terms if term < 0), polynomial[0])).lo,
+        Interval.around(sum((term for term in terms if term > 0), polynomial[0])).hi,
+    )
+    cancelled = polynomial.numer().height_bits() + degree.bit_length()
+    reached = 64
+    while True:
+        bits = min(max(aim.bits + 4, 16), 4 * reached)
+        moments = yield from table.moments(degree, bits + cancelled)
+        known = at_precision(bits + cancelled + 32, _expected, polynomial, moments)
+        yield known
+        if known.width < arb((1, 3 - bits)):
+            reached = max(reached, bits)
+
+
+def _expected(polynomial: fmpq_poly, moments: list[arb]) -> Interval:
+    return Interval.around(expected(arb_poly(polynomial), moments))

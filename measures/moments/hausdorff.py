@@ -8,11 +8,9 @@ from typing import Any, TypeAlias
 from flint import fmpq_poly
 from more_itertools import last
 
-from measures.moments.distribution import MOST_MOMENTS, Distribution
-from measures.moments.expectation_routes import expectation
-from measures.moments.moment_sources import MomentSource
-from measures.moments.polynomials import rational_expectation
-from measures.moments.regions import region_bounds
+from measures.moments.distribution import MOST_MOMENTS, Distribution, region_bounds
+from measures.moments.expectation_routes import expectation, rational_expectation
+from measures.moments.table import MomentSource
 from spaces.events import Predicate, Region, above
 from spaces.exact.intervals import UNIT, Interval, power_of_two
 from spaces.exact.number import Numeric, Real, streamed

@@ -15,8 +15,7 @@ from operator import mul
 
 from flint import acb, arb, arb_poly
 
-from measures.moments.rescaling import Frame, tight_frame
-from measures.moments.smooth import interpolated
+from measures.moments.smooth import Frame, interpolated, tight_frame
 from measures.moments.table import MomentTable
 from measures.moments.traced_functions import TracedFunction
 from spaces.exact.intervals import INFINITY, UNIT, Interval, down, subtract, up
@@ -93,7 +92,7 @@ def _gap(function: TracedFunction, frame: Frame, polynomial: Sequence[arb], cent
 
 
 def _series(frame: Frame, angle: arb, half: arb, terms: int) -> list[arb]:
-    """Of θ at φ = angle + half × t."""
+    """The Taylor coefficients in t of θ, at φ = angle + half × t."""
     sine, cosine = angle.sin_cos()
     cycle, factor, series = (cosine, -sine, -cosine, sine), frame.radius, [frame.at(angle)]
     for order in range(1, terms):

@@ -25,7 +25,7 @@ _BLOCK = 1025  # coefficients in one product, which bounds its time and memory
 
 
 def bits_lost(count: int) -> int:
-    """To cancellation, on the way from this many moments to the Chebyshev moments."""
+    """The bits lost to cancellation on the way from this many moments to the Chebyshev moments."""
     return math.ceil(_BITS_PER_MOMENT * count) + 2 * count.bit_length()
 
 

@@ -29,8 +29,7 @@ from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from measures.moments import jacobi
 from measures.moments.markov import expected
-from measures.moments.moment_sources import ChanceSource
-from measures.moments.table import no_such_law
+from measures.moments.table import ChanceSource, no_such_law
 from spaces.exact.precision import at_precision, steps_at
 from tte.streams import Steps
 
@@ -49,7 +48,7 @@ class Window:
 
 
 def widest_window(q: fmpq, moments: Sequence[arb]) -> Window:
-    """For the uniform density: S = 1 − θ and v = θ(1 − θ)."""
+    """The window of the uniform density: S = 1 − θ and v = θ(1 − θ)."""
     height = moments[1] - moments[2]
     return _window(q, 1, 1, 1 - moments[1], height, moments[2] - moments[3] - height / 2)
 
@@ -71,7 +70,7 @@ def narrowed(window: Window, source: ChanceSource, bits: int) -> Steps[Window | 
 
 
 def _weighted_moments(window: Window, source: ChanceSource, count: int, origin: arb) -> Steps[list[arb] | None]:
-    """About the origin, for the law of θ weighted by v."""
+    """The moments about the origin of the law of θ weighted by v."""
     a, b = window.a, window.b
     chances = yield from source.chances(a, b, count)
     after_misses = chances and (yield from source.chances(a, b + count - 1, 1))
@@ -92,7 +91,7 @@ def _weighted_moments(window: Window, source: ChanceSource, count: int, origin: 
 
 
 def _carried(old: Window, slopes: Sequence[arb], a: int, b: int) -> Window:
-    """With w₂ the Beta(a, b) density and y = θ − a/(a + b), the next S, v and v y are masses above θ.
+    """The next window. With w₂ the Beta(a, b) density and y = θ − a/(a + b), its S, v and v y are masses above θ.
 
     Their signed densities are w₂ times 1, (a + b) y and (a + b) y² − θ(1 − θ).
     """

@@ -47,7 +47,7 @@ _UNKNOWN, _PROBABILITY = Enclosure(-math.inf, math.inf), Enclosure(Fraction(0), 
 
 
 def probability(valuation: Valuation, event: Predicate[Any]) -> Real:
-    """Between the mass of the event's interior and that of its closure."""
+    """A number between the mass of the event's interior and that of its closure."""
 
     def bounds(aim: Aim) -> Bounds:
         aim.cause = "the event's boundary may have mass, and a measure that is known by its name converges slowly"
@@ -160,7 +160,7 @@ class _CellSum:
         return Enclosure(extent.lo + self._raised, extent.hi - self._lowered)
 
     def _require_defined(self) -> Steps[None]:
-        """On a partial point, a function's bounds speak only of where it is defined."""
+        """Raise if the function is undefined on a set with mass, which its bounds on partial points hide."""
         x = variable()
         found = all_branches(lambda: defined(_as_real(self._function(assume(x, WHOLE_LINE)))))
         for failure in found.undefined if found else ():

@@ -29,7 +29,7 @@ Weigh: TypeAlias = Callable[[Open[Any, Any], int], Steps[Fraction]]
 
 
 class Move(NamedTuple):
-    """With this chance, a tape whose clause is `source` is told the element, and its clause becomes `target`."""
+    """With this chance, a step of the coupling tells the element to a tape at `source`, which moves to `target`."""
 
     source: Clause
     target: Clause
@@ -59,17 +59,17 @@ class Coupling:
                 yield
 
     def _tell(self, element: Any, level: int) -> Steps[None]:
-        """Nothing else is told meanwhile, so the same few sets are weighed ever better until the goal is met."""
+        """Tell one element. Nothing else is told meanwhile, so the same sets are weighed ever better."""
         goal = (yield from self._lower([(element,)], level, 0)) - Fraction(1, 1 << level)
-        for patience in count():
+        for step_limit in count():
             untold = {c: share for c, share in self._state[1].items() if not within(self._space, c, (element,))}
             if 1 - sum(untold.values()) >= goal:
                 return
             for source in untold:
-                yield from self._move(source, element, level, patience)
+                yield from self._move(source, element, level, step_limit)
 
-    def _move(self, source: Clause, element: Any, level: int, patience: int) -> Steps[None]:
-        """Only sets K with the target and without the source gain. The tightest hold every clause in their union."""
+    def _move(self, source: Clause, element: Any, level: int, step_limit: int) -> Steps[None]:
+        """Make one move. Only sets with the target and without the source gain; the tightest hold all their clauses."""
         space, (moves, shares) = self._space, self._state
         target = (*(known for known in source if not space.includes(known, element)), element)
         inside = [clause for clause in shares if within(space, clause, target)]
@@ -78,20 +78,20 @@ class Coupling:
         for chosen in powerset(others):
             union = [target, *chosen]
             held = sum(shares[clause] for clause in (*inside, *chosen))
-            if (amount := min(amount, (yield from self._lower(union, level, patience)) - held)) <= 0:
+            if (amount := min(amount, (yield from self._lower(union, level, step_limit)) - held)) <= 0:
                 return
         after = {**shares, source: shares[source] - amount, target: shares.get(target, 0) + amount}
         move = Move(source, target, element, amount / shares[source])
         self._state = (*moves, move), {clause: share for clause, share in after.items() if share}
 
-    def _lower(self, union: Sequence[Clause], level: int, patience: int) -> Steps[Fraction]:
-        """On a coarse grid, so that no crumbs are left, and the reader of a name asks what its writer did."""
+    def _lower(self, union: Sequence[Clause], level: int, step_limit: int) -> Steps[Fraction]:
+        """A lower bound on the mass, on a coarse grid, so that the reader of a name asks what its writer did."""
         self._queries += 1
-        effort = min(8 << self._queries.bit_length() + patience, MOST_EFFORT)
+        effort = min(8 << self._queries.bit_length() + step_limit, MOST_EFFORT)
         outermost = [c for c in union if not any(self._is_strictly_within(c, other) for other in union)]
         mass = yield from self._weigh(Open(self._space, tuple(outermost)), effort)
         yield
-        grid = 4 << level + patience
+        grid = 4 << level + step_limit
         return Fraction(max(math.ceil(mass * grid) - 1, 0), grid)
 
     def _is_strictly_within(self, inner: Clause, outer: Clause) -> bool:

@@ -72,7 +72,7 @@ class FiniteTape(Tape):
         return streamed(while_bits_last, known)
 
     def _uniform(self) -> Real:
-        """From the same bits as on a seeded tape."""
+        """A uniform number, from the same bits as on a seeded tape."""
         start, rest = self._position, self.split()._path
         self._position += FIRST_DIGITS
 

@@ -51,7 +51,7 @@ def can_invert(space: Space[Any, Any]) -> bool:
 
 
 def coupled_sampler(valuation: Valuation) -> Callable[[Tape], Any]:
-    """For any space. Each tape follows the moves of one coupling, which grows as far as any sample is read."""
+    """A sampler for any space. Each tape follows the moves of one coupling, which grows as far as samples are read."""
     coupling = Coupling(valuation.space, partial(weigh, valuation))
     growth = Resumable(coupling.grow)
 
@@ -119,7 +119,7 @@ class _DyadicLevel:
         self.bits += 1
 
     def wait(self) -> None:
-        """Before the effort doubles. A level near a cut needs ever more, and must not hold up the other levels."""
+        """Yield to the other levels before the effort doubles, since a level near a cut needs ever more."""
         self._clock.defer()
 
 
@@ -160,7 +160,7 @@ def _cuts(low: Fraction | float, high: Fraction | float) -> tuple[Fraction, Frac
 
 
 def _on_one_side(valuation: Valuation, tape: Tape) -> News:
-    """Where the open sets are nested, the sample lies in just those whose mass exceeds the level."""
+    """A sample where the open sets are nested: it lies in just those whose mass exceeds the level."""
     space, level = valuation.space, _DyadicLevel(tape.part(0))
     for stage in count(1):
         level.read()

@@ -64,7 +64,7 @@ def interior(space: Space[Any, Any], event: Predicate[Any], effort: int) -> Open
 
 
 def plain(space: Space[Any, Any], event: Predicate[Any]) -> Predicate[Any]:
-    """On a finite space, any event is a set of labels."""
+    """The event, as a set of labels if the space is finite."""
     return as_predicate(set(filter(event, space.labels))) if isinstance(space, Finite) else event
 
 

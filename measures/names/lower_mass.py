@@ -73,7 +73,7 @@ def tree_for(valuation: Valuation, shift: Fraction, margin: Fraction, effort: in
 
 
 def told_terms(valuation: Valuation, base: Space[Any, Any]) -> list[Any]:
-    """For a law on sequences over an endless alphabet, such as the strings: the terms that are known to have mass."""
+    """The terms that are known to have mass, for a law on sequences over an endless alphabet."""
     if not isinstance(valuation, Stepwise) or not isinstance(base, Discrete) or isinstance(base, Finite):
         return []
     return [term for term in dict.fromkeys(valuation.points_told()) if _is_point(base, term)]

@@ -59,7 +59,7 @@ def intervals(open_set: Open[Any, OpenInterval]) -> list[tuple[Fraction | float,
 
 
 def covers(outer: Open[Any, Any], inner: Open[Any, Any]) -> bool:
-    """True only if `inner` is a subset of `outer`. It is exact on the reals and on discrete spaces."""
+    """Whether `inner` is proved a subset of `outer`. That is exact on the reals and on discrete spaces."""
     space = outer.space
     if outer.clauses == inner.clauses:
         return True
@@ -85,7 +85,7 @@ def within(space: Space[Any, Any], inner: Clause, outer: Clause) -> bool:
 
 
 def apart(first: Open[Any, Any], second: Open[Any, Any]) -> bool:
-    """True only if no point lies in both."""
+    """Whether it is proved that no point lies in both."""
     disjoint = first.space.disjoint
     return all(any(disjoint(a, b) for a in mine for b in theirs) for mine in first.clauses for theirs in second.clauses)
 
@@ -103,7 +103,7 @@ def is_nothing(open_set: Open[Any, Any]) -> bool:
 
 
 def carried(open_set: Open[Any, Any], space: Space[Any, Any], effort: int) -> Open[Any, Any]:
-    """As effort grows, the same points in another space: a measure on bits may be asked about an interval."""
+    """An open set of another space that tends to the same points: a measure on bits may be asked about an interval."""
     if open_set.space == space:
         return open_set
     event = open_set.as_event()

@@ -49,7 +49,7 @@ class MassLaw(Stepwise):
         return streamed(bounds)
 
     def _by_parts(self, function: Callable[[Any], Numeric], effort: int) -> Steps[Interval | None]:
-        """If f ≥ f_i on the i-th of n steps, then E f(θ) ≥ f_0 + Σ (f_i − f_(i−1))·P(θ ≥ i/n). Likewise above."""
+        """Bounds by parts: if f ≥ f_i on step i of n, then E f(θ) ≥ f_0 + Σ (f_i − f_(i−1))·P(θ ≥ i/n)."""
         steps = max(effort // 8, 2)
         lower = upper = low = high = Fraction(0)
         for index in range(steps):

@@ -69,7 +69,7 @@ class Description:
             yield facts.pop() if facts else None
 
     def _runs(self, base: Space[Any, Any]) -> Iterator[MassAbove | None]:
-        """For a law on sequences: how long the terms stay in one set. These are the moments that Theorem 3 needs."""
+        """Facts on how long a sequence's terms stay in one set. These are the moments that Theorem 3 needs."""
         reach = 2 * math.isqrt(self._effort)
         likely: list[Any] = []
 
@@ -90,7 +90,7 @@ class Description:
                 yield from self._run_in(part, parts, reach)
 
     def _run_in(self, part: Any, parts: Sequence[Any], reach: int) -> Iterator[MassAbove | None]:
-        """It ends once the parts leave too much of a run unaccounted for, as the next moment would be of no use."""
+        """Facts on runs in one part, until the parts leave too much unaccounted for to make a moment of use."""
         before, bits = Fraction(1), 3 * reach + 16  # each further moment costs about 2.5 bits of all the others
         for length in range(reach):
             after = {}
@@ -101,7 +101,7 @@ class Description:
             before = after[part]
 
     def _single_masses(self, base: Space[Any, Any]) -> Iterator[MassAbove | None]:
-        """For a law on measures: the tails of ν(A), for some sets A. Its cells reach them only after many others."""
+        """Facts on the tails of ν(A), for a law on measures, whose cells reach them only after many others."""
         steps = 2 + math.isqrt(self._effort) // 2
 
         def tails(open_set: Open[Any, Any]) -> Generator[MassAbove | None, None, Fraction]:
@@ -142,7 +142,7 @@ class Description:
 
 
 def _margin(space: Space[Any, Any]) -> Fraction:
-    """On the line, facts are combined whatever their ends, so no margin need limit the resolution."""
+    """The margin of a space's cells. It is zero on the line, where facts are combined whatever their ends."""
     return Fraction(0) if isinstance(space, RealLine) else MARGIN
 
 

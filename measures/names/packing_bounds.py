@@ -89,7 +89,7 @@ class Ledger:
 
 
 class _Points(Ledger):
-    """On a discrete space, facts about single points add up."""
+    """Facts on a discrete space, where those about single points add up."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -117,12 +117,12 @@ class _Points(Ledger):
 
 
 def _points_of(open_set: Open[Any, Any]) -> set[object] | None:
-    """None for the whole space."""
+    """The points of an open set, or None for the whole space."""
     return None if () in open_set.clauses else {clause[0] for clause in open_set.clauses if len(set(clause)) == 1}
 
 
 class _Chains:
-    """For each t, the heaviest family of disjoint intervals that lie to the left of t, by dynamic programming."""
+    """The heaviest family of disjoint intervals to the left of each t, by dynamic programming."""
 
     def __init__(self, by_right_end: Iterable[tuple[_End, _End, Packing]]) -> None:
         self._ends: list[_End] = [-math.inf]
@@ -137,7 +137,7 @@ class _Chains:
 
 
 class _IntervalFacts(Ledger):
-    """On the reals, facts about single intervals give the best bounds that follow from them."""
+    """Facts about single intervals of the reals, with the best bounds that follow from them."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -192,7 +192,7 @@ class _CellTree:
 
 
 class _Tree(Ledger):
-    """Each fact is filed under the smallest cell that holds its set, so facts under different siblings add up."""
+    """Facts filed under the smallest cell that holds their set, so that those under different siblings add up."""
 
     def __init__(self, space: Space[Any, Any]) -> None:
         super().__init__()
@@ -231,7 +231,7 @@ class _Tree(Ledger):
         return node
 
     def _children(self, node: _CellTree) -> list[_CellTree]:
-        """Of infinitely many, more as more facts come."""
+        """The parts of a cell. Of infinitely many, more are made as more facts come."""
         reach = 16 + 2 * math.isqrt(len(self._nodes))
         if not node.is_complete and 2 * len(node.children) <= reach:
             fresh = [_CellTree(cell, node) for cell in islice(parts_of(node.cell), len(node.children), reach)]

@@ -96,7 +96,7 @@ def _valuation_of(point: Any) -> Valuation:
 
 
 def _coordinates(space: Space[Any, Any], root: Cell, shift: Fraction, margin: Fraction) -> Iterator[Cell]:
-    """For each cell c of the space, the tree that bisects the range of ν(c). The cells off c's path bound it above."""
+    """The trees that bisect the range of ν(c), for each cell c. The cells off c's path bound it above."""
     reach = max(abs(margin).denominator.bit_length() - abs(margin).numerator.bit_length(), 2)  # of infinite siblings
     waiting: deque[tuple[Cell, int, tuple[Clause, ...], bool]] = deque([(root, 0, (), True)])
     while waiting:

@@ -130,7 +130,7 @@ class _PitmanYorPosterior:
         return beta_share(self.fresh if self.seen else real(1), self.old)
 
     def new_species(self, draws: int) -> Real:
-        """Each draw multiplies the expectation of γ by 1 + d/s, and adds 1 to s."""
+        """The closed form: each draw multiplies the expectation of γ by 1 + d/s, and adds 1 to s."""
         discount, order = self.rule.discount, self.old + self.fresh
         if draws <= 1:
             return draws * self.fresh_share
@@ -164,7 +164,7 @@ class _PitmanYorMass:
 
     @property
     def _spare_bits(self) -> int:
-        """For the exponents s and γ/d."""
+        """The extra precision that the exponents s and γ/d need."""
         size = (self.posterior.old + abs(self.posterior.fresh) + 1) / self.posterior.rule.discount
         return 32 + int(min(size.at(64).hi, 2**1000)).bit_length()
 
@@ -173,7 +173,7 @@ class _PitmanYorMass:
         return steps_at(working_precision() + self._spare_bits + 5 * count, self._moments(count))
 
     def _moments(self, count: int) -> Steps[list[arb]]:
-        """With x = 1 − t and y = 1, the transform's derivative over s is Σ m_(k+1) (s + 1)_k t^k / k!."""
+        """The moments. With x = 1 − t and y = 1, the transform's derivative over s is Σ m_(k+1) (s + 1)_k t^k / k!."""
         inside, outside, fresh, share, discount, p = yield from self._parameters()
         order = inside + outside + fresh
 

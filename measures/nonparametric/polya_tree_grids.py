@@ -37,7 +37,7 @@ class Masses(NamedTuple):
     masses: _Floats
 
     def beyond(self, level: arb) -> arb:
-        """For a ceiling, a point t with P(θ ≤ t) > level, or else 1."""
+        """A point t with P(θ ≤ t) > level, or else 1, if these masses are a ceiling."""
         reached = self.points[self.masses.cumsum() * _SAFETY > math.nextafter(float(level.upper()), 2)]
         return arb(reached[0] if len(reached) else 1)
 
@@ -52,7 +52,7 @@ class Grids:
     def ceilings(
         self, cell: Branching, share_of: Callable[[Branching], int | None], bits: float
     ) -> Steps[list[Masses] | None]:
-        """For θ and for 1 − θ, about 2^(3 − bits) apart. None if that is too much work."""
+        """Ceilings for θ and for 1 − θ, about 2^(3 − bits) apart. None if that is too much work."""
         if (share := share_of(cell)) is not None or bits < 1:
             return [Masses(np.array([float(share != other)]), np.ones(1)) for other in (0, 1)]
         children, below = self._splits.children(cell), []

@@ -22,9 +22,8 @@ from typing import TypeAlias
 from attrs import frozen
 from flint import arb, arb_poly, fmpq
 
-from measures.moments.distribution import Distribution
+from measures.moments.distribution import Distribution, rationals_around
 from measures.moments.expectation_routes import expectation
-from measures.moments.regions import rationals_around
 from measures.nonparametric.polya_tree_grids import MOST_GRID_BITS, Grids, Masses
 from measures.nonparametric.polya_tree_splits import Branching, Splits
 from spaces import Real, Region, maximum
@@ -80,7 +79,7 @@ class TreeMass:
         return int(self._event.pieces[2 * sum(high <= left for _, high in cuts)])
 
     def _moments(self, top: Branching, depth: int, fill: int, count: int) -> Steps[list[arb]]:
-        """Of the top cell's share, if the cells still undecided at this depth have the share `fill`."""
+        """The moments of the top cell's share, if the cells still undecided at this depth have the share `fill`."""
         cuts = yield from self._cuts(depth)
         levels = [[top]]
         while levels[-1] and levels[-1][0].level < depth:
@@ -104,7 +103,7 @@ class TreeMass:
         return moments + [arb(0)] * (count + 1 - len(moments))
 
     def ceilings(self, bits: int) -> Steps[list[Masses] | None]:
-        """For θ and for 1 − θ, on a grid of step 2^−bits. None if that is too fine."""
+        """Ceilings for θ and for 1 − θ, on a grid of step 2^−bits. None if that is too fine."""
         if bits <= MOST_GRID_BITS and bits not in self._ceilings:
             share_of = partial(self._share, cuts=(yield from self._cuts(_FIRST_DEPTH)))
             self._ceilings[bits] = yield from steps_at(64, self._grids.ceilings(self._splits.root, share_of, bits))

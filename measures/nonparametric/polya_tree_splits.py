@@ -17,7 +17,7 @@ from spaces import Real
 
 
 class Branching(NamedTuple):
-    """It holds the distinct observations from `first` up to `stop`, in increasing order."""
+    """A cell of the tree. It holds the distinct observations from `first` up to `stop`, in increasing order."""
 
     level: int
     place: int
@@ -48,5 +48,5 @@ class Splits:
         return Branching(level, place, cell.first, split), Branching(level, place + 1, split, cell.stop)
 
     def shape(self, cell: Branching) -> Real:
-        """Its parameter in its parent's Beta law."""
+        """The cell's parameter in its parent's Beta law."""
         return self._strength(cell.level) + (self._sizes[cell.stop] - self._sizes[cell.first])

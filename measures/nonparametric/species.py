@@ -67,7 +67,7 @@ class SpeciesSampling:
         return _weight(self.fresh(real(size), real(species)), "fresh({}, {})", size, species) if species else real(1)
 
     def fresh_weights(self, size: int, species: range) -> list[Real]:
-        """For a row of states, none of them empty."""
+        """The weights of a new species, for a row of states of which none is empty."""
         rows = [*zip(repeat(real(size)), map(real, species))]
         values = self.fresh.starmap(rows) if isinstance(self.fresh, UserFunction) else starmap(self.fresh, rows)
         return [_weight(value, "fresh({}, {})", size, k) for value, k in zip(values, species, strict=True)]
@@ -88,7 +88,7 @@ class SpeciesSampling:
         return self.known_weight(2) - self.known_weight(1)
 
     def _is_linear_to(self, times: int) -> bool:
-        """Plainly, and rising. Then a prediction need not list the species."""
+        """Whether the weights rise linearly up to this count. Then a prediction need not list the species."""
         linear = self._linear
         while len(linear) < times <= _MOST_COUNTS_TRIED:
             weight = self.known_weight(len(linear) + 1).rational
@@ -126,7 +126,7 @@ def species_sampling(
 
 
 def _as_pitman_yor(rule: SpeciesSampling) -> PitmanYor | Urn | None:
-    """If the weights are provably a positive multiple of m − d and c + Kd."""
+    """The same rule as a Pitman–Yor urn, if its weights are provably a positive multiple of m − d and c + Kd."""
     times, size, species = counts = variable(), variable(), variable()
 
     def parameters() -> tuple[Real, Real] | None:
@@ -179,7 +179,7 @@ class _SpeciesPosterior:
 
 
 def _new_species(runs: "_Streaks", draws: int, aim: Aim) -> Bounds:
-    """By exchangeability the chance of a new species never rises, which bounds the draws still to come."""
+    """Bounds on the number. By exchangeability the chance of a new species never rises, which bounds the rest."""
     aim.cause = f"{draws} draws take about {draws**2 // 2} calls of the weights"
 
     def bounds() -> Generator[Interval | None, None, None]:
@@ -220,7 +220,7 @@ class _Streaks:
         return found
 
     def rows(self) -> Iterator[list[arb] | None]:
-        """For k = 1, 2, …, the chances that k draws all fall in the event and bring 0, 1, … new species."""
+        """The chances that k draws all fall in the event and bring 0, 1, … new species, for k = 1, 2, …"""
         rule, seen = self.posterior.rule, self.posterior.seen
         size, species = len(seen), len(seen.distinct())
         slope = yield from ball_of(rule.slope)

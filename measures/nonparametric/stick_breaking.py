@@ -48,7 +48,7 @@ class BrokenStick(Explicit):
         return self._average(lambda atom: int(event(atom)), UNIT)
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real | None:
-        """If the function is plainly bounded where the base has mass."""
+        """The integral of a function that is plainly bounded where the base has mass. Otherwise None."""
         x = variable()
         formula = trace(lambda: real(function(x)))
         if formula is None or (hull := range_of(self._base)) is None:

@@ -41,7 +41,7 @@ class Prover:
         return True if self.sign(margin) == POSITIVE else False if self.sign(-margin) else None
 
     def sign(self, number: Real) -> int:
-        """Wherever the number is defined. The form of the expression is tried first, and then its coefficients."""
+        """What is proved of its sign where it is defined: from its form, and then from its coefficients."""
         signs = dict.fromkeys(map(id, (*self.counts, *self.others())), NOT_NEGATIVE)
         for node in in_order([number], lambda node: not node.has_variables):
             if not node.has_variables:
@@ -67,7 +67,7 @@ class Prover:
         return UNKNOWN
 
     def _polynomial_sign(self, polynomial: fmpq_mpoly, generators: Sequence[Real]) -> int:
-        """If no other term is negative, it is at least its constant term plus the powers of one positive count."""
+        """The sign of its constant term plus the powers of one positive count, if no other term is negative."""
         natural = set(map(symbol_of, (*self.counts, *self.others())))
         terms: dict[tuple[tuple[Symbol, int], ...], Real] = defaultdict(lambda: real(0))
         for exponents, coefficient in polynomial.terms():
@@ -86,7 +86,7 @@ class Prover:
         return min(map(self.sign, floors.values()))
 
     def is_defined(self, numbers: Sequence[Real]) -> bool:
-        """No divisor is ever zero, and no root is ever of a negative number."""
+        """Whether it is proved that no divisor is ever zero, and no root is ever of a negative number."""
         for node in in_order(numbers, lambda node: not node.has_variables):
             operation = node.operation
             if node.has_variables and isinstance(operation, Primitive):
@@ -102,7 +102,7 @@ class Prover:
         return True
 
     def are_equal(self, x: Real, y: Real) -> bool:
-        """Wherever both are defined."""
+        """Whether they are proved equal wherever both are defined."""
         if shape_of(x) is shape_of(y) or vanishes(x - y):
             return True
         return bool(self.sign(x) and self.sign(y)) and vanishes(x * x - y * y)

@@ -9,8 +9,7 @@ from typing import Any
 
 from flint import arb
 
-from measures.execution.expectations import expectation
-from measures.execution.sampled import Sampled
+from measures.execution.sampled import Sampled, expectation
 from measures.rules.history import History
 from measures.rules.normal_form import parts_of
 from measures.rules.protocols import Rule, predict
@@ -25,12 +24,14 @@ from tte.streams import Steps
 
 
 class Integrated:
+    """The probabilities of runs of events, each as an integral."""
+
     def __init__(self, rule: Rule[Any], seen: History[Any], events: Sequence[Predicate[Any]]) -> None:
         self._rule, self._seen, self._events = rule, seen, events
         self._integrals: dict[tuple[int, ...], Real] = {}
 
-    def run(self, kinds: Sequence[int], patience: int) -> Steps[list[arb]]:
-        """For each prefix of the kinds, or the first few: a longer one is of no use until the shorter are tight."""
+    def run(self, kinds: Sequence[int], step_limit: int) -> Steps[list[arb]]:
+        """The probability of each prefix of the kinds. It stops early, as a longer one waits on the shorter ones."""
         finest = power_of_two(-working_precision())
         known: list[Interval] = []
         for length in range(1, len(kinds) + 1):
@@ -41,7 +42,7 @@ class Integrated:
             if following is not None:
                 needed = min(needed, ((following.known or UNIT).meet(UNIT).width / 64).mid())
             goal = max(min(needed, (so_far.width / 4).mid()) if following is None else needed, finest)
-            so_far = yield from narrow(integral, goal, steps=patience)
+            so_far = yield from narrow(integral, goal, steps=step_limit)
             known.append(so_far.meet(UNIT))
             if so_far.width > max(goal, needed):
                 break

@@ -51,7 +51,7 @@ def recognise(rule: Rule[Any], pairs: Iterable[ConjugatePair]) -> SolvedRule | N
 
 
 def _guess(pair: ConjugatePair, rule: Rule[Any], first: Measure[Any]) -> SolvedRule | None:
-    """A guess may well divide by zero, or find a parameter out of range."""
+    """The pair's guess, or None: a guess may well divide by zero, or find a parameter out of range."""
     try:
         return attempt(EFFORT, lambda: pair(rule, first))
     except BadInput:
@@ -59,7 +59,7 @@ def _guess(pair: ConjugatePair, rule: Rule[Any], first: Measure[Any]) -> SolvedR
 
 
 def _predict_alike(rule: Rule[Any], solved: SolvedRule, first: Measure[Any]) -> bool:
-    """On every history within the support of the first prediction, which an exchangeable rule never leaves."""
+    """Whether they agree on every history in the first prediction's support, which an exchangeable rule keeps to."""
 
     def both(history: History[Any]) -> tuple[Measure[Any], Measure[Any]]:
         return predict(rule, history), solved(history)
@@ -91,7 +91,7 @@ def _all_histories(first: Measure[Any]) -> Iterator[tuple[History[Any], Prover]]
 
 
 def _is_valid(valuation: Valuation, prover: Prover) -> bool:
-    """A plain call could raise no error that the run on variables passed over."""
+    """Whether a plain call could raise no error that the run on variables passed over."""
     if isinstance(valuation, Mixture) and not all(_is_valid(part.valuation, prover) for part in valuation.parts):
         return False
     conditions = valuation.conditions() if isinstance(valuation, Family) else ()
@@ -107,7 +107,7 @@ def _fields(valuation: object) -> tuple[object, ...]:
 
 
 def _are_alike(mine: Measure[Any], theirs: Measure[Any], prover: Prover) -> bool:
-    """Two probability measures are equal if their weights are in proportion."""
+    """Whether two probability measures are proved equal, by their weights being in proportion."""
     others: list[Valuation] = []
 
     def key(part: Valuation) -> int:
@@ -128,7 +128,7 @@ def _are_alike(mine: Measure[Any], theirs: Measure[Any], prover: Prover) -> bool
 
 
 def _weights(measure: Measure[Any], key: Callable[[Valuation], int]) -> Iterator[tuple[Hashable, Real]]:
-    """Of each atom, of each observation in an unknown group, and of each other law, up to one common factor."""
+    """The weight of each atom, each observation in an unknown group, and each other law, up to a common factor."""
     if isinstance(top := measure.valuation, Categorical):  # not normalised, so that each weight has few variables
         yield from zip((("atom", key_of(canonical(value))) for value in top.values), top.weights, strict=True)
         return
@@ -149,7 +149,7 @@ def _weights(measure: Measure[Any], key: Callable[[Valuation], int]) -> Iterator
 
 
 def _same_law(mine: object, theirs: object, prover: Prover) -> bool:
-    """Two members of a named family, or two of their parameters."""
+    """Whether two members of a named family, or two of their parameters, are proved equal."""
     if isinstance(mine, Real) and isinstance(theirs, Real):
         return prover.are_equal(mine, theirs)
     if mine is theirs or type(mine) is not type(theirs) or not isinstance(mine, Family) or not _fields(mine):

@@ -40,7 +40,7 @@ class _Known(NamedTuple):
 
 
 class _RuleAtEffort(NamedTuple):
-    """A rule that is known by its name is looked ahead of as it was known at some effort."""
+    """A rule that is known by its name, as far as it was known at some effort."""
 
     rule: Rule[Any]
     effort: int
@@ -81,7 +81,7 @@ class Continuation(WordLaw):
         return LazySequence(term, self.terms_in)
 
     def word(self, word: Word, effort: int) -> Steps[arb]:
-        """One pass gives every prefix too. So the last run is doubled, since longer ones tend to be asked next."""
+        """The probability of a word. One pass gives every prefix too, so the last run is doubled for later use."""
         precision, key = working_precision(), word_key(word)
         known = self._words.get(key)
         if known is None or known.precision < precision or (known.effort < effort and not known.is_tight):
@@ -106,7 +106,7 @@ class Continuation(WordLaw):
             self._words[word_key([*start, (last, length)])] = _Known(found, working_precision(), effort)
 
     def directed_mass(self, event: Predicate[Any]) -> Valuation | None:
-        """A rule tells more than the words do, such as its chances after long histories. A rule's name does not."""
+        """The law of ν(event) by the rule's own routes, which see more than words do. A rule's name has none."""
         if isinstance(self._rule, NamedFunction):
             return None
         self._routes = self._routes or Routes(self._rule, self._seen, None)

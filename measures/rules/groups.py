@@ -1,30 +1,68 @@
 """What a history is made of: groups of observations, each of which can be counted and summed.
 
 The data are one group, indexed so that a rule's questions cost O(1). Each further value is a group of its own.
-Groups that are known only in part are in `partial`.
+Groups that are known only in part are in `symbolic_history`.
 """
 
 import operator
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Protocol, TypeAlias
 
 from attrs import evolve, frozen
 
-from measures.rules.cache_keys import identity, question_key
 from measures.rules.observations import in_canonical_order, is_plain, is_rational
-from spaces import Numeric, Real, Region, minimum, real
-from spaces.events import Among, Predicate
+from spaces import Numeric, minimum
+from spaces.events import Among, Predicate, Region
+from spaces.exact.graph import shape_of
+from spaces.exact.intervals import WHOLE_LINE
+from spaces.exact.number import Real, real, variable
+from spaces.symbolic.stand_ins import any_int
+from spaces.symbolic.tracing import branches
 from spaces.values import key_of
 from tte.budget import within_budget
+from tte.gateway.calls import UserFunction, handed_over, usage_by
 from tte.meter import spend
 
+_ANY_VALUE = variable()
+_STAND_INS: dict[type, Callable[[], Any]] = {Real: lambda: _ANY_VALUE, int: lambda: any_int(WHOLE_LINE, _ANY_VALUE)}
 Statistic: TypeAlias = Callable[[Any], Numeric]
 Multiset: TypeAlias = Sequence[tuple[Any, int]]
-
 _TOTALS_KEPT, _WORTH_TRACING, _WORK_PER_VALUE = 256, 24, 4
+
+
+def identity(value: Any) -> Any:
+    return value
+
+
+def question_key(question: Callable[[Any], object], types: Collection[type] = (object,)) -> Hashable | None:
+    """A key on which events or statistics agree if they do on all values of these types, or None.
+
+    A rule makes its lambdas afresh at each call, so a function of numbers is known by its branches.
+    """
+    if question is identity or isinstance(question, (Among, UserFunction)):
+        return question
+    if isinstance(question, Region):
+        return key_of(question.cuts), question.pieces
+    if not all(kind in _STAND_INS for kind in types):
+        return None
+    function = handed_over(question, "statistic")
+    keys = tuple(_formulas(function, make) for kind, make in _STAND_INS.items() if kind in types)
+    return None if None in keys else keys
+
+
+def _formulas(function: Callable[[Any], Any], argument: Callable[[], Any]) -> Hashable | None:
+    found = branches(lambda: real(function(argument())))
+    if found is None:
+        return None
+    return tuple((shape_of(x.value), *((shape_of(g.margin), g.strict) for g in x.guards)) for x in found)
+
+
+def tells_numbers_apart(function: object) -> bool:
+    """Whether it might treat an observation that is an `int` unlike a variable that stands for it."""
+    return function is not identity and ((usage := usage_by(function)).tests_class or usage.reads_type)
 
 
 class Group(Protocol):
@@ -106,7 +144,7 @@ class Observed:
         return self.table.positions.get(key_of(value), self.length) < self.length
 
     def count_of(self, value: object) -> Real:
-        """Of a plain value, in a plain table."""
+        """How often a plain value was seen, in a plain table."""
         position = self.table.positions.get(key_of(value), self.length)
         return real(self.table.entries[position][1] if position < self.length else 0)
 
@@ -156,5 +194,5 @@ class Repeated:
 
 
 def whole(count: Real) -> int:
-    """Raises if the count is a variable, and tells the judge."""
+    """A count as an `int`. Raises if it is a variable, and tells the judge."""
     return operator.index(count)  # type: ignore[arg-type]

@@ -9,8 +9,7 @@ from attrs import frozen
 
 from measures.data import Data, tally
 from measures.measure import Measure
-from measures.rules.cache_keys import identity
-from measures.rules.groups import Group, Multiset, Observed, Repeated, Statistic, whole
+from measures.rules.groups import Group, Multiset, Observed, Repeated, Statistic, identity, whole
 from measures.rules.observations import in_canonical_order, is_plain, one_of, shown
 from measures.summaries import Explicit
 from measures.tape import Tape
@@ -49,7 +48,7 @@ class History(Generic[Value_co]):
 
     @staticmethod
     def of_groups(observed: Observed, further: dict[Hashable, Group]) -> "History[Any]":
-        """For the engines. A group of one value must be keyed by `key_of` that value."""
+        """The history made of these groups. A group of one value must be keyed by `key_of` that value."""
         history: History[Any] = History.__new__(History)
         history.observed, history.further = observed, further
         return history
@@ -182,12 +181,14 @@ class History(Generic[Value_co]):
 
 
 def as_history(data: Data) -> History[Any]:
-    """What a ready rule does first, so that it can also be called on plain data."""
+    """The data as a history, so that a ready rule can also be called on plain data."""
     return data if isinstance(data, History) else History(data)
 
 
 @frozen(eq=False)
 class Empirical(Explicit):
+    """The law of one observation picked at random from a history."""
+
     history: History[Any]
 
     @property

@@ -17,8 +17,7 @@ from flint import arb
 from measures.rules.algebra import Prover
 from measures.rules.history import History
 from measures.rules.observations import shown
-from measures.rules.pacing import PLAIN_CALL, TRACED_CALL, Pace
-from measures.rules.protocols import Rule, is_affordable
+from measures.rules.protocols import PLAIN_CALL, TRACED_CALL, Pace, Rule, is_affordable
 from measures.rules.support import EFFORT, is_surely_positive, is_surely_zero
 from measures.rules.swap_test import Prediction
 from measures.witness import NotExchangeable
@@ -44,8 +43,8 @@ class _Gaps(NamedTuple):
     program: Program
 
 
-class Ray:
-    """Adds the `values` in turn. Each history is tested on those of them that are atoms, and on the `others`."""
+class LongHistory:
+    """The histories that add the `values` in turn. Each is tested on those that are atoms, and on the `others`."""
 
     def __init__(self, rule: Rule[Any], start: Prediction, values: Sequence[Any], others: Sequence[Any]) -> None:
         self._rule, self._start, self.values, self._others = rule, start, values, others
@@ -86,7 +85,7 @@ class Ray:
             yield
 
     def search(self, steps: int) -> Iterator[None]:
-        """For a rule whose comparisons are out of sight: test each doubling of the history, as far as so many steps."""
+        """Test each doubling of the history, as far as so many steps, if the rule's comparisons are out of sight."""
         turns = len(self.values)
         while self._is_opaque and (near := max(self._searched, self.length // turns, 1)) * turns < steps:
             yield from self._test_steepest(near, 2 * near)
@@ -136,20 +135,20 @@ class Ray:
         if steps >= _FIRST_STEPS and self._gaps is not None:
             self.test_by_trace(self._counts(steps))
             return steps + 1 if self._gaps.number or steps == _FIRST_STEPS else length
-        at, spot = self._next
+        at, prediction = self._next
         if at == steps:
-            self._test(spot)
-            self._next = steps + 1, spot.after(self.values[steps % len(self.values)]).alone()
+            self._test(prediction)
+            self._next = steps + 1, prediction.after(self.values[steps % len(self.values)]).alone()
         return steps + 1
 
     @cached_property
     def _gaps(self) -> _Gaps | None:
-        """Forward less backward for each pair, unless provably zero, from the counts after the first steps."""
+        """Forward less backward for each pair, unless provably zero, as a function of the later counts."""
         base, counts = self._next[1], [variable() for _ in self.values]
 
         def gaps() -> list[Real]:
-            spot = Prediction(self._rule, self._history(base.history, counts))
-            return [spot.gap(x, y, base.is_atom) for x, y in pairwise(self._tested(base))]
+            prediction = Prediction(self._rule, self._history(base.history, counts))
+            return [prediction.gap(x, y, base.is_atom) for x, y in pairwise(self._tested(base))]
 
         traced = trace(gaps, Prover(counts).decide)
         if traced is None or any(gap.traits & HAS_SOURCE for gap in traced):
@@ -188,18 +187,18 @@ class Ray:
             near, far = (middle, far) if self._branch(middle) == branch else (near, middle)
         return near
 
-    def _tested(self, spot: Prediction) -> list[Any]:
-        """A density is compared only at values outside the history, since at any other it could be arbitrary."""
-        return [*filter(spot.is_atom, self.values), *self._others]
+    def _tested(self, prediction: Prediction) -> list[Any]:
+        """The values to compare. A density is compared only outside the history, as it is arbitrary within."""
+        return [*filter(prediction.is_atom, self.values), *self._others]
 
-    def _test(self, spot: Prediction) -> None:
-        for x, y in pairwise(self._tested(spot)):
-            spot.test_order(x, y)
-        spot.test_reinforcement(self.values[0])
+    def _test(self, prediction: Prediction) -> None:
+        for x, y in pairwise(self._tested(prediction)):
+            prediction.test_order(x, y)
+        prediction.test_reinforcement(self.values[0])
         for value in self.values:
-            known = spot.likelihood(value)
+            known = prediction.likelihood(value)
             if known and not known.dimension and is_surely_zero(known.value):
                 raise NotExchangeable(
                     f"the rule is not exchangeable: {shown(value)} can follow {self._start.history} any number of "
-                    f"times, yet after {spot.history} it has probability zero"
+                    f"times, yet after {prediction.history} it has probability zero"
                 )

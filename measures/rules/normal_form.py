@@ -12,7 +12,7 @@ from spaces import Real, real
 
 
 def parts_of(measure: Measure[Any]) -> Iterator[tuple[Real, Valuation]]:
-    """With their probabilities."""
+    """The parts that are not mixtures, each with its probability."""
     valuation = measure.valuation
     if not isinstance(valuation, Mixture):
         yield real(1), valuation
@@ -26,5 +26,5 @@ def has_density(part: Valuation) -> bool:
 
 
 def is_atomless(measure: Measure[Any]) -> bool:
-    """Plainly so: it is a mixture of laws with densities."""
+    """Whether the measure is a mixture of laws with densities."""
     return all(has_density(part) for _, part in parts_of(measure))

@@ -40,7 +40,7 @@ class Posterior(Measure[Measure[Value_co]]):
 
     @staticmethod
     def by(construction: Callable[[], Valuation], routes: Routes) -> "Posterior[Any]":
-        """The routes answer what they can, and the construction is made if anything else is asked."""
+        """The posterior whose routes answer what they can. The construction is made if anything else is asked."""
         solution = routes.solution
         kind = _Drawn if isinstance(solution, HasParameter) and solution.has_parameter else _Directing
         return Posterior(kind(construction, routes), routes)
@@ -51,7 +51,7 @@ class Posterior(Measure[Measure[Value_co]]):
 
     @property
     def exchangeability(self) -> str:
-        """Is "proved", "declared" (by your own solved rule), or "assumed; tested to size n", where n may grow."""
+        """One of "proved", "declared" (by your own solved rule), or "assumed; tested to size n". The n may grow."""
         return self._routes.exchangeability
 
     def unseen_mass(self) -> Measure[Real]:

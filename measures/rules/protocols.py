@@ -1,7 +1,9 @@
 """Predictive rules, P[X_(k+1) | X_1..k], and the small protocols by which a rule can supply its own posterior."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+
+from attrs import define
 
 from measures.measure import Measure
 from measures.rules.history import History
@@ -9,7 +11,7 @@ from measures.valuation import Valuation
 from spaces import Real
 from spaces.exact.deciding import NotAValue
 from tte import BadInput
-from tte.budget import setting
+from tte.budget import seconds_left, setting
 from tte.gateway.calls import lines_allowed, usage_by
 from tte.meter import fits_in, spend
 
@@ -23,6 +25,9 @@ _LINEAR_IN_C = frozenset({"range", "arange", "linspace", "zeros", "ones", "full"
 
 Rule: TypeAlias = Callable[[History[Value]], Measure[Value]]
 """A pure function from the observations so far to the law of the next one."""
+
+TRACED_CALL, PLAIN_CALL = 1, 8
+_WORK_PER_STEP = 512
 
 
 @runtime_checkable
@@ -101,3 +106,17 @@ def is_affordable(rule: Rule[Any], seen: History[Any]) -> bool:
         )
     except (RecursionError, OverflowError):
         return False
+
+
+@define
+class Pace:
+    """A count of work, which ends a step at the same place on every machine."""
+
+    _work: int = 0
+
+    def after(self, work: int) -> Iterator[None]:
+        """Count this much more work, and pause if that completes a step, or if the budget has ended."""
+        self._work += work
+        if self._work >= _WORK_PER_STEP or seconds_left() <= 0:
+            yield
+            self._work = 0

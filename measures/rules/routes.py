@@ -1,27 +1,37 @@
 """Quick ways to what Theorem 4's own construction gives slowly: a closed form on proof, else the rule's moments."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from measures.distributions.atomic import dirac
+from flint import arb
+
+from measures.distributions.atomic import dirac, total
+from measures.execution.sampled import Sampled, expectation
 from measures.measure import Measure
 from measures.moments.hausdorff import UnitLaw
-from measures.rules.cache_keys import question_key
 from measures.rules.conjugacy import ConjugatePair, recognise
-from measures.rules.event_mass import RuleMass
+from measures.rules.event_mass import RuleMass, near_a_beta
 from measures.rules.exchangeability import Examination
-from measures.rules.groups import whole
+from measures.rules.forward_recursion import Lookahead
+from measures.rules.groups import question_key, whole
 from measures.rules.history import History
-from measures.rules.new_species import new_species
 from measures.rules.normal_form import is_atomless
 from measures.rules.observations import one_of
-from measures.rules.partition_refinement import as_region
 from measures.rules.protocols import HasNewSpecies, HasUnseenLaw, Rule, SolvedRule, predict
-from measures.rules.quantile_hint import near_a_beta
+from measures.rules.support import finite_support
+from measures.rules.symbolic_history import as_region
+from measures.tape import Tape
 from measures.valuation import HasMassLaws, Valuation
 from spaces import REALS, Real, Region, real
-from spaces.events import Among, Predicate, complement
+from spaces.discrete import Discrete
+from spaces.events import EVERYWHERE, Among, Predicate, complement
+from spaces.exact.intervals import ZERO, Interval, add, exponent_of
+from spaces.exact.number import streamed
+from spaces.exact.precision import at_precision, steps_at
+from spaces.exact.refining import narrowing, refine_for
+from spaces.exact.sources import Aim, Bounds
 from tte import BadInput, LimitExceeded
 from tte.budget import DEFAULT_SECONDS, Budget, budget_was_chosen, context
 from tte.gateway.calls import handed_over
@@ -31,9 +41,10 @@ _VALUES_PER_SECOND = 500  # far fewer than can be checked, unless the rule lists
 
 
 class Routes:
-    """Making one proves or tests the theorem's hypotheses. `pairs` is None to switch off all closed forms.
+    """The routes for one rule and one set of data. Making it proves or tests the theorem's hypotheses.
 
-    `summarised` is the number of earlier observations that the rule has built in, whose values are not known.
+    `pairs` is None to switch off all closed forms. `summarised` is the number of earlier observations that the rule has
+    built in, whose values are not known.
     """
 
     def __init__(
@@ -105,3 +116,45 @@ class Routes:
     def _require_values(self) -> None:
         if self._summarised:
             raise BadInput("a statistic does not tell which values were seen; give `posterior` the data themselves")
+
+
+def new_species(rule: Rule[Any], seen: History[Any], draws: int, mass_at: Callable[[Any], Measure[Real]]) -> Real:
+    """The expected number of new values in m more draws, for a rule with no closed form.
+
+    On a countable space it is Σ E[1 − (1 − ν{x})^m] over the values x not yet seen. Otherwise it is the sum, over the
+    draws, of the chance that each is new.
+    """
+    predictive = predict(rule, seen)
+    possible = Interval(ZERO, arb(draws))
+
+    def term(value: object) -> Real:
+        return real(0) if seen.holds(value) else mass_at(value).expectation(lambda theta: 1 - (1 - theta) ** draws)
+
+    def value_by_value(space: Discrete[Any], aim: Aim) -> Bounds:
+        """The values not yet reached add at most m times their chance of coming next."""
+        found, left = real(0), real(1)
+        for value in space.points():
+            found, left = found + term(value), left - predictive.probability({value})
+            tail = Interval.between(Fraction(0), draws * left.at(min(aim.bits, 1 << 12) + 64).hi)
+            for known in narrowing(found, max(tail.hi, aim.width / 2)):
+                yield at_precision(64 + abs(exponent_of(tail.hi)), add, known, tail)
+
+    def draw_by_draw(aim: Aim) -> Bounds:
+        lookahead, bits = Lookahead(rule, seen, [EVERYWHERE], by_novelty=True), 32
+        while True:
+            bits = min(2 * bits, max(aim.bits, bits) + 32)
+            if (ball := (yield from steps_at(bits, lookahead.new_among(draws)))) is None:
+                break
+            yield at_precision(bits, Interval.around, ball)
+        yield from refine_for(aim, expectation(Sampled(count_new).explored, real, possible))
+
+    def count_new(tape: Tape) -> Real:
+        history = seen
+        for _ in range(draws):
+            history = history.including(tape.draw(predict(rule, history)))
+        return history.distinct().size - seen.distinct().size
+
+    if (support := finite_support(predictive)) is not None:
+        return total(map(term, support))
+    space = predictive.space
+    return streamed(partial(value_by_value, space) if isinstance(space, Discrete) else draw_by_draw, possible)

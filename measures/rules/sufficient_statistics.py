@@ -78,7 +78,7 @@ class Totals:
             raise DomainError(f"no {self.size} observations that the rule allows have the total {sums}")
 
     def _has_negative_variance(self) -> bool:
-        """If one coordinate is the square of another, as when a centred sum of squares is given by mistake."""
+        """Whether one coordinate is the square of another, and too small, as a centred sum of squares would be."""
         x = variable()
         formulas = trace(lambda: [coordinate(x) for coordinate in self._coordinates])
         return any(
@@ -87,7 +87,7 @@ class Totals:
         )
 
     def _is_outside(self, rows: Sequence[Sequence[Real]]) -> bool:
-        """Each row holds one coordinate of the statistic, at each value of a finite support."""
+        """Whether no counts give the totals. Each row holds one coordinate, at each value of a finite support."""
         for row, known in zip(rows, self.sums, strict=True):
             if any(all(is_surely_positive(sign * (known - self.size * x)) for x in row) for sign in (1, -1)):
                 return True

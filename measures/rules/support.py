@@ -31,7 +31,7 @@ _NEARBY, _NEIGHBOURHOOD_WORK = real("1e-9"), 1_000_000
 
 
 def glance(number: Real) -> Enclosure:
-    """Less is asked of an integral or a name than of a formula."""
+    """Bounds after a little work. Less is asked of an integral or a name than of a formula."""
     return number.at(_SLOW_EFFORT if number.traits & HAS_SOURCE else EFFORT)
 
 
@@ -42,7 +42,7 @@ def is_surely_positive(number: Real) -> bool:
 
 
 def is_surely_zero(number: Real) -> bool:
-    """Of a number that is not negative."""
+    """Whether a number that is not negative is proved to be zero."""
     if number.rational is not None:
         return not number.rational
     return not number.has_variables and not is_surely_positive(number) and glance(number).hi <= 0
@@ -84,7 +84,7 @@ def require_possible(predictive: Measure[Any], value: object) -> None:
 
 
 def require_within_support(base: Measure[Any], seen: History[Any]) -> None:
-    """Linear in the number of distinct observations."""
+    """Raise if the data are impossible under the base. It is linear in the number of distinct values."""
     atoms = base.valuation.atoms() if isinstance(base.valuation, HasAtoms) else None
     allowed = {key_of(value) for value, mass in atoms or () if is_surely_positive(mass)}
     values = [value for value, _ in seen.tally()]
@@ -98,7 +98,7 @@ def require_within_support(base: Measure[Any], seen: History[Any]) -> None:
 
 
 def require_near_support(base: Measure[Any], ordered: Sequence[Any]) -> None:
-    """Where a law of numbers has no density to ask: a neighbourhood must have mass. Each is an integral."""
+    """Raise if some value has a neighbourhood without mass, for a law that has no density to ask."""
     if not ordered or isinstance(base.valuation, Stepwise) or likelihood(base, ordered[0]) is not None:
         return
     limit = work_done() + _NEIGHBOURHOOD_WORK

@@ -5,29 +5,86 @@ all permutations. If it also goes on for ever then, by de Finetti's theorem and 
 never makes that value less likely. Only a proved inequality refutes a rule.
 """
 
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable, Hashable, Iterator
 from copy import copy
 from fractions import Fraction
+from functools import partial
+from itertools import islice
 from typing import Any
 
-from measures.measure import Measure
-from measures.rules.history import History
-from measures.rules.observations import one_of, shown
-from measures.rules.probes import probes
-from measures.rules.protocols import Rule, predict
-from measures.rules.support import glance, is_surely_positive, is_surely_zero, likelihood
-from measures.valuation import Likelihood
-from measures.witness import NotExchangeable, Witness
-from spaces import Real, real
-from spaces.values import key_of
-from tte import Undecided
+from more_itertools import interleave_longest, unique_everseen
 
+from measures.distributions.location_scale import LocationScale, lies_within
+from measures.measure import Measure
+from measures.rules.history import Empirical, History
+from measures.rules.normal_form import parts_of
+from measures.rules.observations import one_of, shown
+from measures.rules.protocols import Rule, predict
+from measures.rules.support import EFFORT, finite_support, glance, is_surely_positive, is_surely_zero, likelihood
+from measures.valuation import Likelihood, Valuation
+from measures.witness import NotExchangeable, Witness
+from spaces import NATURALS, Real, real
+from spaces.values import canonical, key_of
+from tte import Undecided
+from tte.budget import attempt
+
+_OFFSETS = (-0.33, 0.46, 0.11, -0.69, 0.84, -0.06)  # from the centre, in units of the spread
+_MOST_PARTS = 4
 _LEAST_ROUNDING, _MOST_ROUNDING = Fraction(1, 10**20), Fraction(1, 10**11)
 _NOTHING = Likelihood(real(0), 0)
 
 
+def probes(predictive: Measure[Any], count: int) -> list[Any]:
+    """A few distinct values that a prediction allows, from each part of a mixture in turn. They never vary."""
+    streams = [_values(part) for _, part in islice(parts_of(predictive), _MOST_PARTS)]
+    values = unique_everseen(map(canonical, interleave_longest(*streams)), key=key_of)
+    return list(islice(values, count))
+
+
+def _values(part: Valuation) -> Iterator[Any]:
+    if isinstance(part, Empirical):
+        yield from part.history.some_values()
+    elif isinstance(part, LocationScale):
+        yield from _spread(part)
+    elif (support := finite_support(Measure(part))) is not None:
+        yield from interleave_longest(support, reversed(support))
+    else:
+        if part.space == NATURALS:
+            yield from (0, 1)
+        draws = (attempt(EFFORT, partial(Measure(part).sample, seed)) for seed in range(len(_OFFSETS)))
+        yield from (_plain(draw) for draw in draws if draw is not None)
+
+
+def _plain(draw: Any) -> Any:
+    if isinstance(draw, tuple):
+        return tuple(map(_plain, draw))
+    return _decimal_near(draw, draw) if isinstance(draw, Real) and draw.rational is None else draw
+
+
+def _spread(part: LocationScale) -> Iterator[Real]:
+    centre, scale = part.standard.bulk
+    (low, high), spread = part.support, scale * part.placement[1]
+    for offset in _OFFSETS:
+        x = _decimal_near(part.place(centre) + spread * real(offset), spread)
+        if attempt(EFFORT, partial(lies_within, x, low, high)):
+            yield x
+
+
+def _decimal_near(number: Real, spread: Real) -> Real:
+    """A short decimal, which reads well in a witness. Its last digit keeps it off the ends of a rule's own cells."""
+    size = abs(spread).at(EFFORT).hi
+    places = (
+        3 - math.floor(math.log10(size.numerator) - math.log10(size.denominator))
+        if isinstance(size, Fraction) and size
+        else 3
+    )
+    known = (number * real(10) ** places).at(EFFORT)
+    return (math.floor(known.lo) + real("0.7") if known.is_bounded else real("0.7")) / real(10) ** places
+
+
 def differ(x: Real, y: Real) -> bool:
-    """Provably, after bounded work."""
+    """Whether two numbers are proved to differ, after bounded work."""
     gap = x - y
     return bool(gap.rational) if gap.rational is not None else 0 not in glance(gap)
 
@@ -86,9 +143,9 @@ class Prediction:
 
     def alone(self) -> "Prediction":
         """A copy whose neighbours are its own, so that a long path is not kept in memory."""
-        spot = copy(self)
-        spot._neighbours = {}
-        return spot
+        prediction = copy(self)
+        prediction._neighbours = {}
+        return prediction
 
     def test_order(self, x: object, y: object) -> bool:
         """Raise if the order of x and y matters. False if nothing could be compared."""
@@ -107,10 +164,10 @@ class Prediction:
     def gap(self, x: object, y: object, is_atom: Callable[[object], bool]) -> Real:
         """Forward less backward, on a history of variables, where the caller has to say which values are atoms."""
 
-        def at(spot: Prediction, value: object) -> Real:
+        def at(prediction: Prediction, value: object) -> Real:
             if is_atom(value):
-                return spot.predictive.probability(one_of([value]))
-            known = spot.likelihood(value)
+                return prediction.predictive.probability(one_of([value]))
+            known = prediction.likelihood(value)
             if known is None or not known.dimension:
                 raise Undecided("whether a value is an atom depends on the history")
             return known.value

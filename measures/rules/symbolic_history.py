@@ -4,19 +4,25 @@
 cell to be split otherwise. `Unknown` is "so many observations": it answers every question with a variable.
 """
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NoReturn, TypeVar
 
 from attrs import define, field, frozen
 
-from measures.rules.cache_keys import question_key, tells_numbers_apart
-from measures.rules.groups import Group, Multiset, Observed, Statistic
-from spaces import Real, Region, real
-from spaces.events import Predicate
+from measures.rules.groups import Group, Multiset, Observed, Statistic, question_key, tells_numbers_apart, whole
+from measures.rules.history import History
+from spaces import Numeric, Real, Region, above, below, real
+from spaces.events import EVERYWHERE, NOWHERE, Predicate, Span
 from spaces.exact.deciding import noticed
+from spaces.exact.graph import Symbol, symbol_of
 from spaces.exact.number import variable
+from spaces.symbolic.affine import affine_form
 from spaces.symbolic.rational import as_rational_functions
+from spaces.symbolic.tracing import trace
 from tte import Undecided
+
+Result = TypeVar("Result")
+_MOST_PIECES = 64
 
 
 class NeedsMore(BaseException):
@@ -24,8 +30,8 @@ class NeedsMore(BaseException):
 
 
 @frozen
-class Doubt:
-    """What was asked: about an event, which observations are new, for a list of them, or else their values."""
+class Question:
+    """What a rule asked of a cell: about an event, which observations are new, for a list, or else their values."""
 
     event: Predicate[Any] | None = None
     novelty: bool = False
@@ -43,7 +49,7 @@ class Block:
     given: Sequence[tuple[Predicate[Any], bool]] = ()  # events that are known to hold all of it, or none
     evaluate: "Callable[[Block, Statistic], Real] | None" = None  # finds a function's one value on the cell, or asks
     settled: dict[Hashable, bool] = field(factory=dict, init=False)  # and those found to
-    doubt: Doubt | None = None  # kept here too, in case the rule swallows the signal
+    question: Question | None = None  # kept here too, in case the rule swallows the signal
 
     def lies_in(self, event: Predicate[Any]) -> bool:
         for other, holds in self.given:
@@ -60,19 +66,21 @@ class Block:
             else:
                 answers = set()
             if len(answers) != 1:
-                self.ask(Doubt(event))
+                self.ask(Question(event))
             answer = answers.pop()
             if key is not None:
                 self.settled[key] = answer
         return answer
 
-    def ask(self, doubt: Doubt) -> NoReturn:
-        self.doubt = doubt
+    def ask(self, question: Question) -> NoReturn:
+        self.question = question
         raise NeedsMore
 
 
 @frozen(eq=False)
 class Within:
+    """So many observations, known only to lie in a cell."""
+
     cell: Block
     size: Real
 
@@ -83,21 +91,21 @@ class Within:
         if self.size.rational == 0:
             return self.size
         if self.cell.values is not None or self.cell.evaluate is None or tells_numbers_apart(statistic):
-            self.cell.ask(Doubt())
+            self.cell.ask(Question())
         return self.size * self.cell.evaluate(self.cell, statistic)
 
     def tally(self) -> Multiset:
-        return () if self.size.rational == 0 else self.cell.ask(Doubt(listing=True))
+        return () if self.size.rational == 0 else self.cell.ask(Question(listing=True))
 
     def sightings(self, earlier: Observed) -> tuple[Group, Group]:
         if self.cell.is_new is None and self.size.rational != 0:
-            self.cell.ask(Doubt(novelty=True))
+            self.cell.ask(Question(novelty=True))
         empty = Within(self.cell, real(0))
         return (self, empty) if self.cell.is_new else (empty, self)
 
 
 class Unknown:
-    """Any observations at all. Equal questions get the same variable."""
+    """So many observations, of which nothing is known. Equal questions get the same variable."""
 
     def __init__(self, size: Real, is_new: bool | None = None, *, are_numbers: bool) -> None:
         self.size, self.is_new, self._are_numbers = size, is_new, are_numbers
@@ -109,7 +117,7 @@ class Unknown:
         return self.counts.setdefault(object() if key is None else key, variable())
 
     def sum(self, statistic: Statistic) -> Real:
-        """A polynomial goes through the sums of powers, so that it does not matter how it was spelled."""
+        """The sum of a polynomial, through the sums of powers, so that it does not matter how it was spelled."""
         if not self._are_numbers or tells_numbers_apart(statistic):
             _give_up()  # a variable would quietly differ from every label
         x = variable()
@@ -136,3 +144,92 @@ class Unknown:
 
 def _give_up() -> NoReturn:
     raise noticed(Undecided("nothing is known of these observations"))
+
+
+@frozen
+class Locator:
+    """A tracer for numbers of which only the cell is known. It raises `NeedsMore` at what no cell settles."""
+
+    cells: Mapping[Symbol, Block]
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        if (result := trace(work, self._decide)) is None:
+            self.give_up()
+        if any(cell.question for cell in set(self.cells.values())):
+            raise NeedsMore
+        return result
+
+    def _decide(self, margin: Real) -> bool | None:
+        form = affine_form(margin)
+        if form is None or len(form.coefficients) != 1 or not form.coefficients.keys() <= self.cells.keys():
+            return None
+        ((key, slope),) = form.coefficients.items()
+        cut = -form.constant / slope
+        return self.cells[key].lies_in(above(cut) if slope > 0 else below(cut))
+
+    def give_up(self) -> NoReturn:
+        next(iter(self.cells.values())).ask(Question())
+
+
+def value_on(cell: Block, function: Callable[[Any], Numeric]) -> Real:
+    """The one value that a function takes on a cell of reals, as an indicator does. Else the cell gets a question."""
+    locator = Locator({symbol_of(x := variable()): cell})
+    value = locator.run(lambda: real(function(x)))
+    return locator.give_up() if value.traits else value
+
+
+def stand_ins(history: History[Any]) -> tuple[list[Any], Locator]:
+    """A list that stands for the history's own, in order, whatever its partly known observations are.
+
+    These may fall anywhere among the known values of their cell, or tie with them. So each place in the list that
+    belongs to the cell gets a variable, the places of known values included.
+    """
+    unknown = [group for group in history.further.values() if isinstance(group, Within)]
+    others = {key: group for key, group in history.further.items() if not isinstance(group, Within)}
+    known, covered, places = History.of_groups(history.observed, others), NOWHERE, []
+    for group in unknown:
+        region = group.cell.event
+        if not isinstance(region, Region) or _meet(covered, region):
+            group.cell.ask(Question())
+        first, *later = region.spans()
+        if later:
+            group.cell.ask(Question(_left_of(later[0])))
+        covered |= region
+        places.append((group, region, _left_of(first)))
+    listing, cells = list(known), {}
+    places = sorted(places, key=lambda place: sum(_meet(place[2], region) for _, region, _ in places))
+    for group, region, left in reversed(places):  # from the right, so that the places still to come stay put
+        start, inside = whole(known.count(left)), whole(known.count(region))
+        listing[start : start + inside] = values = [variable() for _ in range(inside + whole(group.size))]
+        cells.update(dict.fromkeys(map(symbol_of, values), group.cell))
+    return listing, Locator(cells)
+
+
+def _left_of(span: Span) -> Region:
+    return NOWHERE if span.low is None else below(span.low) if span.has_low else ~above(span.low)
+
+
+def _meet(first: Region, second: Region) -> bool:
+    return any((first & second).pieces)
+
+
+def as_region(predicate: Predicate[Any]) -> Region | None:
+    """The set of reals on which a predicate holds, if all it does is compare them with a few constants.
+
+    >>> as_region(lambda x: 1 <= 2 * x < 3 or x == 7)
+    [1/2, 3/2) | [7, 7]
+    """
+    if tells_numbers_apart(predicate):
+        return None
+    found, pieces = NOWHERE, [EVERYWHERE]
+    for _ in range(2 * _MOST_PIECES):
+        if not pieces:
+            return found
+        cell = Block(0, piece := pieces.pop())
+        try:
+            found |= piece if value_on(cell, lambda x: int(bool(predicate(x)))) else NOWHERE
+        except NeedsMore:
+            if cell.question is None or not isinstance(side := cell.question.event, Region):
+                return None
+            pieces += (piece & side, piece & ~side)
+    return None

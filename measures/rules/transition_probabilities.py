@@ -5,9 +5,9 @@ inside a count (`len`, iteration, a comparison that could go either way), it is 
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
-from flint import arb
+from flint import arb, fmpq_mat
 
 import measures.summaries as summaries
 from measures.distributions.atomic import total
@@ -15,12 +15,9 @@ from measures.measure import Measure
 from measures.rules.algebra import Prover
 from measures.rules.groups import Group, Repeated
 from measures.rules.history import Empirical, History
-from measures.rules.lumping import Counts, strides
 from measures.rules.normal_form import has_density, parts_of
-from measures.rules.pacing import PLAIN_CALL, TRACED_CALL
-from measures.rules.partition_refinement import stand_ins
-from measures.rules.protocols import Rule, is_affordable, predict
-from measures.rules.symbolic_history import Block, Doubt, NeedsMore, Within
+from measures.rules.protocols import PLAIN_CALL, TRACED_CALL, Rule, is_affordable, predict
+from measures.rules.symbolic_history import Block, NeedsMore, Question, Within, stand_ins
 from spaces import Real, real
 from spaces.events import Predicate
 from spaces.exact.evaluators import Program
@@ -29,6 +26,7 @@ from spaces.exact.intervals import UNIT, power_of_two
 from spaces.exact.number import substitute, variable
 from spaces.exact.precision import at_precision, working_precision
 from spaces.exact.refining import narrow
+from spaces.symbolic.affine import affine_parts, is_rational
 from spaces.symbolic.rational import vanishes
 from spaces.symbolic.tracing import trace
 from spaces.values import key_of
@@ -36,10 +34,11 @@ from tte import DomainError
 from tte.streams import Steps
 
 _MOST_LISTED = 2048  # variables, in one call
+Counts: TypeAlias = tuple[int, ...]
 
 
-class Forecast:
-    """The cells of each kind lie in that kind's event, and cover it unless `is_truncated`. May raise `NeedsMore`."""
+class Transitions:
+    """The chances of some cells, which lie in the event of their kind, and cover it unless `is_truncated`."""
 
     def __init__(
         self,
@@ -55,7 +54,7 @@ class Forecast:
         self._rule, self._seen, self._events = rule, seen, events
         self.cells, self.is_truncated, self._is_listed = cells, is_truncated, is_listed
         self.members = [[index for index, cell in enumerate(cells) if cell.kind == kind] for kind in range(len(events))]
-        self.is_rough = False
+        self.is_inaccurate = False
         """Whether some chance has needed refining, as an integral or a name does."""
 
         counts = [variable() for _ in cells]
@@ -75,7 +74,7 @@ class Forecast:
 
     @property
     def work(self) -> int:
-        """Of one call of `at`, at the working precision."""
+        """The work of one call of `at`, at the working precision."""
         return (TRACED_CALL if self.is_traced else PLAIN_CALL) * (1 + working_precision() // 1024)
 
     @property
@@ -89,8 +88,8 @@ class Forecast:
             return history.size - self._seen.size <= _MOST_LISTED
         return self.is_traced or is_affordable(self._rule, history)
 
-    def at(self, counts: Counts, kind: int, patience: int) -> Steps[list[arb]]:
-        """The chance of an event and, unless it is one cell, of each of its members. Refines for `patience` steps."""
+    def at(self, counts: Counts, kind: int, step_limit: int) -> Steps[list[arb]]:
+        """The chance of an event and, unless it is one cell, of each of its members. Refines for `step_limit` steps."""
         bits = working_precision()
         if self._programs and any(counts):
             guard = 16 + 2 * sum(counts).bit_length()
@@ -100,8 +99,10 @@ class Forecast:
         (chances,) = self._chances(list(map(real, counts)), [kind])  # exact at 0 and 1, and raises the right error
         balls = []
         for chance in chances:
-            self.is_rough |= bool(chance.traits & HAS_SOURCE)
-            balls.append(arb(chance.rational) if chance.rational is not None else (yield from _ball(chance, patience)))
+            self.is_inaccurate |= bool(chance.traits & HAS_SOURCE)
+            balls.append(
+                arb(chance.rational) if chance.rational is not None else (yield from _ball(chance, step_limit))
+            )
         return balls
 
     def _history(self, counts: Sequence[Real]) -> History[Any]:
@@ -122,7 +123,7 @@ class Forecast:
         return self._chances_if_listed(history, kinds)
 
     def _chances_if_listed(self, history: History[Any], kinds: Sequence[int]) -> list[list[Real]]:
-        """The rule gets variables to iterate over, and its answer must not depend on their values."""
+        """The chances when the rule iterates: it gets variables, on which its answer must not depend."""
         listing, locator = stand_ins(history)
         rows = locator.run(lambda: self._chances_after(history.listed_as(listing), kinds))
         if any(chance.traits for row in rows for chance in row):
@@ -140,17 +141,17 @@ class Forecast:
                 rows.append([predictive.probability(self._events[kind]), *parts])
             return rows
         finally:
-            if any(cell.doubt for cell in self.cells):
+            if any(cell.question for cell in self.cells):
                 raise NeedsMore
 
     def _chance_of(self, cell: Block, predictive: Measure[Any], history: History[Any]) -> Real:
-        """A draw from a density is new, and a draw from the history is not."""
+        """The chance of a cell. A draw from a density is new, and a draw from the history is not."""
         if cell.is_new is None:
             return predictive.probability(cell.event)
         terms = []
         for share, part in parts_of(predictive):
             if not has_density(part) and not (isinstance(part, Empirical) and part.history.is_part_of(history)):
-                cell.ask(Doubt())
+                cell.ask(Question())
             if has_density(part) == cell.is_new:
                 terms.append(share * summaries.probability(part, cell.event))
         return total(terms)
@@ -170,7 +171,18 @@ class Forecast:
             return False
 
 
-def _ball(chance: Real, patience: int) -> Steps[arb]:
-    bits, steps = working_precision(), patience if chance.traits & HAS_SOURCE else 6
+def _ball(chance: Real, step_limit: int) -> Steps[arb]:
+    bits, steps = working_precision(), step_limit if chance.traits & HAS_SOURCE else 6
     known = yield from narrow(chance, power_of_two(-bits), steps=steps, max_precision=4 * bits + 1024)
     return known.meet(UNIT).ball()
+
+
+def strides(outputs: Sequence[Real], counts: Sequence[Real]) -> list[Counts]:
+    """What one more of each count adds to the state: the values of the linear forms through which a rule reads counts.
+
+    Histories in equal states get equal predictions, now and ever after, so they can be merged.
+    """
+    width, parts = len(counts), affine_parts(outputs, counts, is_rational)
+    rows, rank = fmpq_mat(len(parts), width, [slope.rational or 0 for part in parts for slope in part]).rref()
+    whole = rows.numer_denom()[0].tolist()[:rank]
+    return [tuple(int(row[column]) for row in whole) for column in range(width)]

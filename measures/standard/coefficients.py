@@ -10,12 +10,12 @@ _MAX_FACTORS, _MAX_FACTORIAL, _MAX_BINOMIAL = 256, 1500, 8000
 
 
 def is_zero(number: Real) -> bool:
-    """Plainly, with no comparison."""
+    """Whether the number is the rational 0. This compares nothing."""
     return number.rational is not None and not number.rational
 
 
 def power(base: Real, exponent: Real | int) -> Real:
-    """With 0⁰ = 1, and no trace of the base when the exponent is zero."""
+    """base^exponent, with 0⁰ = 1, and no trace of the base when the exponent is zero."""
     return ONE if is_zero(real(exponent)) else base**exponent
 
 

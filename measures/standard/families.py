@@ -78,7 +78,7 @@ class StandardNormal(Symmetric):
         return ZERO if order % 2 else real(math.prod(range(1, order, 2)))
 
     def moment_between(self, order: int, low: Real | None, high: Real | None) -> Real:
-        """By parts, two orders at a time."""
+        """The partial moment, by parts, two orders at a time."""
         moment = ZERO if order % 2 else self.mass_between(low, high)
         for k in range(1 - order % 2, order, 2):
             left, right = (ZERO if end is None else power(end, k) * self.density(end) for end in (low, high))

@@ -22,11 +22,11 @@ class Counting(Protocol):
     def probability_of(self, count: int, /) -> Real: ...
 
     def probability_from(self, count: int, /) -> Real:
-        """Of this count or more. An exact zero ends the law."""
+        """The probability of this count or more. An exact zero ends the law."""
 
     @property
     def centre(self) -> Real:
-        """Near the bulk of the mass. It steers the work, never the truth."""
+        """A point near the bulk of the mass. It steers the work, never the truth."""
 
 
 class Continuous(Protocol):
@@ -43,7 +43,7 @@ class Continuous(Protocol):
     def density(self, x: Real, /) -> Real: ...
 
     def cdf(self, x: Real, /) -> Real:
-        """Accurate in the left tail."""
+        """The distribution function, by a formula that is accurate in the left tail."""
 
     def survival(self, x: Real, /) -> Real:
         """1 - cdf, accurate in the right tail."""
@@ -84,7 +84,7 @@ class Standard(ABC):
 
     @abstractmethod
     def mode(self) -> Real | None:
-        """None unless the density has one highest point."""
+        """The density's one highest point, if it has one."""
 
     def has_pole_at(self, x: Real, /) -> bool:
         """Whether x is plainly an end at which the density is infinite. It may compare the shapes."""

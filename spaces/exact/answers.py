@@ -270,7 +270,7 @@ def _may_be_clamped(bounds: Enclosure) -> bool:
 
 
 def _tolerance(name: str, value: Scalar | str | None) -> tuple[arb, int]:
-    """Rounded down, and its number of binary places."""
+    """The tolerance rounded down, and its number of binary places."""
     if value is None:
         return ZERO, 0
     return _common_tolerance(name, value) if type(value) is float else _read_tolerance(name, value)

@@ -13,5 +13,5 @@ CONFINED = Primitive("confined", lambda x, *_: x, _clamp, lambda x, *_: x, lambd
 
 
 def confined(x: Real, low: Number, high: Number) -> Real:
-    """Unlike a clamp by `minimum` and `maximum`, it has no kink. Where x is out of range, its value means nothing."""
+    """x, with a range but not the kinks of a clamp. Where x is out of that range, the value means nothing."""
     return apply(CONFINED, x, real(low), real(high)) if x.has_variables else x

@@ -30,7 +30,7 @@ class Judge(ABC):
         """Choose a branch, or abandon the run by raising."""
 
     @abstractmethod
-    def notice(self, error: Exception, /) -> None:
+    def report(self, error: Exception, /) -> None:
         """The function is about to get this error for looking inside a variable. It might swallow it."""
 
     def in_doubt(self, conditions: Sequence[tuple[Node, bool]], /) -> Iterable[int]:
@@ -56,7 +56,7 @@ def current_judge() -> Judge | None:
 def noticed(error: Exception) -> Exception:
     """The error, once the judge has been told of it: the function that gets it might swallow it."""
     if judge := _judge.get():
-        judge.notice(error)
+        judge.report(error)
     return error
 
 
@@ -70,7 +70,7 @@ class Printed(NotAValue):
 
 def notice_printing() -> None:
     if judge := _judge.get():
-        judge.notice(Printed("a number that stands for many was turned into text"))
+        judge.report(Printed("a number that stands for many was turned into text"))
 
 
 def require_value(node: Node, action: str) -> None:

@@ -79,12 +79,12 @@ def root(x: Number, degree: int) -> Real:
 
 
 def minimum(first: Number, *others: Number) -> Real:
-    """Unlike the built-in `min`, this compares nothing, so it works on equal numbers."""
+    """The least of some numbers. Unlike the built-in `min` it compares nothing, so it works on equal ones."""
     return reduce(lambda x, y: apply(MINIMUM, x, y), map(real, others), real(first))
 
 
 def maximum(first: Number, *others: Number) -> Real:
-    """Unlike the built-in `max`, this compares nothing, so it works on equal numbers."""
+    """The greatest of some numbers. Unlike the built-in `max` it compares nothing, so it works on equal ones."""
     return reduce(lambda x, y: apply(MAXIMUM, x, y), map(real, others), real(first))
 
 

@@ -17,7 +17,7 @@ _LEAST, _GENTLE = arb(0.75), arb(0.25)  # factors to shrink by
 
 
 def shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
-    """By what factor to shrink every input, supposing that the output's width is in proportion to theirs."""
+    """The factor by which to shrink every input, supposing that the output's width is in proportion to theirs."""
     blind = power_of_two(-pace)
     if wanted is None or not known.is_bounded or not wanted > 0:
         return blind
@@ -28,7 +28,7 @@ def shrink_needed(known: Interval, wanted: arb | None, pace: int) -> arb:
 
 
 def culprits(program: Program, sources: list[Source], known: Interval, shrink: arb, is_fair: bool) -> Factors:
-    """Of the sources that can still improve, those that the width is due to, each with the factor to shrink it by.
+    """The sources that the width is due to and that can still improve, each with the factor to shrink it by.
 
     A source that many numbers share, such as a posterior's evidence, would otherwise be tightened anew for each of
     them. Where the blame is unclear it goes to the least accurate, except in a fair round, when all shrink alike.
@@ -46,7 +46,7 @@ def culprits(program: Program, sources: list[Source], known: Interval, shrink: a
             return [
                 (source, max(factor, _modest(source.known))) for source, factor in _sharing_out(greatest, allowance)
             ]
-        if any(source.is_spent and source.known.lo != source.known.hi for source in program.sources):
+        if any(source.is_exhausted and source.known.lo != source.known.hi for source in program.sources):
             # Most of the width is probably there to stay, so ask no more than would matter without it.
             shrink = _GENTLE if total <= known.width * shrink else min((known.width * shrink / total).mid(), _LEAST)
     if is_fair:

@@ -63,7 +63,7 @@ class Node:
 
 
 def in_order(roots: Iterable[Node], is_leaf: Callable[[Node], bool] | None = None) -> list[Node]:
-    """Each node once, after its operands. The walk does not look inside a node for which `is_leaf` holds."""
+    """The nodes, each once and after its operands. The walk does not look inside one for which `is_leaf` holds."""
     check_deadline()
     order: list[Node] = []
     seen: set[int] = set()
@@ -86,7 +86,18 @@ def in_order(roots: Iterable[Node], is_leaf: Callable[[Node], bool] | None = Non
 
 
 def variables_of(roots: Iterable[Node]) -> list[Node]:
-    return [node for node in in_order(roots, lambda node: not node.traits & HAS_VARIABLE) if node.is_variable]
+    """The variables in the roots, from left to right."""
+    check_deadline()
+    found: list[Node] = []
+    seen: set[int] = set()
+    stack = [*roots][::-1]
+    while stack:
+        if (node := stack.pop()).traits & HAS_VARIABLE and id(node) not in seen:
+            seen.add(id(node))
+            stack += node.operands[::-1]
+            if node.operation is None:
+                found.append(node)
+    return found
 
 
 def symbol_of(variable: Node) -> Symbol:
@@ -102,7 +113,7 @@ def depends_on(root: Node, variable: Node) -> bool:
 
 
 def dependents(roots: Iterable[Node], variables: Iterable[Node]) -> set[int]:
-    """By `id`: these variables, and every node of the roots that holds one of them."""
+    """The `id`s of these variables, and of every node of the roots that holds one of them."""
     found = set(map(id, variables))
     for node in in_order(roots, lambda node: not node.has_variables):
         if any(id(operand) in found for operand in node.operands):

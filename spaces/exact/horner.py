@@ -11,7 +11,7 @@ from spaces.exact.primitives import Primitive
 
 
 def polynomial_at(polynomial: fmpq_poly, x: Real) -> Real:
-    """Its bounds on a wide interval are tight only if that is centred near 0. On an infinite one there are none."""
+    """The polynomial's value. Its bounds on a wide interval are tight only if that is centred near 0."""
     if polynomial.degree() < 1:
         return Real(polynomial[0])
 

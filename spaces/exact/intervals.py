@@ -48,7 +48,7 @@ class Interval(NamedTuple):
 
     @staticmethod
     def between(lo: Fraction | float, hi: Fraction | float) -> "Interval":
-        """Rounded outward at the working precision. A float must be infinite."""
+        """The interval with these ends, rounded outward at the working precision. A float must be infinite."""
         return Interval(
             MINUS_INFINITY if isinstance(lo, float) else down(arb(read_rational(lo))),
             INFINITY if isinstance(hi, float) else up(arb(read_rational(hi))),

@@ -49,7 +49,7 @@ class LogConcave(ABC):
 
     @abstractmethod
     def bits_lost(self, t: arb) -> int:
-        """To cancellation, roughly."""
+        """A rough count of the bits lost to cancellation."""
 
     @abstractmethod
     def tail_by_arb(self, t: arb) -> arb:
@@ -121,7 +121,7 @@ class LogConcave(ABC):
         return min(self.curvature(self.mode()).rsqrt().mid(), ONE)
 
     def _guess(self, level: arb) -> arb:
-        """As if the law were normal, but not far from the mode."""
+        """The quantile if the law were normal, but not far from the mode."""
         chance = float(level)
         depth = arb(-NormalDist().inv_cdf(chance)) if chance > 0 else (-2 * level.mid().log()).sqrt()
         return self.mode() - min((self._spread() * depth).mid(), arb(2))

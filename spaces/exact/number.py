@@ -321,7 +321,7 @@ def _comparand(value: Any) -> Real | float:
 
 
 def _element(value: Any) -> object:
-    """Of an array. What is not a finite number can only be compared."""
+    """An element of an array, as a number. What is not finite can only be compared."""
     return _comparand(value) if isinstance(value, NUMBER_TYPES) else value
 
 
@@ -406,7 +406,7 @@ def deferred(work: Callable[[], Real], known: Interval = WHOLE_LINE) -> Real:
 def somewhere_in(known: Interval) -> Real:
     """A number of which nothing more will ever be known."""
     source = Source(lambda aim: iter(()), known)
-    source.is_spent = True
+    source.is_exhausted = True
     return Real(None, source, traits=HAS_SOURCE)
 
 

@@ -36,7 +36,7 @@ def polygamma(order: int, shift: fmpq | None = None) -> Primitive:
 
 
 def derivative_of(primitive: Primitive) -> Primitive | None:
-    """None unless it is log Γ, or was made here."""
+    """The derivative of log Γ, or of a primitive that was made here. Otherwise None."""
     order, shift = _made.get(primitive, (None, None))
     return None if order is None else polygamma(order + 1, shift)
 

@@ -102,7 +102,7 @@ ABS = Primitive("abs", abs, intervals.absolute, lambda x: MAXIMUM.box(x, -x), la
 
 
 def by_squaring(x: Value, exponent: int, times: Callable[[Any, Any], Any] = operator.mul) -> Value:
-    """To a power of at least 1, in any arithmetic."""
+    """x to a power of at least 1, in any arithmetic."""
     result = x
     for digit in bin(exponent)[3:]:
         result = times(result, result)

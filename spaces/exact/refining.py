@@ -35,8 +35,8 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     precision = _keeping_up_with(program.sources, node.precision or START_PRECISION)
     known = node.known if node.known and node.precision and not program.sources else _evaluate(node, program, precision)
     yield known
-    pace, patience, rounds, has_stalled = 2, 16, count(1), False
-    while known.lo != known.hi and (working := [source for source in program.sources if not source.is_spent]):
+    pace, step_limit, rounds, has_stalled = 2, 16, count(1), False
+    while known.lo != known.hi and (working := [source for source in program.sources if not source.is_exhausted]):
         if precision >= max_precision and known.width < power_of_two(-max_precision):
             return
         wanted = goal(known)
@@ -53,8 +53,8 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
                 precision = _keeping_up_with(program.sources, precision)
                 known, evaluated_on = _evaluate(node, program, precision), inputs
             yield known
-            if has_stalled := steps == patience:  # plan again, so that a source that stalls cannot starve the others
-                patience *= 2
+            if has_stalled := steps == step_limit:  # plan again, so that a source that stalls cannot starve the others
+                step_limit *= 2
                 break
         pace = min(2 * pace, max_precision) if steps == 1 else 2
     yield from _raise_precision(node, program, known, goal, max_precision)
@@ -194,7 +194,7 @@ def _work(aims: list[tuple[Source, arb]]) -> Iterator[None]:
             if len(aims) > 1 and seconds_left() <= 0:
                 yield
         yield
-        aims = [(source, aim) for source, aim in aims if not source.is_spent and source.known.width > aim]
+        aims = [(source, aim) for source, aim in aims if not source.is_exhausted and source.known.width > aim]
 
 
 def _is_held_back_by(sources: list[Source], precision: int) -> bool:
@@ -209,7 +209,7 @@ def likely_cause(node: Node) -> str:
     causes = dict.fromkeys(source.aim.cause for source in sources if source.aim.cause)
     if causes:
         return "; ".join(causes)
-    if sources and all(source.is_spent for source in sources):
+    if sources and all(source.is_exhausted for source in sources):
         return "no more is known of the numbers that it depends on"
     if node.known is not None and not node.known.is_bounded:
         return "no finite bound was found: a divisor, or the argument of log, may be exactly zero"

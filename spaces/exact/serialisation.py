@@ -65,7 +65,7 @@ class Parcel(Generic[Result]):
 
 
 def _pack(value: object, recipes: Recipes, sent: list[object]) -> tuple[bytes, list[object]]:
-    """Also the objects that a reply may refer to. They are packed again, as a list, for the worker to number alike."""
+    """The bytes, and the objects that a reply may refer to. Those are packed again, for the worker to number alike."""
     packer = _Packer(stream := io.BytesIO(), recipes, sent)
     packer.dump(value)
     packer.dump(packer.originals)
@@ -83,7 +83,7 @@ def _recurring(packed: bytes) -> list[object]:
 
 
 def _serve(common: bytes, request: bytes) -> bytes | None:
-    """On any error the caller does the work, and so meets that error itself if it is real."""
+    """A worker's reply, or None after any error: the caller then does the work, and meets the error if it is real."""
 
     def answer() -> bytes:
         shared = _recurring(common)
@@ -134,7 +134,7 @@ class _Packer(pickle.Pickler):
         return _node, (beneath, node.rational, node.operation, node.operands, node.traits)
 
     def _source_recipe(self, source: Source) -> Recipe:
-        return _snapshot, (source.bounds(), source.is_spent)
+        return _snapshot, (source.bounds(), source.is_exhausted)
 
 
 class _ReplyPacker(_Packer):
@@ -155,12 +155,12 @@ def _node(beneath: list[Node], *fields: Any) -> Real:
     return Real(*fields)
 
 
-def _snapshot(known: Interval, is_spent: bool) -> Source:
+def _snapshot(known: Interval, is_exhausted: bool) -> Source:
     def refuse(aim: Aim) -> Bounds:
         raise LookupError("only the caller can refine this number")
 
     source = Source(refuse, known)
-    source.is_spent = is_spent
+    source.is_exhausted = is_exhausted
     return source
 
 

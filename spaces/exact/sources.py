@@ -38,12 +38,12 @@ Bounds: TypeAlias = Iterator[Interval | None]
 class Source:
     """The best bounds so far from a stream, which starts over if it is interrupted."""
 
-    __slots__ = ("_failure", "_steps", "aim", "is_spent", "known")
+    __slots__ = ("_failure", "_steps", "aim", "is_exhausted", "known")
 
     def __init__(self, start: Callable[[Aim], Bounds], known: Interval = WHOLE_LINE) -> None:
         aim = self.aim = Aim()
         self.known = known
-        self.is_spent = known.lo == known.hi
+        self.is_exhausted = known.lo == known.hi
         self._steps = Resumable(lambda: start(aim))
         self._failure: BadInput | None = None
 
@@ -58,7 +58,7 @@ class Source:
         try:
             news = at_precision(START_PRECISION, next, self._steps)
         except StopIteration:
-            self.is_spent = True
+            self.is_exhausted = True
         except InvalidName:
             raise  # a name that ends has not taken back what it said
         except BadInput as failure:
@@ -76,7 +76,7 @@ class Source:
             )
             raise self._failure
         self.known = known
-        self.is_spent = known.lo == known.hi
+        self.is_exhausted = known.lo == known.hi
 
 
 class Deferred(Source):

@@ -126,7 +126,7 @@ class _Tail:
         return _disc(value, min(move, self._move_on_line(real_shapes, start, path)))
 
     def _move_on_line(self, shapes: Sequence[arb], start: arb, path: acb) -> arb:
-        """Unlike the density's own formula on a box, this stays tight when the shapes are huge."""
+        """A bound on the change along a path. Unlike the density on a box, it stays tight at huge shapes."""
         if not self.family.holds_inside(path.real):
             return INFINITY
         law, t = self.family.on_line(*shapes), self.family.chart(start)
@@ -134,7 +134,7 @@ class _Tail:
         return up(radius * (law.log_density(t) + law.drift(t, radius)).exp())
 
     def _at_complex_shapes(self, shapes: Sequence[acb], x: arb) -> acb:
-        """By Schwarz's lemma on a polydisc, where |Γ(u) / Γ(u + iv)|² ≤ exp(v² (1/u + 1/u²)) bounds the function."""
+        """The value by Schwarz's lemma on a polydisc, with |Γ(u) / Γ(u + iv)|² ≤ exp(v² (1/u + 1/u²))."""
         middles = [shape.real.mid() for shape in shapes]
         growth, share, ranges = ZERO, ZERO, []
         for shape, middle in zip(shapes, middles, strict=True):
@@ -194,7 +194,7 @@ class _Quantile:
 
 
 def _power(x: Any, exponent: Any) -> Any:
-    """Of a box or a series. A whole power is entire."""
+    """A power of a box or a series. A whole power is entire."""
     if isinstance(x, arb_series):
         return (exponent * x.log()).exp()
     if exponent.imag.is_zero() and exponent.real.is_exact() and exponent.real.is_integer() and exponent.real >= 0:
@@ -223,7 +223,7 @@ def _logit_beta_density(a: Any, b: Any, t: Any) -> Any:
 
 
 def _beta_exactly(a: fmpq, b: fmpq, x: fmpq) -> fmpq | None:
-    """With whole shapes, the chance of at least a successes in a + b - 1 trials."""
+    """The Beta CDF at whole shapes: the chance of at least a successes in a + b - 1 trials."""
     if not (a > 0 and b > 0 and 0 <= x <= 1):
         return None
     if x in (0, 1) or (a == b and 2 * x == 1):

@@ -47,7 +47,7 @@ def broadcast(
     inputs: tuple[Any, ...],
     options: dict[str, Any],
 ) -> Any:
-    """For an `__array_ufunc__`: the function of that name in the table, of each element once it is `read`."""
+    """An `__array_ufunc__`: the function of that name in the table, applied to each element once it is `read`."""
     function, name = table.get(ufunc.__name__), ufunc.__name__
     if function is None or any(
         hasattr(type(x), "__array__") and not isinstance(x, (np.ndarray, np.generic)) for x in inputs

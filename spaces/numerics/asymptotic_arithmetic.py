@@ -72,7 +72,7 @@ class Magnitudes:
         return any(power > 0 and gauge not in self.never_zero for gauge, power in x.powers.items())
 
     def magnitude(self, x: _Scaled) -> Magnitude:
-        """No sign is given if anything so far might jump, as 1/x does at 0."""
+        """What is known of a value. No sign is given if anything so far might jump, as 1/x does at 0."""
         is_signed = not (self.may_jump or self.may_vanish(x))
         return Magnitude(self.bounds(x), is_signed * ((x.rest.lo > 0) - (x.rest.hi < 0)))
 
@@ -99,7 +99,7 @@ class Magnitudes:
         return self.gauged(result)
 
     def add(self, x: _Scaled, y: _Scaled) -> _Scaled:
-        """Take out the larger monomial, or else one that is never zero."""
+        """The sum, with the larger monomial taken out, or else one that is never zero."""
         x, y = (self.gauged(z.rest) if z.rest in _HALF_LINES else z for z in (x, y))  # whose monomials say nothing
         ratio = self.monomial(_combine(y.powers, x.powers, -1))
         if self.ceilings and not ratio.is_bounded:

@@ -27,6 +27,8 @@ _SAFE_ROWS = 512  # so many mantissas cannot underflow together
 
 
 class BallArray(NamedTuple):
+    """Midpoints and radii."""
+
     mid: Array
     rad: Array
 
@@ -41,7 +43,7 @@ def to_balls(x: BallArray) -> NDArray[np.object_]:
 
 
 def _rounded(mid: Array, rad: Array) -> BallArray:
-    """For a midpoint that was rounded once."""
+    """The balls, widened for a midpoint that was rounded once."""
     total = abs(mid)
     total *= _U
     total += rad
@@ -107,7 +109,7 @@ def log(x: BallArray) -> BallArray:
 
 
 def log_size_of_product(x: BallArray) -> BallArray:
-    """Over the first axis. Exponents are added exactly, so each row costs one rounding."""
+    """log |Π x| over the first axis. Exponents are added exactly, so each row costs one rounding."""
     mantissas, exponents = np.frexp(abs(x.mid))
     product, exponent = np.ones_like(mantissas[:1]), exponents.sum(axis=0, keepdims=True, dtype=np.int64)
     for start in range(0, len(mantissas), _SAFE_ROWS):
@@ -119,7 +121,7 @@ def log_size_of_product(x: BallArray) -> BallArray:
 
 
 def total(x: BallArray) -> BallArray:
-    """Over the first axis, in pairs, so that rounding grows only with the logarithm of its length."""
+    """The sum over the first axis, in pairs, so that rounding grows only with the logarithm of its length."""
     leftovers = []
     while (half := len(x.mid) // 2) > 0:
         if len(x.mid) % 2:
@@ -129,7 +131,7 @@ def total(x: BallArray) -> BallArray:
 
 
 def power(x: BallArray, exponent: int) -> BallArray:
-    """For an exponent of at least 1."""
+    """x^exponent, for an exponent of at least 1."""
     return by_squaring(x, exponent, multiply)
 
 

@@ -58,7 +58,7 @@ def hull_of(boxes: Iterable[Box]) -> Box:
 
 
 def describe(box: Box) -> str:
-    """For messages: about where a small box is."""
+    """Text for a message, saying about where a small box is."""
     parts = list(map(_describe_side, box))
     return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
 

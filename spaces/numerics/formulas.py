@@ -42,11 +42,11 @@ class Constants:
     @staticmethod
     @lru_cache(maxsize=16)
     def of(column: Column) -> "Constants":
-        """Shared by all that read the column, so that it is rounded once for each precision."""
+        """The constants of a column. All that read it share them, so that it is rounded once for each precision."""
         return Constants(column.values)
 
-    def values(self, arithmetic: Arithmetic | Literal["spans"]) -> Any:
-        """A list, or for "spans" two arrays."""
+    def values(self, arithmetic: Arithmetic | Literal["arrays"]) -> Any:
+        """The numbers in one arithmetic: a list, or for "arrays" an `IntervalArray`."""
         state = [source.known for source in self._program.sources]
         if state != self._cache[0] or len(self._cache[1]) > 12:
             self._cache = state, {}
@@ -55,8 +55,8 @@ class Constants:
             cache[key] = self._evaluate(arithmetic)
         return cache[key]
 
-    def _evaluate(self, arithmetic: Arithmetic | Literal["spans"]) -> list[Any] | IntervalArray:
-        if arithmetic == "spans":
+    def _evaluate(self, arithmetic: Arithmetic | Literal["arrays"]) -> list[Any] | IntervalArray:
+        if arithmetic == "arrays":
             return interval_arrays.intervals_of(self.values("interval"))
         if arithmetic == "box":
             return [*map(acb, self.values("ball"))]
@@ -67,7 +67,7 @@ class Constants:
         return [next(irrational) if x.rational is None else Interval.around(x.rational) for x in self.numbers]
 
     def _irrational(self) -> list[Interval]:
-        """With enough further bits to make up for cancellation, as in the mass of a far tail."""
+        """Bounds on those that are not rational, with bits to spare for cancellation, as in a far tail's mass."""
         extra, slack = 64, power_of_two(16 - working_precision())
         while True:
             found = at_precision(working_precision() + extra, self._program.on_intervals)
@@ -104,7 +104,7 @@ class Formulas:
         """A summary of `on`, in which the rows of a long table come as arrays if doubles can cope."""
         if working_precision() <= _MAX_BULK_BITS and any(len(column.numbers) >= _LONG_TABLE for column in self.columns):
             with suppress(NeedsArb), np.errstate(all="ignore"):
-                is_complex, columns = arithmetic == "box", [column.values("spans") for column in self.columns]
+                is_complex, columns = arithmetic == "box", [column.values("arrays") for column in self.columns]
                 values = [*inputs, *(map(interval_arrays.on_real_axis, columns) if is_complex else columns)]
                 steps = map(
                     interval_arrays.in_bulk, self.program.primitives, repeat(is_complex), self._meanings(arithmetic)
@@ -140,7 +140,7 @@ class Formulas:
         return [*map(_by_row, operations)] if self.columns else operations
 
     def run(self, operations: list[Callable[..., Any]], values: list[Any]) -> list[list[Any]]:
-        """From the values of the variables, the columns and the constants."""
+        """Apply one operation for each step to the values of the variables, the columns and the constants."""
         return [x if type(x) is list else [x] for x in self.program.run(operations, values)]
 
 

@@ -27,7 +27,7 @@ Sizes: TypeAlias = Mapping[tuple[int, int], arb]
 
 
 class AxisPlan(NamedTuple):
-    """What one axis needs."""
+    """The number of nodes that one axis needs, and the ellipse that proves it."""
 
     nodes: float  # infinite if no ellipse fits
     ellipse: fmpq
@@ -56,7 +56,7 @@ class Planner:
         self.sizes = dict(known)
 
     def rules(self, most: float) -> list[AxisPlan] | None:
-        """One for each axis, or None if some axis needs more nodes than `most`, or the grid is too large."""
+        """A plan for each axis, or None if some axis needs more nodes than `most`, or the grid is too large."""
         rules: list[AxisPlan] = []
         for axis in range(len(self._box)):
             rules.append(self._best(axis, most))
@@ -65,7 +65,7 @@ class Planner:
         return rules if math.prod(_round_up(rule.nodes) for rule in rules) <= _MAX_GRID else None
 
     def hardest_axis(self, turn: int) -> int:
-        """With the other sides shrunk to points, so that it does not take the blame for their width."""
+        """The axis that needs most nodes when the other sides are points, so that it is not blamed for their width."""
         centre = [acb(z.real.mid()) for z in self._flat]
 
         def nodes(axis: int) -> float:
@@ -118,7 +118,7 @@ def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[Ax
 
 
 def _round_up(count: float) -> int:
-    """To one of a few even numbers, so that nodes are seldom computed afresh."""
+    """The count, raised to one of a few even numbers, so that nodes are seldom computed afresh."""
     step = max(2, 1 << max(int(count).bit_length() - (3 if count < 128 else 2), 0))
     return step * math.ceil(count / step)
 

@@ -133,7 +133,7 @@ def _in_balls(primitive: Primitive) -> Callable[..., Grid]:
 
 
 def _mixed(primitive: Primitive) -> Callable[..., _Mixed]:
-    """Small arrays stay in Arb, as do operations that doubles lack."""
+    """The primitive on doubles for large arrays. Small ones stay in Arb, as do operations that doubles lack."""
     quick = ball_arrays.on_doubles(primitive)
 
     def operate(*operands: _Mixed) -> _Mixed:
@@ -152,7 +152,7 @@ def _as_doubles(x: _Mixed) -> BallArray:
 
 
 def _sum_in_doubles(integrand: Integrand, rules: NodesAndWeights) -> arb:
-    """Sharp factors go through their logarithms. Common scales stay in Arb, since they may be far out of range."""
+    """The sum over one block. Sharp factors go through their logarithms, and common scales stay in Arb."""
     scale, terms = ONE, [*map(ball_arrays.from_balls, _weights(rules))]
     logarithms: list[BallArray] = []
     for (factor, rows, exponent), is_sharp in zip(_evaluate(integrand, rules, _mixed), integrand.sharp, strict=True):
@@ -185,7 +185,7 @@ def _sum_in_doubles(integrand: Integrand, rules: NodesAndWeights) -> arb:
 
 
 def _log_of_rows(factor: Factor, rows: BallArray) -> tuple[BallArray, BallArray | None]:
-    """Of the factor's absolute value; and its sign, unless that is positive throughout."""
+    """The logarithm of the factor's absolute value, and its sign unless that is positive throughout."""
     common, dimensions = factor.common_weight, rows.mid.ndim
     weights = ball_arrays.from_balls(_along([*map(arb, factor.weights if common is None else [common])], 0, dimensions))
     if factor.kind is Kind.EXPONENTIAL:

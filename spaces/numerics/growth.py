@@ -64,7 +64,7 @@ def _raised(x: Growth, orders: tuple[fmpq, ...]) -> Interval:
 
 
 def _checked(values: Interval, x: Growth | None) -> Growth | None:
-    """With what it and plain interval arithmetic tell each other. None if it says nothing more."""
+    """The growth, tightened by plain bounds on its values, and they by it. None if it says no more than they do."""
     if x is None or x.offset.height_bits() > 4096:
         return None
     scale = x.scale
@@ -119,7 +119,7 @@ def multiply(x: Growth, y: Growth) -> Growth:
 
 
 def power(x: Growth, exponent: fmpq) -> Growth:
-    """If the exponent is not whole, x is taken to be at least 0."""
+    """x^exponent. If the exponent is not whole, x is taken to be at least 0."""
     if exponent == 1:
         return x
     if exponent == -1 and _is_exact(x) and x.offset:
@@ -134,7 +134,7 @@ def power(x: Growth, exponent: fmpq) -> Growth:
 
 
 def rational_above(x: arb) -> fmpq | None:
-    """A short one, or None if x is huge."""
+    """A short rational that is at least x, or None if x is huge."""
     if not x.is_finite() or (size := exponent_of(x)) > _MAX_EXPONENT_BITS:
         return None if not x < 0 else fmpq(-1 << _MAX_EXPONENT_BITS)
     shift = min(max(32 - size, 0), _MAX_EXPONENT_BITS)
@@ -142,7 +142,7 @@ def rational_above(x: arb) -> fmpq | None:
 
 
 def exponential(x: Growth, trades: bool = False) -> Growth:
-    """If it `trades`, decay along one axis may be bought with growth along another, by e^(-c s) ≤ 1 / (c s)."""
+    """exp(x). If it `trades`, decay along one axis may be bought with growth along another: e^(-c s) ≤ 1 / (c s)."""
     values, count = EXP.interval(x.values), len(x.orders) // 2
     most = rational_above(x.scale.hi)
     if most is not None and max(x.orders) > 0:
@@ -259,7 +259,7 @@ def on_growth(primitive: Primitive) -> Callable[..., Growth]:
 
 
 def growth_of(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Growth]]:
-    """Of each formula, by row."""
+    """The growth of each formula, by row."""
     size = len(inputs[0].orders)
 
     def constants(numbers: Constants) -> list[Growth]:
@@ -271,7 +271,7 @@ def growth_of(formulas: Formulas, inputs: Sequence[Growth]) -> list[list[Growth]
 
 
 def range_near(function: Formulas, end: fmpq, width: fmpq) -> Interval:
-    """Of a function of end + width / t. It is finite where intervals meet 0 × ∞, as in x log x near 0."""
+    """The range of a function of end + width / t. It is finite where intervals meet 0 × ∞, as in x log x near 0."""
     side = Interval.around(end).hull(Interval.around(end + width))
     return growth_of(function, [Growth(side, Interval.around(width), (fmpq(-1), NOUGHT), end)])[0][0].values
 

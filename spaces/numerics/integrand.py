@@ -23,6 +23,8 @@ _SHARP_WEIGHT = 4
 
 
 class Integrand:
+    """A product of factors, compiled."""
+
     def __init__(self, variables: Sequence[Real], factors: Sequence[Factor]) -> None:
         self.variables = variables
         self.factors = factors
@@ -35,7 +37,7 @@ class Integrand:
 
     @cached_property
     def for_grids(self) -> tuple[Formulas, list[bool]]:
-        """Rows that share a variable exponent are multiplied before it is applied. It follows its base as an output."""
+        """The formulas for a grid, and which factors give a base and an exponent: their rows are multiplied first."""
         columns = {symbol_of(name) for name, _ in self.table}
         outputs, is_split = list[Real](), list[bool]()
         for factor in self.factors:
@@ -47,7 +49,7 @@ class Integrand:
 
     @cached_property
     def _for_boxes(self) -> "Integrand":
-        """With each x^y as exp(y log x), since the rectangle around a power soon holds zero."""
+        """The integrand with each x^y as exp(y log x), since the rectangle around a power soon holds zero."""
         factors = [
             evolve(f, kind=Kind.EXPONENTIAL, expression=log_of_power(f.expression))
             if f.kind is not Kind.EXPONENTIAL and f.expression.operation is POWER and f.expression.has_variables
@@ -57,7 +59,7 @@ class Integrand:
         return self if factors == list(self.factors) else Integrand(self.variables, factors)
 
     def range_on(self, box: Sequence[Interval]) -> Interval:
-        """Of the values where it is defined. Raises `DomainError` if that is nowhere."""
+        """The range of its values where it is defined. Raises `DomainError` if that is nowhere."""
         return self.formulas.summarised("interval", box, self._range)
 
     def _range(self, evaluated: list[IntervalArray | list[Interval]]) -> Interval:
@@ -130,7 +132,7 @@ def is_sharp(factor: Factor) -> bool:
 
 
 def interval_power(x: Interval, exponent: fmpq) -> Interval:
-    """If the exponent is not whole, x must not be negative."""
+    """x^exponent. If the exponent is not whole, x must not be negative."""
     top, degree = int(exponent.p), int(exponent.q)
     if degree > 1:
         return POWER.interval(x, Interval.around(exponent))

@@ -1,7 +1,7 @@
 """Intervals and complex rectangles in doubles, for all rows of a long table at once.
 
-As in `doubles`, only IEEE 754's four operations are trusted: each result is moved outward past its rounding. A pole, a
-cut or a bad domain leaves nan, which every later operation keeps.
+As in `ball_arrays`, only IEEE 754's four operations are trusted: each result is moved outward past its rounding. A
+pole, a cut or a bad domain leaves nan, which every later operation keeps.
 """
 
 from collections.abc import Callable, Sequence
@@ -45,7 +45,7 @@ def _outward(lo: Array, hi: Array) -> IntervalArray:
 
 
 def _resolved(x: IntervalArray) -> IntervalArray:
-    """For an operation that magnifies what is near zero."""
+    """The intervals, unless one is too near zero for an operation that magnifies what is there."""
     if (_about_zero(x).hi < 1 / _HUGE).any():
         raise NeedsArb
     return x
@@ -102,13 +102,13 @@ def _exp(x: IntervalArray) -> IntervalArray:
 
 
 def log(x: IntervalArray) -> IntervalArray:
-    """Where it is defined."""
+    """The logarithm, where it is defined."""
     lo, hi = _increasing(ball_arrays.log, _resolved(x))
     return IntervalArray(np.where(x.lo <= 0, -np.inf, lo), np.where(x.hi == np.inf, np.inf, hi))
 
 
 def total(x: IntervalArray) -> Interval:
-    """Infinite if a row is nan."""
+    """The sum of the rows, which is unbounded if one is nan."""
     low, high = (ball_arrays.total(BallArray(end, np.zeros_like(end))) for end in x)
     return Interval(down(ball_arrays.to_balls(low).item()), up(ball_arrays.to_balls(high).item()))
 
@@ -169,7 +169,7 @@ def _complex_exp(z: RectangleArray) -> RectangleArray:
 
 
 def _complex_log(z: RectangleArray) -> RectangleArray:
-    """In the right half plane, where |arg z| ≤ |y| / x."""
+    """The logarithm in the right half plane, where |arg z| ≤ |y| / x."""
     return RectangleArray(_unless(~(z.real.lo > 0), log_modulus(z)), _about_zero(multiply(z.imag, _reciprocal(z.real))))
 
 

@@ -21,27 +21,29 @@ FARTHEST = 1024
 
 @frozen(eq=False)
 class Candidate:
-    landscape: Objective
+    """A box that may hold a global maximum, and an upper bound on the function there."""
+
+    objective: Objective
     box: Box
     cuts: tuple[int, ...]
     """How often each side has been cut."""
     ceiling: arb = INFINITY
 
     @staticmethod
-    def whole(landscape: Objective) -> "Candidate":
-        return Candidate(landscape, landscape.chart.domain, (0,) * len(landscape.chart.domain))
+    def whole(objective: Objective) -> "Candidate":
+        return Candidate(objective, objective.chart.domain, (0,) * len(objective.chart.domain))
 
     def touches_edge(self, axis: int) -> bool:
-        side, whole = self.box[axis], self.landscape.chart.domain[axis]
+        side, whole = self.box[axis], self.objective.chart.domain[axis]
         return side.lo == whole.lo or side.hi == whole.hi
 
     @property
     def open_axes(self) -> list[int]:
-        """Those along which the box can still be cut."""
+        """The axes along which the box can still be cut."""
         return [i for i, x in enumerate(self.box) if x.lo < x.hi and (x.is_bounded or not is_beyond(x, FARTHEST))]
 
     def split(self, slopes: Slopes | None = None) -> list["Candidate"]:
-        """Across the side that most affects the height if slopes are given. Else mostly the widest, but fairly."""
+        """Halves: across the side that most affects the height if slopes are given, and else mostly the widest."""
         box, axes = self.box, self.open_axes
         if not axes:
             return [self]
@@ -67,28 +69,28 @@ def is_beyond(side: Interval, bits: int) -> bool:
 
 def prune(candidate: Candidate, floor: arb) -> Steps[tuple[list[Candidate], arb]]:
     """What remains of a candidate, and a value that the function is known to reach. `floor` is such a value."""
-    landscape, box = candidate.landscape, candidate.box
+    objective, box = candidate.objective, candidate.box
     try:
-        ceiling = min(landscape.height(box).hi, candidate.ceiling)
+        ceiling = min(objective.height(box).hi, candidate.ceiling)
     except DomainError:
         return [], floor
     if ceiling < floor:
         return [], floor
-    candidate, slopes = evolve(candidate, ceiling=ceiling), landscape.slopes(box)
+    candidate, slopes = evolve(candidate, ceiling=ceiling), objective.slopes(box)
     if (climbed := _climb(candidate, slopes)) is None:
         return [], floor
     if not all(side.is_bounded for side in box) or not slopes.are_bounded:
         if all(side.is_bounded for side in box):
-            floor = max(floor, down((yield from landscape.at(centre_of(box)))[0]))
+            floor = max(floor, down((yield from objective.at(centre_of(box)))[0]))
         return climbed.split(), floor
     if climbed.box is not box:
         return [climbed], floor
 
     centre = centre_of(box)
-    value, *gradient = yield from landscape.at(centre)
+    value, *gradient = yield from objective.at(centre)
     floor, offsets = max(floor, down(value)), [side.ball() - x for side, x in zip(box, centre, strict=True)]
     ceiling = min(ceiling, up(value + _dot([slope.ball() for slope in slopes.bounds], offsets)))
-    if ceiling >= floor and (hessian := landscape.curvature(box)) is not None:
+    if ceiling >= floor and (hessian := objective.curvature(box)) is not None:
         bends = [_dot(row, offsets) for row in hessian]
         ceiling = min(ceiling, up(value + _dot(gradient, offsets) + _dot(bends, offsets) / 2))
         sharper = (Interval.around(slope + bend) for slope, bend in zip(gradient, bends, strict=True))
@@ -109,12 +111,12 @@ def prune(candidate: Candidate, floor: arb) -> Steps[tuple[list[Candidate], arb]
 
 
 def _climb(candidate: Candidate, slopes: Slopes) -> Candidate | None:
-    """On a monotone axis, only the upper face matters. Where the slope is finite, only if the domain ends there."""
+    """The candidate, cut down to its upper face on each monotone axis. None if the function rises past that face."""
     box = candidate.box
     for axis, (side, sign) in enumerate(zip(box, slopes.signs, strict=True)):
         if not sign or side.lo == side.hi:
             continue
-        top, edge = (side[sign > 0], candidate.landscape.chart.domain[axis][sign > 0])
+        top, edge = (side[sign > 0], candidate.objective.chart.domain[axis][sign > 0])
         if slopes.bounds[axis].is_bounded and top != edge:
             return None
         if slopes.are_bounded and top.is_finite():
@@ -129,7 +131,7 @@ def _climb(candidate: Candidate, slopes: Slopes) -> Candidate | None:
 def _contract(
     candidate: Candidate, centre: Point, gradient: Sequence[arb], hessian: Sequence[Sequence[arb]], offsets: list[arb]
 ) -> Box | None:
-    """For any matrix Y, a critical point x satisfies x ∈ c - Y g(c) + (I - Y H)(X - c)."""
+    """The box met with Krawczyk's image: for any Y, a critical point lies in c - Y g(c) + (I - Y H)(X - c)."""
     box = candidate.box
     free = [axis for axis in range(len(box)) if not candidate.touches_edge(axis)]
     if not free:
@@ -146,7 +148,7 @@ def _contract(
 
 
 def approximate_inverse(matrix: Sequence[Sequence[arb]]) -> list[list[arb]]:
-    """Without a guarantee, and empty if the middle of the matrix is singular."""
+    """An inverse without a guarantee. It is empty if the middle of the matrix is singular."""
     try:
         inverse = arb_mat([[entry.mid() for entry in row] for row in matrix]).inv()
     except ZeroDivisionError:

@@ -89,7 +89,7 @@ class LogDensity:
         return self._totals(orders, self._formulas(orders)[0].on("ball", point), operator.add)
 
     def on_intervals(self, orders: Orders, box: Sequence[Interval]) -> list[Interval]:
-        """Raises `DomainError` if it is nowhere defined."""
+        """Ranges over a box. Raises `DomainError` if it is nowhere defined there."""
         return self._totals(orders, self._formulas(orders)[0].on("interval", box), intervals.add)
 
     def on_boxes(self, orders: Orders, box: Sequence[acb]) -> list[arb]:
@@ -101,13 +101,13 @@ class LogDensity:
         return self._formulas(orders)[0].summarised("box", box, totals)
 
     def on_magnitudes(self, orders: Orders, box: Sequence[Interval]) -> list[Magnitude]:
-        """For a box that reaches a pole or infinity."""
+        """Bounds and signs on a box that reaches a pole or infinity."""
         scales = Magnitudes()
         outputs = self._formulas(orders)[0].lifted(scales.operation, scales.gauged, [*map(scales.gauged, box)])
         return [*map(scales.magnitude, self._totals(orders, outputs, scales.add))]
 
     def on_any_box(self, orders: Orders, box: Sequence[Interval]) -> list[Interval]:
-        """By the quickest arithmetic that gives finite bounds."""
+        """Ranges over a box, by the quickest arithmetic that gives finite ones."""
         balls = self.on_narrow_box(orders, box)
         return [*map(Interval.around, balls)] if balls else self.on_wide_box(orders, box)
 
@@ -141,7 +141,7 @@ class LogDensity:
 
 
 def logarithm_of(factor: Factor) -> Real:
-    """Of the absolute value of one row, before its weight."""
+    """The logarithm of the absolute value of one row of a factor, before its weight."""
     if factor.kind is Kind.EXPONENTIAL:
         return factor.expression
     is_signed = factor.kind is Kind.WHOLE and factor.expression.operation not in (EXP, POWER)

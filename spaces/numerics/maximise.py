@@ -1,4 +1,4 @@
-"""The point where a function is greatest.
+"""Branch and bound for the point where a function is greatest.
 
 The search keeps boxes that together hold every global maximum, and prunes them all in each sweep. Their hull is the
 answer, so it is valid at every stage, and no claim that a maximum is unique is ever needed for a bound.
@@ -16,8 +16,16 @@ from spaces.exact.number import Real, streamed
 from spaces.exact.precision import MAX_PRECISION, at_precision, steps_at
 from spaces.exact.sources import Aim, Bounds
 from spaces.numerics.boxes import Box, describe, hull_of, narrowness
-from spaces.numerics.diagnosis import DIAGNOSIS_PRECISION, TIE_BITS, find_pole, find_ridge
-from spaces.numerics.irregular_modes import ModeOnBoundary, SeveralModes, SingularInformation, UnboundedDensity
+from spaces.numerics.diagnosis import (
+    DIAGNOSIS_PRECISION,
+    TIE_BITS,
+    ModeOnBoundary,
+    SeveralModes,
+    SingularInformation,
+    UnboundedDensity,
+    find_pole,
+    find_ridge,
+)
 from spaces.numerics.krawczyk import FARTHEST, Candidate, is_beyond, prune
 from spaces.numerics.objective import Objective, sharpen
 from spaces.symbolic.matrices import is_negative_definite
@@ -29,7 +37,7 @@ _FAR = 64  # bits of magnitude, or of narrowness, past which a search that has n
 
 
 class Maximum:
-    """Of a function given in pieces. `subject` names it in errors."""
+    """The maximum of a function that is given in pieces. `subject` names the function in errors."""
 
     def __init__(self, pieces: Sequence[Objective], subject: str) -> None:
         self._pieces, self._subject = pieces, subject
@@ -42,14 +50,14 @@ class Maximum:
     point: tuple[Real, ...]
 
     def certify_regular(self) -> Steps[int]:
-        """Gives the piece's index, once the maximum is proved to be one inner point of negative curvature."""
+        """The index of the piece, once the maximum is proved to be one inner point of negative curvature."""
         while True:
             candidates, _ = self._state
-            piece, hull = candidates[0].landscape, hull_of(candidate.box for candidate in candidates)
+            piece, hull = candidates[0].objective, hull_of(candidate.box for candidate in candidates)
             bits, is_resolved = self._precision(hull), self._is_resolved(hull)
             where = f"{self._subject} is greatest at {describe(self._hull())}"
             edges = [side for i, side in enumerate(hull) if Candidate(piece, hull, ()).touches_edge(i)]
-            if any(candidate.landscape is not piece for candidate in candidates):
+            if any(candidate.objective is not piece for candidate in candidates):
                 if self._is_resolved(self._hull()):
                     raise ModeOnBoundary(f"{where}, on the boundary between two of its formulas")
             elif any(side.lo == side.hi for side in edges):
@@ -92,12 +100,12 @@ class Maximum:
         bits = narrowness(box)
         return min(128 + 3 * (bits if any(side.lo < side.hi for side in box) else self._wanted_bits), MAX_PRECISION)
 
-    def _locate(self, landscape: Objective, box: Box) -> Box:
-        program = self._places[id(landscape)]
+    def _locate(self, objective: Objective, box: Box) -> Box:
+        program = self._places[id(objective)]
         return tuple(at_precision(max(self._precision(box), 128), program.on_intervals, *box))
 
     def _hull(self) -> Box:
-        groups = ([other.box for other in self._state[0] if other.landscape is piece] for piece in self._pieces)
+        groups = ([other.box for other in self._state[0] if other.objective is piece] for piece in self._pieces)
         return hull_of(
             self._locate(piece, hull_of(boxes)) for piece, boxes in zip(self._pieces, groups, strict=True) if boxes
         )
@@ -111,7 +119,7 @@ class Maximum:
         return narrowness(hull) >= _FAR and self._is_level()
 
     def _search(self) -> Iterator[bool | None]:
-        """Yields True after each sweep."""
+        """The endless search. It yields True after each sweep."""
         crowd = 64
         for sweep in count(1):
             yield from self._sweep()
@@ -129,7 +137,7 @@ class Maximum:
         coarsest = min(narrowness(candidate.box) for candidate in candidates)
         is_exact = all(not candidate.open_axes for candidate in candidates)
         needed = 16 + (self._wanted_bits if is_exact else min(2 * coarsest, max(coarsest, self._wanted_bits)))
-        for piece in {id(candidate.landscape): candidate.landscape for candidate in candidates}.values():
+        for piece in {id(candidate.objective): candidate.objective for candidate in candidates}.values():
             for cause in chain(piece.sharpen(needed), sharpen(self._places[id(piece)].sources, needed)):
                 self._waiting_on = cause
                 yield None
@@ -165,10 +173,10 @@ class Maximum:
         candidates, _ = self._state
         suspects = [x for x in candidates if x.ceiling == INFINITY and all(side.is_bounded for side in x.box)]
         if pole := (yield from find_pole(suspects[:64])):
-            where = describe(self._locate(pole.landscape, pole.box))
+            where = describe(self._locate(pole.objective, pole.box))
             raise UnboundedDensity(f"{self._subject} is unbounded: it keeps rising toward {where}, for 24 digits")
         if stuck := next((suspect for suspect in suspects if narrowness(suspect.box) > TIE_BITS), None):
-            where = describe(self._locate(stuck.landscape, stuck.box))
+            where = describe(self._locate(stuck.objective, stuck.box))
             raise LimitExceeded(f"{self._subject} could not be bounded near {where}; keep the range away from there")
 
     def _refuse_ties_and_escapes(self) -> None:
@@ -184,7 +192,7 @@ class Maximum:
                     f"{self._subject} could not be bounded at infinity; restrict the parameters to a bounded range"
                 )
         elif self._is_level() and all(narrowness(x.box) >= narrowness(hull) + _FAR for x in candidates):
-            places = sorted({describe(self._locate(x.landscape, x.box)) for x in candidates})
+            places = sorted({describe(self._locate(x.objective, x.box)) for x in candidates})
             if len(places) > 1:
                 raise SeveralModes(
                     f"{self._subject} has several modes, equally high to 30 digits: {', '.join(places[:4])}"

@@ -23,13 +23,15 @@ _FLAT_TOP_BITS, _TAYLOR_ORDER = 6, 6
 
 
 class Slopes(NamedTuple):
+    """Bounds on the gradient over a box."""
+
     bounds: Sequence[Interval]
     signs: Sequence[int]
     """±1 along an axis on which the function is strictly monotone, else 0."""
 
     @staticmethod
     def within(bounds: Sequence[Interval]) -> "Slopes":
-        """An unbounded slope proves nothing by its sign, since the function might jump."""
+        """The slopes with the signs that their bounds prove. An unbounded one proves none: the function might jump."""
         return Slopes(bounds, [(slope.lo > 0) - (slope.hi < 0) if slope.is_bounded else 0 for slope in bounds])
 
     @property
@@ -47,7 +49,7 @@ class Objective(Protocol):
         """Refine whatever is known only through bounds. Each step gives the reason why that might stall."""
 
     def height(self, box: Box, /) -> Interval:
-        """Raises `DomainError` if the function is nowhere defined on the box."""
+        """Bounds on the function. Raises `DomainError` if it is nowhere defined on the box."""
 
     def slopes(self, box: Box, /) -> Slopes: ...
 
@@ -102,7 +104,7 @@ class DensityObjective:
 def sharpen(sources: Sequence[Source], bits: int) -> Iterator[str]:
     """Step each source until it is good to that many bits: relative ones, unless it may be zero."""
     for source in sources:
-        while not source.is_spent:
+        while not source.is_exhausted:
             known = source.bounds()
             size = known.magnitude if known.is_bounded and known.excludes_zero else ONE
             wanted = (size * power_of_two(-bits)).mid()

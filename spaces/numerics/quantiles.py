@@ -53,7 +53,7 @@ class _Search:
         self.unsigned: list[_Probe] = []  # those in the bracket whose sign is still open, from left to right
         self.reach = 0  # bits by which the next leap outward, or toward zero, changes the scale
         self.doubt = 0  # bits by which values are refined beyond what the slope suggests
-        self.patience = 64  # steps for one value
+        self.step_limit = 64  # steps for one value
         self.bisections_due, self.penalty = 0, 1
 
     def run(self, bulk: tuple[Real, Real] | None) -> Bounds:
@@ -152,8 +152,8 @@ class _Search:
             since_sign += probe.has_sign
             if known.width <= wanted(known) or 2 * since_sign > 8 + steps:
                 return
-            if steps == self.patience:
-                self.patience *= 2
+            if steps == self.step_limit:
+                self.step_limit *= 2
                 return
             self.aim.cause = likely_cause(probe.excess) if steps % 16 == 15 else self.aim.cause
             yield None

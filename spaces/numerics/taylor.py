@@ -29,7 +29,7 @@ class TaylorModel(NamedTuple):
 
 
 def taylor_models(series: Series, side: Interval, order: int) -> list[TaylorModel] | None:
-    """One for each output, on a bounded interval."""
+    """A model of each output, on a bounded interval."""
     centre = cut_of(side)
     wide = series(order + 1, [side.ball(), ONE])
     exact = wide and series(order, [centre, ONE])

@@ -59,7 +59,7 @@ def linear_terms(root: Real, is_scalar: Callable[[Node], bool]) -> Iterator[tupl
 
 
 def affine_form(root: Real) -> Affine | None:
-    """None if the expression is not affine in its variables."""
+    """The expression as an affine form in its variables, or None if it is not one."""
     coefficients, constant = {}, real(0)
     for term, coefficient in linear_terms(root, is_constant):
         if not term.has_variables:

@@ -37,7 +37,7 @@ def symmetric(lower: Sequence[Sequence[Value]]) -> list[list[Value]]:
 
 
 def is_negative_definite(matrix: Sequence[Sequence[arb]]) -> bool:
-    """Whether every symmetric matrix within these balls is."""
+    """Whether every symmetric matrix within these balls is negative definite."""
     return all(pivot < 0 for pivot, _ in ldl(matrix))
 
 

@@ -54,16 +54,17 @@ class Factor:
 
     @cached_property
     def variables(self) -> frozenset[Symbol]:
-        """Without the columns."""
+        """The variables in its expression, other than its columns."""
         return symbols_in(self.expression) - {symbol_of(column.variable) for column in self.columns}
 
 
 def factorise(product: Real) -> tuple[Factor, ...]:
+    """The factors of a product, with their data in tables or reduced to sufficient statistics."""
     return _gather(_split(Kind.WHOLE, product, _ONE))
 
 
 def rewritten(factors: Sequence[Factor], values: Sequence[tuple[Real, Real]]) -> tuple[Factor, ...]:
-    """With some subexpressions replaced, and factorised anew."""
+    """The factors with some subexpressions replaced, and factorised anew."""
     tables, rows = list[Factor](), list[Factor]()
     for factor, expression in zip(factors, substitute((f.expression for f in factors), values), strict=True):
         if factor.columns:
@@ -74,7 +75,7 @@ def rewritten(factors: Sequence[Factor], values: Sequence[tuple[Real, Real]]) ->
 
 
 def merged(factors: Iterable[Factor]) -> list[Factor]:
-    """With the powers of one base added up, so that θ⁵ θ^(-1/2) is seen to be bounded."""
+    """The factors with the powers of one base added up, so that θ⁵ θ^(-1/2) is seen to be bounded."""
     found: dict[Hashable, Factor] = {}
     for factor in factors:
         key = factor if factor.columns else (factor.kind is Kind.EXPONENTIAL, shape_of(factor.expression))
@@ -153,7 +154,7 @@ def _gather(rows: Iterable[Factor]) -> tuple[Factor, ...]:
 
 
 def _collapsed(table: Factor) -> list[Factor]:
-    """Without the data, if they have sufficient statistics."""
+    """The table as factors without data, if the data have sufficient statistics."""
     if table.columns and table.kind is Kind.EXPONENTIAL:
         terms = collapse(table.expression, table.weights, [(c.variable, c.values) for c in table.columns])
         return [table] if terms is None else [factor for term in terms for factor in _exponential(*term)]

@@ -33,7 +33,7 @@ class _SumOfSquares(NamedTuple):
 
 
 def complete_squares(terms: Sequence[Weighted], variables: Sequence[Real]) -> list[Weighted]:
-    """Terms with the same sum."""
+    """Terms with the same sum, in which each set of squares with a common factor is diagonal."""
     groups, others = _sort_out(terms, variables)
     others = _align_irrational(others, variables) if len(variables) > 1 else others
     for rest, squares in groups:
@@ -44,7 +44,7 @@ def complete_squares(terms: Sequence[Weighted], variables: Sequence[Real]) -> li
 
 
 def straightened(chart: Chart, terms: Sequence[Weighted]) -> Chart:
-    """Sheared along its unbounded axes, so that the valley of a regression follows an axis. Volumes do not change."""
+    """The chart, sheared along its unbounded axes so that a regression's valley follows an axis. Volumes stay."""
     axes = [axis for axis, side in enumerate(chart.domain) if side == WHOLE_LINE]
     groups = _sort_out(terms, chart.coordinates)[0] if len(axes) > 1 else []
     if not groups:
@@ -60,7 +60,7 @@ def straightened(chart: Chart, terms: Sequence[Weighted]) -> Chart:
 
 
 def _align_irrational(terms: list[Weighted], variables: Sequence[Real]) -> list[Weighted]:
-    """The same for a normal density with irrational parameters: d independent squares, which leave no residual."""
+    """The terms with d independent squares made diagonal, as for a normal density with irrational parameters."""
     rows, weights, others = [], [], []
     for term, weight in terms:
         powers = multiplicands(term) if term.has_variables and weight < 0 else []

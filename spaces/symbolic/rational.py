@@ -8,16 +8,17 @@ from attrs import frozen
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from spaces.exact.evaluators import Program
-from spaces.exact.graph import Node, depends_on, in_order, shape_of
+from spaces.exact.graph import Node, depends_on, in_order, shape_of, symbol_of
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
 from spaces.exact.transcendental import SQRT
+from spaces.symbolic.affine import affine_form
 
 MAX_TERM_PRODUCTS, MAX_DEGREE, MAX_GENERATORS = 200_000, 4096, 256
 
 
 class Ratio(NamedTuple):
-    """In lowest terms, with a denominator whose leading coefficient is 1."""
+    """A rational function in lowest terms, with a denominator whose leading coefficient is 1."""
 
     top: fmpq_mpoly
     bottom: fmpq_mpoly
@@ -47,7 +48,7 @@ def _is_generator(node: Node) -> bool:
 
 
 def as_rational_functions(numbers: Sequence[Real], first: Sequence[Real] = ()) -> Algebra | None:
-    """All in one ring, whose generators start with `first`. None if too large, or if a divisor is identically zero."""
+    """The numbers in one ring, whose generators start with `first`. None if too large, or if a divisor is 0."""
     found = [*first, *filter(_is_generator, in_order(numbers, _is_generator))]
     generators = [as_real(node) for node in {shape_of(node): node for node in found}.values()]
     if len(generators) > MAX_GENERATORS:
@@ -97,7 +98,11 @@ def polynomial_in(polynomial: fmpq_mpoly, generators: Sequence[Real]) -> Real:
 
 
 def coefficients_in(number: Real, y: Real, max_degree: int) -> list[Real] | None:
-    """Those of y⁰, y¹, …, if the number is a polynomial in y wherever it is defined. They may hold other variables."""
+    """The coefficients of y⁰, y¹, …, if the number is a polynomial in y where it is defined."""
+    if not number.has_variables:
+        return [number]
+    if (line := affine_form(number)) and line.coefficients.keys() == {symbol_of(y)} and max_degree:
+        return [line.constant, *line.coefficients.values()]
     algebra = as_rational_functions([number], [y])
     if algebra is None or any(depends_on(x, y) for x in algebra.generators[1:]):
         return None
@@ -111,7 +116,7 @@ def coefficients_in(number: Real, y: Real, max_degree: int) -> list[Real] | None
 
 
 def rational_constant(x: Real) -> fmpq | None:
-    """Its value, if algebra shows that to be one rational throughout."""
+    """The number's value, if algebra shows that to be one rational throughout."""
     if x.rational is not None:
         return x.rational
     algebra = as_rational_functions([x])
@@ -121,7 +126,7 @@ def rational_constant(x: Real) -> fmpq | None:
 
 
 def is_nonzero_rational_function(number: Real) -> bool:
-    """Of its variables alone. The zeros of such a function have no volume."""
+    """Whether it is one, of its variables alone. The zeros of such a function have no volume."""
     algebra = as_rational_functions([number])
     return bool(algebra and all(x.is_variable for x in algebra.generators) and not algebra.ratios[0].top.is_zero())
 
@@ -153,7 +158,7 @@ def _power(exponent: int) -> Callable[[Ratio], Ratio]:
 
 
 def vanishes(number: Real) -> bool:
-    """Wherever it is defined: it is zero as a rational function, once each (√u)² has been replaced by u."""
+    """Whether it is zero wherever it is defined: as a rational function, once each (√u)² is replaced by u."""
     if number.rational is not None:
         return not number.rational
     roots = list({shape_of(x): as_real(x) for x in in_order([number]) if x.operation is SQRT}.values())

@@ -19,7 +19,7 @@ _MAX_NODES = 200  # the work can be quadratic
 
 
 def regrouped(expression: Real) -> Real:
-    """Equal to the expression wherever that is defined."""
+    """An expression that equals this one wherever this is defined."""
     nodes = [node for node in in_order([expression], is_constant) if node.has_variables]
     if len(nodes) > _MAX_NODES or not any(map(_is_product, nodes)):
         return expression
@@ -50,7 +50,7 @@ def regrouped(expression: Real) -> Real:
 
 
 def _power(base: Real, exponent: Real, is_rooted: bool) -> Real:
-    """A root that was squared must still refuse a negative base."""
+    """base^exponent. A root that was squared must still refuse a negative base."""
     return (base**0.5) ** (2 * exponent) if is_rooted and whole(exponent) is not None else base**exponent
 
 

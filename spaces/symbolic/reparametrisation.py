@@ -28,7 +28,7 @@ Ends: TypeAlias = tuple[Real | None, Real | None]
 
 
 def extent_of(ends: Ends) -> Interval:
-    """Rounded outward."""
+    """An interval that holds the one with these ends."""
     low, high = ends
     return Interval(
         MINUS_INFINITY if low is None else rough_bounds(low).lo, INFINITY if high is None else rough_bounds(high).hi
@@ -41,12 +41,14 @@ def region_of(ends: Ends) -> Region:
 
 
 def point_of(ends: Ends) -> Real | None:
-    """The one point between them, if that is all."""
+    """The one point between the ends, if they are the same."""
     return ends[0] if ends[0] is ends[1] else None
 
 
 @frozen(eq=False)
 class Chart:
+    """Coordinates on a box."""
+
     variables: Sequence[Real]
     coordinates: Sequence[Real]
     domain: tuple[Interval, ...]
@@ -95,7 +97,7 @@ def tidy(expression: Real) -> Real:
 
 
 def _rebuilt(operation: Primitive, operands: list[Real], depth: int = 0) -> Real:
-    """So that intervals can see that exp(z) / (c + exp(z)) is bounded, and the sign of the slope of (x / √y)² in y."""
+    """An operation, written so that intervals see that exp(z) / (c + exp(z)) is bounded, and the slope of (x / √y)²."""
     outer, inner = operands[0].operation, [*map(as_real, operands[0].operands)]
     if operation.exponent is not None and isinstance(outer, Primitive):
         if outer.degree == operation.exponent:

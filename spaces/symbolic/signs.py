@@ -1,10 +1,11 @@
-"""Proofs of the sign of an expression, for almost every value of its variables in a box."""
+"""Guards, and proofs of the sign of an expression for almost every value of its variables in a box."""
 
 import heapq
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 
+from attrs import frozen
 from flint import arb
 
 from spaces.exact.deciding import rough_bounds
@@ -16,12 +17,7 @@ from spaces.exact.precision import START_PRECISION, at_precision
 from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT
 from spaces.exact.transcendental import ATAN, COS, ERFC, EXP, EXPM1, SIN, SQRT, TANH
 from spaces.symbolic.affine import is_constant
-from spaces.symbolic.guards import Guard
-from spaces.symbolic.rational import (
-    as_rational_functions,
-    is_nonzero_rational_function,
-    polynomial_in,
-)
+from spaces.symbolic.rational import as_rational_functions, is_nonzero_rational_function, polynomial_in
 from tte import DomainError
 
 Ranges = Callable[[Node], Interval | None]
@@ -29,6 +25,23 @@ Ranges = Callable[[Node], Interval | None]
 
 _ANALYTIC = frozenset({ADD, SUBTRACT, MULTIPLY, NEGATE, ATAN, COS, EXP, EXPM1, SIN, TANH})
 _MOST_TERMS, _MOST_BOXES = 64, 128
+
+
+@frozen(eq=False)
+class Guard:
+    """A comparison as data: margin > 0, or ≥ 0 if not `strict`. The two agree only on proof that ties have no mass."""
+
+    margin: Real
+    strict: bool
+
+    def verdict(self, values: Interval) -> bool | None:
+        """Whether it holds throughout or fails throughout, given the range of its margin."""
+        if values.lo > 0 or (values.lo >= 0 and not self.strict):
+            return True
+        return False if values.hi < 0 or (values.hi <= 0 and self.strict) else None
+
+    def opposite(self) -> "Guard":
+        return Guard(-self.margin, not self.strict)
 
 
 def range_of(number: Real, box: Ranges) -> Interval:
@@ -62,7 +75,7 @@ def _by_range(margin: Real, box: Ranges) -> bool | None:
 
 
 def is_rarely_zero(root: Node, box: Ranges) -> bool:
-    """True only if its zeros in the box have no volume."""
+    """Whether its zeros in the box are proved to have no volume."""
 
     def is_factor(node: Node) -> bool:
         keeps_zeros = node.operation in (MULTIPLY, DIVIDE, NEGATE, ABS, SQRT) or getattr(
@@ -90,7 +103,7 @@ def _factor_is_rarely_zero(x: Real, box: Ranges) -> bool:
 
 
 def holds_on_some_box(guards: Sequence[Guard], box: Ranges) -> bool:
-    """True only if all hold throughout a part of the box. The search is short, and goes where the first does best."""
+    """Whether all are found to hold throughout a part of the box. The short search goes where the first does best."""
     if guards[0].verdict(range_of(guards[0].margin, box)) is False or sure_sign(-guards[0].margin, box):
         return False
     own = variables_of([guards[0].margin])
@@ -117,7 +130,7 @@ def holds_on_some_box(guards: Sequence[Guard], box: Ranges) -> bool:
 
 
 def _halves(side: Interval) -> tuple[Interval, Interval]:
-    """A half-line is cut ever further out."""
+    """The two parts of a side. A half-line is cut ever further out."""
     lo, hi = side
     if side.is_bounded:
         middle = min(max(((lo + hi) / 2).mid(), lo), hi)

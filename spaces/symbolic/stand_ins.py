@@ -217,19 +217,19 @@ _UFUNCS = {name: _by_numpy(function) for name, function in ON_REALS.items()} | {
 
 
 class _AnyTuple(tuple[Any, ...]):
-    """It may be a named one."""
+    """A stand-in for a tuple, which may be a named one."""
 
     __getattr__ = _refuse
 
 
 def any_int(values: Interval, number: Real | None = None) -> Any:
-    """Under `branches`: every `int` in the range, as a new variable or as this one."""
+    """A stand-in under `branches` for every `int` in the range, as a new variable or as this one."""
     require_blind(to_classes=False)
     return PlainNumber(assume(variable() if number is None else number, values, is_whole=True), int)
 
 
 def any_point(space: Space[Any, Any]) -> Any:
-    """Under `branches`: every result that `as_point` lets pass."""
+    """A stand-in under `branches` for every result that `as_point` lets pass."""
     require_blind(to_classes=True)
     if isinstance(space, Product):
         return _AnyTuple(map(any_point, space.factors))

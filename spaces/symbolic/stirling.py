@@ -21,7 +21,7 @@ from spaces.symbolic.rational import rational_constant
 
 
 def with_gamma_ratios(factors: Sequence[Factor]) -> list[Factor]:
-    """The same product, fit for intervals only."""
+    """The same product with each Γ written through power laws, in a form that only intervals can evaluate."""
     gammas = [*filter(is_gamma, factors)]
     for above, below in product(gammas, repeat=2):
         weight, base = above.weights[0], gamma_argument(below)
@@ -47,7 +47,7 @@ def gamma_argument(factor: Factor) -> Real:
 
 
 def _remainder(b: fmpq, v: Interval) -> Interval:
-    """The bounds on R are widest at the least v."""
+    """Bounds on R, which are widest at the least v."""
     least = intervals.within("log_gamma", v, NONNEGATIVE).lo
     near, far = least + arb(min(b, fmpq(1))), least + arb(max(b, fmpq(1)))
     gap = Interval(down((near / (least + 1)).log() - 1 / near), up((far / (least + 1)).log()))

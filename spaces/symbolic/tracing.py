@@ -17,8 +17,7 @@ from spaces.exact.number import Real, as_real
 from spaces.exact.precision import at_precision
 from spaces.exact.primitives import NEGATE, SUBTRACT
 from spaces.symbolic.affine import affine_form
-from spaces.symbolic.guards import Guard
-from spaces.symbolic.signs import range_of
+from spaces.symbolic.signs import Guard, range_of
 from tte import DomainError
 from tte.budget import setting
 from tte.errors import Rejected
@@ -38,7 +37,7 @@ class Branch(NamedTuple, Generic[Value]):
     """Closed ranges that the guards imply for the variables."""
 
     def range_of(self, number: Real) -> Interval:
-        """On this branch. A guard that compares the number itself with another narrows it."""
+        """The range of a number on this branch. A guard that compares the number itself with another narrows it."""
 
         def bounds(node: Node) -> Interval:
             return range_of(as_real(node), lambda variable: self.box.get(symbol_of(variable)))
@@ -69,7 +68,7 @@ class Branch(NamedTuple, Generic[Value]):
         return None
 
     def may_reach(self, variable: Real, values: Interval) -> Interval | None:
-        """Those of the values at which the variable may take this branch, as far as intervals show."""
+        """The part of the values at which the variable may take this branch, as far as intervals show."""
         part = values.meet(self.box.get(symbol_of(variable), WHOLE_LINE))
         if part.lo > part.hi:
             return None
@@ -100,7 +99,7 @@ class _Tracer(Judge):
         verdict = self._decide(as_real(margin))
         return self.give_up() if verdict is None else verdict
 
-    def notice(self, error: Exception) -> None:
+    def report(self, error: Exception) -> None:
         self.is_abandoned = True
 
     def give_up(self) -> NoReturn:
@@ -187,12 +186,12 @@ def _forking() -> _Forking:
 
 
 def choose(options: int) -> int:
-    """Under `branches`: each of 0, 1, …, on a branch of its own."""
+    """Fork under `branches`: each of 0, 1, … is returned on a branch of its own."""
     return _forking().choose(options) if options > 1 else 0
 
 
 def assume(variable: Real, values: Interval, *, is_whole: bool = False) -> Real:
-    """Under `branches`: the variable, which takes only these values."""
+    """Declare under `branches` that the variable takes only these values, and return it."""
     judge = _forking()
     judge.box[symbol_of(variable)] = values
     if is_whole:
@@ -201,13 +200,13 @@ def assume(variable: Real, values: Interval, *, is_whole: bool = False) -> Real:
 
 
 def require_blind(*, to_classes: bool) -> None:
-    """Under `branches`: give up on a function that reads types, or tests classes, as it could tell a stand-in apart."""
+    """Make `branches` give up on a function that reads types, or tests classes, and so could spot a stand-in."""
     judge = _forking()
     judge.needs = judge.needs.joined(Usage(reads_type=True, tests_class=to_classes))
 
 
 def distrust_errors() -> None:
-    """Under `branches`: an error on this branch no longer shows that the function is undefined there."""
+    """Tell `branches` that an error on this branch no longer shows the function to be undefined there."""
     _forking().trusts_errors = False
 
 
@@ -217,7 +216,7 @@ def abandon(reason: str) -> NoReturn:
 
 
 def all_branches(function: Callable[[], Value], limit: int = 64) -> Branches[Value] | None:
-    """Of a function that closes over variables. None if there are more than `limit`, or it does not work on those."""
+    """The branches of a function that closes over variables. None past `limit`, or if it fails on variables."""
     found: Branches[Value] = Branches([], [], [])
     scripts: list[list[int]] = [[]]
     for _ in range(limit):
@@ -249,6 +248,6 @@ def all_branches(function: Callable[[], Value], limit: int = 64) -> Branches[Val
 
 
 def branches(function: Callable[[], Value], limit: int = 64) -> list[Branch[Value]] | None:
-    """Those on which it is defined, if there are any."""
+    """The branches on which the function is defined, if there are any."""
     found = all_branches(function, limit)
     return (found.defined or None) if found else None

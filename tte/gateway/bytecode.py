@@ -18,7 +18,7 @@ _CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT")
 
 
 class Usage(NamedTuple):
-    """Of some code, and of the code nested in it."""
+    """What some code, and the code nested in it, might do."""
 
     globals: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()

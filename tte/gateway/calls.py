@@ -42,7 +42,7 @@ onlooker: ContextVar[Callable[[Usage], None] | None] = ContextVar("onlooker", de
 
 
 def as_purity_test(work: Callable[[], Result]) -> Result:
-    """For work that calls a function twice: the second call sees what the first changed, so that it may differ."""
+    """Do work that calls a function twice. The second call sees what the first changed, so that it may differ."""
     kept: dict[UserFunction, Snapshot] = {}
     try:
         return setting(_kept, kept, work)
@@ -52,7 +52,7 @@ def as_purity_test(work: Callable[[], Result]) -> Result:
 
 
 def _undo(changes: list[Record]) -> None:
-    """If another thread might have made them, they stay, and the next call gets a copy."""
+    """Undo the changes, unless another thread might have made them. Then they stay, and the next call gets a copy."""
     if changes and is_alone():
         for record in changes:
             record.undo()
@@ -73,7 +73,7 @@ def handed_over(
 
 
 def handed_over_unless_in_a_run(function: Function) -> Function:
-    """For what is called lazily, term by term. If a sampler makes it, it is part of that sampler's run."""
+    """The function as it is now, unless a sampler made it: then it is part of that sampler's run."""
     return function if running.get() else handed_over(function)
 
 
@@ -128,7 +128,7 @@ class UserFunction:
     def _call_in_place(
         self, live: Snapshot, outer: "UserFunction | None", arguments: tuple[Any, ...], may_retry: bool = True
     ) -> Any:
-        """With the classes and modules that have changed put back meanwhile."""
+        """Call it with the classes and modules that have changed put back meanwhile."""
         saved = [record.read() for record in live.swapped]
         try:
             for record in live.swapped:
@@ -179,7 +179,7 @@ class UserFunction:
         )
 
     def _account_for_changes(self, live: Snapshot) -> None:
-        """Its own are undone. But a function that holds a run's tape is part of that run, and so are its changes."""
+        """Undo the function's own changes, unless it holds a run's tape and so is part of that run."""
         records = live.changeable if live.usage.writes or self._calls == 1 else live.cheap
         if not (changes := [x for x in records if x.has_changed() and type(x) is not Foreign]):
             return

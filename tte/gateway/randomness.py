@@ -32,7 +32,7 @@ def may_be_random(usage: Usage) -> bool:
 
 
 def names_randomness(usage: Usage) -> bool:
-    """Plainly enough that it is to blame if a global generator moves, though another thread may be running."""
+    """Whether the code names randomness, and so is to blame if a global generator moves, threads or not."""
     return not usage.names.isdisjoint(("random", "rvs"))
 
 

@@ -61,7 +61,7 @@ class Record:
 
     @property
     def cost(self) -> int:
-        """Of `has_changed`, in comparisons. Zero if the object cannot change."""
+        """The comparisons that `has_changed` makes. Zero if the object cannot change."""
         return 8 + len(self.parts)
 
     def blank(self, image: Image) -> Any:
@@ -126,7 +126,7 @@ class Closure(Record):
 
 
 class Namespace(Record):
-    """Some of the names in a module's globals."""
+    """A record of some of the names in a module's globals."""
 
     def __init__(self, owner: Any, names: Collection[str]) -> None:
         self.names = tuple(names)
@@ -151,7 +151,7 @@ class Namespace(Record):
 
 
 class Members(Namespace):
-    """Some of the attributes of a class or of a module."""
+    """A record of some of the attributes of a class or of a module."""
 
     is_swapped = True
 
@@ -216,7 +216,7 @@ class Foreign(Attributes):
 
     @property
     def followed(self) -> Sequence[Any]:
-        """Only data, functions and random generators, lest all of the package be recorded."""
+        """The parts that are data, functions or random generators, lest all of the package be recorded."""
         nested = (x for part in self.parts for x in getattr(part, "__dict__", {}).values() if is_generator(x))
         return [
             *(
@@ -237,7 +237,7 @@ def _layout(cls: type) -> tuple[list[str], set[str]]:
 
 
 class Function(Record):
-    """Its closure and its globals have records of their own."""
+    """A record of a function. Its closure and its globals have records of their own."""
 
     def read(self) -> Sequence[Any]:
         return self.owner.__defaults__, self.owner.__kwdefaults__, self.owner.__code__
@@ -359,7 +359,7 @@ _CONTAINERS: Sequence[tuple[Any, type[Record]]] = (((list, deque, set), Items), 
 
 
 def records_of(value: Any, is_users_class: bool) -> list[Record]:
-    """Of anything but a function, a class or a module. The first of them makes a copy's blank."""
+    """The records of anything but a function, a class or a module. The first of them makes a copy's blank."""
     found: list[Record] = [
         *(
             Composite(value, read(value), partial(build, value))

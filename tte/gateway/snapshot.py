@@ -60,7 +60,7 @@ def _is_call(value: object) -> bool:
 
 
 class Snapshot:
-    """Of some `roots`. A library object that holds values of the user's lists them as its `_held_values`."""
+    """All that some `roots` reach. A library object lists the user's values that it holds as its `_held_values`."""
 
     def __init__(self, *roots: Any) -> None:
         self.roots = roots
@@ -139,7 +139,7 @@ class Snapshot:
             yield from (sys.modules.get(name) for name in usage.imports)
 
     def _widen(self, owner: Any, globals_read: set[str]) -> Iterator[Any]:
-        """Of a namespace, only the names that some code uses are recorded. More code may have been found."""
+        """Record the names of a namespace that newly found code uses. Other names are not recorded."""
         records = self._records[id(owner)]
         if isinstance(owner, dict):
             names = {x for x in globals_read if x in owner or not hasattr(builtins, x)}
@@ -163,12 +163,12 @@ class Snapshot:
                     yield part
 
     def instances(self) -> list[Any]:
-        """Those that are known by their identity, and so are handed from one function to the next as themselves."""
+        """The objects that are known by their identity, and so pass from one function to the next as themselves."""
         owners = (record.owner for record in self.changeable if type(record) is Attributes)
         return [owner for owner in owners if is_known_by_identity(owner) and type(owner) is not FunctionType]
 
     def clear_caches(self) -> None:
-        """After an interrupt, which a function may have swallowed before its result was kept."""
+        """Clear the caches that it reaches, in case a function swallowed an interrupt and its result was kept."""
         for record in chain.from_iterable(self._records.values()):
             if isinstance(record.owner, _lru_cache_wrapper):
                 record.owner.cache_clear()

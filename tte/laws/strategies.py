@@ -25,7 +25,7 @@ def elements(space: Space[Any, Element]) -> st.SearchStrategy[Element]:
 
 
 def points(space: Space[Point, Any]) -> st.SearchStrategy[Point]:
-    """Of a `Separable` space."""
+    """The strategy for the dense points of a `Separable` space."""
     dense_point(space, 0)  # refuse now, if it is not
     return _naturals.map(lambda index: dense_point(space, index))
 

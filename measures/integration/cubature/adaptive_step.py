@@ -1,25 +1,30 @@
-"""One improvement of a region: by a closer look, by quadrature, by a change of variable, or by a cut.
+"""One improvement of a subregion: a closer bound, a Gauss rule, a change of variable, or a cut.
 
-`improve` is a pure function of the regions, the demand, and the present bounds on their constants.
+Cutting alone makes the bounds converge, if the integrand is continuous and the guards are decidable. `improve` is a
+pure function of the regions, the demand, and the present bounds on their constants.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 from attrs import evolve, frozen
-from flint import acb, arb
+from flint import acb, arb, fmpq
 
-from measures.integration.cubature.bisection import bisect, cut, is_smooth
-from measures.integration.cubature.concave_tail_bound import tangent_bounds
+from measures.integration.cubature.concavity import tangent_bounds
 from measures.integration.cubature.subregions import Subregion, estimated, whole_box
 from measures.integration.cubature.substitutions import straighten, unbranch
 from measures.integration.elimination import Term, eliminate
-from measures.integration.integral import Integral
+from measures.integration.integral import Axis, Integral
+from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import NOTHING, ZERO, Interval, exponent_of, power_of_two, up
+from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Source
+from spaces.numerics.boxes import Side
 from spaces.numerics.gauss_legendre import Planner, centre_and_radius, gauss_legendre, real_box, volume
 from spaces.numerics.log_density import Expansion
+from tte.errors import DomainError
 
 Improvement: TypeAlias = Subregion | Term
 
@@ -30,6 +35,8 @@ _FIRST_BITS = (32, 32, 16, 10)  # by dimension: the least that quadrature gives,
 _STRIDE = (80, 80, 56, 32)  # by dimension: the most that it gains at once, until more than that is already known
 _DOUBLE_BITS = 48  # past this, doubles are not worth trying
 _MAX_NODES = (0, 64, 72, 44, 20, 12)  # on one axis, by dimension, at ordinary accuracy
+_STEEP = 16
+_BULK = 8  # in units of a law's scale, either side of its centre
 
 
 @frozen
@@ -46,7 +53,7 @@ class Demand:
         return max(exponent_of(self.mass / self.width), 0) if self.mass > 0 and self.width > 0 else 0
 
     def tolerance(self, width: arb, guess: arb, dimension: int) -> arb:
-        """For a part of this width, whose size may be about `guess`."""
+        """The error allowed to a part of this width, whose size may be about `guess`."""
         scale = max(self.mass, guess) if self.mass > 0 or guess > 0 else width
         unasked = min(max(8 - exponent_of(self.first_aim), _by(_FIRST_BITS, dimension)), _by(_STRIDE, dimension))
         wanted = min(self.aim, scale * power_of_two(4 - unasked))
@@ -111,7 +118,7 @@ def _restricted(region: Subregion) -> Integral:
 
 
 def _unbranched(region: Subregion) -> Sequence[Improvement] | None:
-    """A branch point at an end is removed, once cuts have parted it from any other and from the roots of guards."""
+    """The region with a branch point at one end removed, once cuts have parted that from others and from guards."""
     points = region.compiled.branch_points
     for _, place, root, _ in points:
         side = region.box[place]
@@ -133,7 +140,7 @@ def _expanded(region: Subregion, expansion: Expansion) -> Subregion:
 
 
 def _under_tangent(region: Subregion) -> Subregion | None:
-    """With better bounds, if log-concavity gives much better ones."""
+    """The region with the bounds from log-concavity, if those are much better."""
     if not region.box or region.depth < _TANGENT_DEPTH or (part := region.compiled.log_concave) is None:
         return None
     bounds = region.bounds.meet(tangent_bounds(part, region.box, region.compiled.integral.box))
@@ -191,10 +198,86 @@ def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, b
 
 
 def _sharpen(region: Subregion) -> list[Subregion]:
-    """For a region held back by its arithmetic or its constants, which no cut would help."""
-    if any(isinstance(x.operation, Source) and not x.operation.is_spent for x in region.compiled.sources):
+    """The region at more precision, for one that its arithmetic or its constants hold back, which no cut would help."""
+    if any(isinstance(x.operation, Source) and not x.operation.is_exhausted for x in region.compiled.sources):
         return [evolve(region, is_waiting=True, extra_bits=min(region.extra_bits + 16, _MAX_EXTRA_BITS // 8))]
     if region.extra_bits >= _MAX_EXTRA_BITS:
         return [evolve(region, is_final=True)]
     sharper = estimated(evolve(region, extra_bits=2 * region.extra_bits + 64))
     return [evolve(part, bounds=part.bounds.meet(region.bounds)) for part in sharper]
+
+
+def cut(region: Subregion, place: int, points: Sequence[fmpq] = ()) -> list[Subregion]:
+    """The region cut across one axis, at the given points or in the usual place."""
+    side = region.box[place]
+    ends = [side.low, *(points or _usual_cuts(region.compiled.integral.axes[place], side)), side.high]
+    boxes = ((*region.box[:place], Side(*pair), *region.box[place + 1 :]) for pair in pairwise(ends))
+    child = evolve(region, depth=region.depth + 1, sizes={}, is_expanded=False, is_waiting=False)
+    return [part for box in boxes for part in estimated(evolve(child, box=box))]
+
+
+def bisect(region: Subregion) -> list[Subregion]:
+    """The region cut across the axis that leaves least that is not smooth, or else across each axis in turn."""
+    for place, side in enumerate(region.box):
+        if side == (None, None) or len(region.box) == 1:
+            return cut(region, place)
+    if region.is_finite and region.bounds.is_bounded and (steepest := _steepest_axis(region)) is not None:
+        return cut(region, steepest)
+    turn = region.depth % len(region.box)
+    if not region.bounds.is_bounded and region.depth % 8 == 7:  # the cause may need several cuts before any gain shows
+        return cut(region, region.depth // 8 % len(region.box))
+    options = [cut(region, (turn + k) % len(region.box)) for k in range(len(region.box))]
+    if not region.bounds.is_bounded:
+        return min(options, key=lambda regions: sum(not child.bounds.is_bounded for child in regions))
+    gainful = [(doubt, regions) for regions in options if (doubt := _roughness(regions))[1] < 0.9 * region.bounds.width]
+    return min(gainful, key=lambda option: option[0])[1] if gainful else options[0]
+
+
+def _steepest_axis(region: Subregion) -> int | None:
+    """The axis whose width inflates the bound most, if one does so greatly. One cut may not yet show that."""
+    sides = [side.interval() for side in region.box]
+    heights = []
+    for place, side in enumerate(region.box):
+        centre, radius = centre_and_radius(side)  # an odd factor would vanish at the centre itself
+        thin = [*sides[:place], Interval.around(centre + radius / 16), *sides[place + 1 :]]
+        try:
+            heights.append(region.compiled.for_intervals.range_on(thin).magnitude)
+        except DomainError:
+            return None
+    least = min(heights)
+    return heights.index(least) if 0 < _STEEP * least * volume(region.box) < region.bounds.magnitude else None
+
+
+def _roughness(regions: list[Subregion]) -> tuple[int, arb]:
+    """The number of regions that are not smooth, and their total width."""
+    rough = [region.bounds.width for region in regions if not is_smooth(region)]
+    return len(rough), sum(rough, ZERO).mid()
+
+
+def is_smooth(region: Subregion) -> bool:
+    if not region.is_finite or any(boundary.places for boundary in region.undecided):
+        return False
+    return all(size.is_finite() for size in region.compiled.weighted.size_on(real_box(region.box)))
+
+
+def _usual_cuts(axis: Axis, side: Side) -> list[fmpq]:
+    """The middle of a finite side. For an infinite one, the edge of the law's bulk, and then ever farther out."""
+    if side.is_bounded:
+        return [centre_and_radius(side)[0]]
+    centre, scale = (fmpq(0), fmpq(1)) if axis.law is None else _bulk(*axis.law.bulk)
+    reach = _BULK * scale
+    if side.low is not None:
+        return [centre + max(reach, 3 * (side.low - centre))]
+    if side.high is not None:
+        return [centre - max(reach, 3 * (centre - side.high))]
+    return [centre - reach, centre + reach]
+
+
+def _bulk(centre: Real, scale: Real) -> tuple[fmpq, fmpq]:
+    """Short rationals near a centre and a scale: a power of two, and a multiple of it."""
+    if not (centre.has_variables or scale.has_variables):
+        middle, spread = rough_bounds(centre).ball().mid(), rough_bounds(scale).ball().mid()
+        if all(x.is_finite() and abs(exponent_of(x)) < 4096 for x in (middle, spread)):
+            unit = fmpq(2) ** (exponent_of(spread) - 1)
+            return (middle.fmpq() / unit).floor() * unit, unit
+    return fmpq(0), fmpq(1)

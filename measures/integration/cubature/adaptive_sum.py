@@ -1,25 +1,28 @@
-"""The value of an integral: a sum of parts with bounds on each, of which the widest are improved first."""
+"""Cubature: an integral as a sum of parts with bounds on each, of which the widest are improved first."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import islice
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 from flint import arb
-from more_itertools import last, partition
+from more_itertools import constrained_batches, last, partition
 
-from measures.integration.cubature.adaptive_step import Demand, Improvement, outcomes_of
-from measures.integration.cubature.batches import STEP_COST, cost_of, improve_in_batches
-from measures.integration.cubature.subregions import Subregion
+from measures.integration.cubature.adaptive_step import Demand, Improvement, improve, outcomes_of
+from measures.integration.cubature.subregions import CompiledIntegral, Subregion
 from measures.integration.elimination import Term
 from spaces.exact import intervals
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, real, streamed
 from spaces.exact.precision import at_precision
 from spaces.exact.refining import likely_cause, narrow, refine
+from spaces.exact.serialisation import Parcel, Recipe, Recipes
 from spaces.exact.sources import Aim, Bounds, Source
+from tte.budget import context
+from tte.parallel import gather
+from tte.streams import Steps
 
 MAX_PARTS = 100_000
 MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
@@ -29,6 +32,10 @@ _NO_BOUND = (
     "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
     "so the integral (a mean, or the evidence) may not exist"
 )
+
+STEP_COST = 8000  # about 50 ms, in the units of `cost_of`
+_SHARES = 8  # of a round: enough to keep the workers evenly busy, since costs are only guesses
+_LEAST_SHARE = STEP_COST // 8  # worth a journey
 
 
 def cubature(terms: Callable[[], Iterator[Term]]) -> Real:
@@ -62,7 +69,7 @@ class _State:
 
 
 class _Sum:
-    """The state lives here, and is replaced whole, so that an interrupt loses one round of work at most."""
+    """An adaptive sum. Its state is replaced whole, so that an interrupt loses one round of work at most."""
 
     def __init__(self, terms: Callable[[], Iterator[Term]]) -> None:
         self._terms = terms
@@ -106,15 +113,15 @@ class _Sum:
             self._state = _arranged(state, kept)
 
 
-def _weight(part: _Summand) -> float:
+def _log_width(part: _Summand) -> float:
     """The binary logarithm of its width."""
     width = part.bounds.width
     return -math.inf if width.is_zero() else exponent_of(width) if width.is_finite() else math.inf
 
 
 def _arranged(state: _State, parts: list[_Summand]) -> _State:
-    """In order, and without those that are finished, hopeless, or too many to keep."""
-    parts = sorted(parts, key=_weight, reverse=True)
+    """The state with these parts in order, and those that are finished, hopeless or too many added to `settled`."""
+    parts = sorted(parts, key=_log_width, reverse=True)
     crowded = len(parts) > MAX_UNBOUNDED_PARTS and not parts[MAX_UNBOUNDED_PARTS].bounds.is_bounded
 
     def is_done(part: _Summand) -> bool:
@@ -168,13 +175,15 @@ def _choose(parts: list[_Summand], demand: Demand, total: Interval) -> tuple[lis
 
 
 def _refine_constants(parts: list[_Summand], bits: int) -> Iterator[None]:
-    """A few steps for each constant that is known to fewer bits than this, so that one that stalls holds nothing up."""
+    """Give a few steps to each constant known to fewer bits than this, so that one that stalls holds up nothing."""
     constants = {id(x): x for part in parts if isinstance(part, Subregion) for x in part.compiled.sources}
     unit = power_of_two(-bits)
     for constant in constants.values():
         source = constant.operation
         assert isinstance(source, Source)
-        if not (source.is_spent or (source.known.is_bounded and source.known.width <= source.known.magnitude * unit)):
+        if not (
+            source.is_exhausted or (source.known.is_bounded and source.known.width <= source.known.magnitude * unit)
+        ):
             yield from narrow(constant, relative=unit, steps=9)
 
 
@@ -206,3 +215,39 @@ def _cause_in(part: _Summand) -> str:
     if not part.is_finite:
         return "the tail of the integrand is heavy"
     return f"an integral in {len(part.box)} dimensions needs a larger budget" if len(part.box) > 1 else ""
+
+
+def cost_of(region: Subregion, demand: Demand) -> int:
+    digits = 1 + (demand.known_bits // 64) ** 2
+    return int((60 + region.compiled.weighted.cost) * 4 ** max(len(region.box) - 1, 0) * digits)
+
+
+def improve_in_batches(regions: Sequence[Subregion], demand: Demand) -> Steps[list[Improvement]]:
+    """Improve the regions in batches, which an executor's workers may share. The result does not depend on that."""
+    size, cost = STEP_COST, partial(cost_of, demand=demand)
+    if context().workers:
+        size = min(max(sum(map(cost, regions)) // _SHARES, _LEAST_SHARE), 8 * STEP_COST)
+    batches = constrained_batches(regions, size, get_len=cost, strict=False)
+    results = yield from gather([_parcel(batch, demand) for batch in batches])
+    return [outcome for outcomes in results for outcome in outcomes]
+
+
+def _parcel(batch: Sequence[Subregion], demand: Demand) -> Parcel[list[Improvement]]:
+    return Parcel(improve, (batch, demand), _RECIPES, [*dict.fromkeys(region.compiled for region in batch)])
+
+
+def _compiled_recipe(compiled: CompiledIntegral) -> Recipe:
+    """The recipe that compiles an integral again on a worker, since compiled code cannot travel."""
+    return CompiledIntegral, (compiled.integral,)
+
+
+def _region_recipe(region: Subregion) -> Recipe | None:
+    places = [*map(region.compiled.boundaries.index, region.undecided)]
+    return (_with_undecided, (evolve(region, undecided=()), places)) if places else None
+
+
+def _with_undecided(region: Subregion, places: list[int]) -> Subregion:
+    return evolve(region, undecided=tuple(region.compiled.boundaries[place] for place in places))
+
+
+_RECIPES: Recipes = {CompiledIntegral: _compiled_recipe, Subregion: _region_recipe}

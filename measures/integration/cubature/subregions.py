@@ -1,4 +1,4 @@
-"""A region is one box of an integral, with bounds on its share of the integral that need no smoothness."""
+"""One box of an integral, with the guards that are undecided on it, and bounds on its share that need no smoothness."""
 
 import math
 from collections.abc import Sequence
@@ -6,34 +6,114 @@ from functools import cached_property
 from itertools import compress
 
 from attrs import evolve, field, frozen
-from flint import fmpq
+from flint import arb, fmpq
 
-from measures.integration.cubature.boundaries import Boundary
 from measures.integration.cubature.concavity import ConcaveSplit, log_concave_part
 from measures.integration.cubature.substitutions import BranchPoint, branch_points
 from measures.integration.cubature.tails import coarsened, power_law_bounds, probability
 from measures.integration.elimination import kinks_of
 from measures.integration.integral import Integral
 from spaces.exact import intervals
+from spaces.exact.evaluators import Program
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval, power_of_two
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
 from spaces.numerics.boxes import Side
+from spaces.numerics.formulas import Formulas
 from spaces.numerics.gauss_legendre import Sizes, centre_and_radius, volume
 from spaces.numerics.integrand import Integrand
 from spaces.numerics.log_density import LogDensity
+from spaces.numerics.taylor import taylor_models
+from spaces.symbolic.derivatives import derivative
 from spaces.symbolic.products import Factor, Kind, merged
 from spaces.symbolic.regrouping import regrouped
+from spaces.symbolic.signs import Guard
 from spaces.symbolic.stirling import with_gamma_ratios
 from tte.errors import DomainError
 
+_TERMS = 5
 _SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
 _GROUPS, _COARSE_DEPTH = 16, 32  # a power law is sought from groups of rows, until so many cuts have not found one
 _COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails
 
 
+class Boundary:
+    """A guard, compiled so that it can be decided on a box, and its root bracketed along one axis."""
+
+    def __init__(self, guard: Guard, integral: Integral) -> None:
+        self.guard = guard
+        self.places = integral.places_in(guard.margin)
+        self._variables = [integral.variables[place] for place in self.places]
+        self.margin = Formulas([guard.margin], self._variables)
+
+    @cached_property
+    def _with_slopes(self) -> Formulas:
+        margin = self.guard.margin
+        return Formulas([margin, *(derivative(margin, x) for x in self._variables)], self._variables)
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program([self.guard.margin], self._variables)
+
+    def verdict(self, box: Sequence[Side]) -> bool | None:
+        """Whether the guard holds on almost all of the box, or fails so. Raises if it is nowhere defined."""
+        sides = [box[place] for place in self.places]
+        plain = self.guard.verdict(self._range(sides))
+        if plain is not None or not all(side.is_bounded for side in sides):
+            return plain
+        value, *slopes = self._expand([arb(*centre_and_radius(side)) for side in sides])
+        signs = [(slope > 0) - (slope < 0) for slope in slopes]
+        if not (value.is_finite() and all(slope.is_finite() for slope in slopes)):
+            return None
+        if not any(signs):
+            return self.guard.verdict(self._taylor_range(*sides)) if len(sides) == 1 else None
+        # Along an axis where it is strictly monotone, its extremes are at the ends, and its ties have no mass.
+        for holds, direction in ((True, -1), (False, 1)):
+            ends = [side.ends()[sign * direction > 0] for side, sign in zip(sides, signs, strict=True)]
+            face = [Side(end, end) if sign else side for side, sign, end in zip(sides, signs, ends, strict=True)]
+            extreme = self._range(face)
+            if extreme.lo >= 0 if holds else extreme.hi <= 0:
+                return holds
+        return None
+
+    def _range(self, sides: Sequence[Side]) -> Interval:
+        bounds: Interval = self.margin.on("interval", [side.interval() for side in sides])[0][0]
+        return bounds
+
+    def _taylor_range(self, side: Side) -> Interval:
+        """The range of a margin that is flat by cancellation, as x - tanh(x) is near 0."""
+        models = taylor_models(self._program.on_series, side.interval(), _TERMS)
+        return models[0].on(side.interval())[0] if models else WHOLE_LINE
+
+    def _expand(self, point: Sequence[arb]) -> list[arb]:
+        return [rows[0] for rows in self._with_slopes.on("ball", point)]
+
+    def bracket(self, side: Side, bits: int) -> list[fmpq]:
+        """Points just either side of a root of a guard on one axis, or none. They only steer the work."""
+        low, high = map(arb, side.ends())
+        at_low, at_high = self._expand([low])[0], self._expand([high])[0]
+        if not at_low * at_high < 0:
+            return []
+        reach = ((high - low) * power_of_two(-bits)).mid()
+        guess = ((low + high) / 2).mid()
+        for _ in range(2 * bits):
+            value, slope = self._expand([guess])
+            step = (value / slope).mid()
+            if not value.is_finite():
+                return []
+            if not (value > 0 or value < 0) or 4 * abs(step) < reach:
+                reach = max(
+                    reach, (4 * value.rad() / slope.abs_lower()).upper()
+                )  # a constant may be known only roughly
+                break
+            low, high = (guess, high) if value * at_low > 0 else (low, guess)
+            guess = (guess - step if low < guess - step < high else (low + high) / 2).mid()
+        cuts = [end.mid().fmpq() for end in (guess - reach, guess + reach) if end.is_finite() and end > side.ends()[0]]
+        return [cut for cut in cuts if side.ends()[0] < cut < side.ends()[1]]
+
+
 class CompiledIntegral:
-    """An integral, compiled as far as its regions turn out to need."""
+    """An integral, compiled as far as its subregions turn out to need."""
 
     def __init__(self, integral: Integral) -> None:
         self.integral = integral
@@ -52,7 +132,7 @@ class CompiledIntegral:
 
     @cached_property
     def unweighted(self) -> Integrand:
-        """Without the densities."""
+        """The integrand without the densities of the draws."""
         return self._compile(self.integral.factors)
 
     @cached_property
@@ -62,7 +142,7 @@ class CompiledIntegral:
 
     @cached_property
     def coarse(self) -> Integrand:
-        """Fit for bounding the absolute value only."""
+        """An integrand with fewer rows, which bounds the absolute value of the real one."""
         return Integrand(self.integral.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
 
     @cached_property
@@ -90,6 +170,8 @@ class CompiledIntegral:
 
 @frozen(eq=False)
 class Subregion:
+    """A box of an integral, and what is known of the integral over it."""
+
     compiled: CompiledIntegral
     box: tuple[Side, ...]
     undecided: tuple[Boundary, ...]  # the other guards hold throughout
@@ -106,7 +188,7 @@ class Subregion:
         return all(side.is_bounded for side in self.box)
 
     def precision(self, bits: int = 64) -> int:
-        """For this relative accuracy, in a box that may be narrow and far from the origin."""
+        """The working precision for this relative accuracy, in a box that may be narrow and far from 0."""
         position = 0
         for side in self.box:
             if side.is_bounded:
@@ -125,7 +207,7 @@ def whole_box(integral: Integral) -> list[Subregion]:
 
 
 def estimated(region: Subregion) -> list[Subregion]:
-    """With its guards and bounds worked out afresh. Empty if a guard fails throughout."""
+    """The region with its guards and bounds worked out afresh, or no region if a guard fails throughout."""
     return at_precision(region.precision(), _estimated, region)
 
 
@@ -160,7 +242,7 @@ def _middle_half(side: Side) -> Interval:
 
 
 def _up_to_zero(side: Side, whole: Side) -> Side:
-    """Poles are looked for at the ends of the domain, and log(x²) has one at 0 inside it."""
+    """The domain's side, cut at 0 if the box ends there. Poles are sought at the ends, and log(x²) has one at 0."""
     return Side(side.low if side.low == 0 else whole.low, side.high if side.high == 0 else whole.high)
 
 

@@ -20,7 +20,7 @@ _MAX_DEGREE = 2000
 
 
 def straighten(integral: Integral) -> list[Integral] | None:
-    """On a bounded box, trade the guards on one draw y for limits: y = low + (high - low) u, with u in [0, 1]."""
+    """The integral over a bounded box, with the guards on a draw y traded for limits: y = low + (high - low) u."""
     shared = {place for g in integral.guards if len(places := integral.places_in(g.margin)) > 1 for place in places}
     options = [(k, cases) for k in sorted(shared, reverse=True) if (cases := solve_for(integral, k)) is not None]
     if not options:
@@ -38,7 +38,7 @@ def _stretch(integral: Integral, place: int, case: Case) -> Integral:
 
 
 def _unweighted(integral: Integral, place: int) -> Integral:
-    """Every density that holds this variable becomes a plain factor."""
+    """The integral with every density that holds this variable made a plain factor."""
     key = symbol_of(integral.axes[place].variable)
     holds = [k == place or key in axis.parents for k, axis in enumerate(integral.axes)]
     densities = (factor for axis in compress(integral.axes, holds) for factor in axis.density)
@@ -66,7 +66,7 @@ class BranchPoint(NamedTuple):
 
 
 def branch_points(factors: Sequence[Factor], variables: Sequence[Real]) -> Iterator[BranchPoint]:
-    """Those that are integrable."""
+    """The integrable branch points of the factors."""
     for factor in factors:
         if factor.kind is not Kind.ROOTED or factor.columns or len(factor.variables) != 1:
             continue
@@ -81,7 +81,7 @@ def branch_points(factors: Sequence[Factor], variables: Sequence[Real]) -> Itera
 
 
 def unbranch(integral: Integral, place: int, end: fmpq) -> Integral | None:
-    """With x = end ± width u^q, the factor |x - end|^(p/q) and the Jacobian make a whole power of u."""
+    """The integral in u, where x = end ± width u^q: then |x - end|^(p/q) and the Jacobian make a whole power of u."""
     if any(symbol_of(integral.axes[place].variable) in axis.parents for axis in integral.axes):
         return None  # the children would lose their laws, which bound their tails
     plain, width = _unweighted(integral, place), sum(integral.box[place].ends()) - 2 * end

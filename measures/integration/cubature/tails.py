@@ -23,7 +23,7 @@ from spaces.symbolic.products import Column, Factor, Kind
 
 
 def probability(integral: Integral, box: Sequence[Side]) -> Interval:
-    """Of the box. Each draw contributes the range of its side's mass as its parents run over theirs."""
+    """The probability of the box. Each draw gives the range of its side's mass as its parents run over theirs."""
     boxed = Integral(integral.axes, tuple(box), (), ())
     return reduce(intervals.multiply, (_mass(boxed, axis, side) for axis, side in zip(integral.axes, box, strict=True)))
 
@@ -38,7 +38,7 @@ def _mass(integral: Integral, axis: Axis, side: Side) -> Interval:
 def power_law_bounds(
     integrand: Integrand, box: Sequence[Side], domain: Sequence[Side], decay: Sequence[fmpq] = ()
 ) -> Interval:
-    """They also hold for the integral over any part of the box, once widened to hold 0.
+    """Bounds on the integral over the box. Widened to hold 0, they also hold for any part of the box.
 
     With a `decay` for each side, the integrand is multiplied by exp(-decay · |x - end|) along the infinite ones.
     """
@@ -72,7 +72,7 @@ def power_law_bounds(
 
 
 def coarsened(table: Factor, count: int) -> Factor:
-    """With neighbouring rows as one, whose data are intervals. Bounds on its absolute value hold for the table's."""
+    """The table with neighbouring rows as one, whose data are intervals. It bounds the table's absolute value."""
     if len(table.weights) <= count:
         return table
     columns = [Constants.of(column).values("interval") for column in table.columns]
@@ -106,7 +106,7 @@ def _substitution(side: Side, whole: Side, index: int, size: int) -> tuple[Growt
 
 
 def _growth_of_product(integrand: Integrand, inputs: Sequence[Growth], size: int) -> tuple[Growth, list[Growth]]:
-    """A product, and the exponents of its other factors."""
+    """The growth of the integrand's powers, and that of the exponents of its other factors."""
     outputs = growth.growth_of(integrand.formulas, inputs)
     product, exponents = growth.exactly(fmpq(1), size), list[Growth]()
     for factor, rows in zip(integrand.factors, outputs, strict=True):

@@ -7,7 +7,7 @@ import pytest
 from measures import beta, gamma
 from measures.asymptotics.models import likelihood_on_boxes
 from measures.conditioning import joint_likelihood
-from measures.densities.majorants import majorant
+from measures.densities.log_densities import majorant
 from spaces import above, real
 from spaces.exact.number import substitute, variable
 

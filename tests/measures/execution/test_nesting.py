@@ -25,7 +25,7 @@ from measures import (
     poisson,
     uniform,
 )
-from measures.execution import runs
+from measures.execution import symbolic_tape
 from spaces import INTEGERS, REALS, above, maximum, sqrt
 from spaces.products import product
 from theorems import distribution_of
@@ -136,7 +136,7 @@ def test_counts_that_start_far_from_zero(law):
 
 
 def test_a_run_never_pauses_with_its_value_in_its_weight(monkeypatch):
-    monkeypatch.setattr(runs, "_DESCENT", 0)  # so that it pauses wherever it can
+    monkeypatch.setattr(symbolic_tape, "_DESCENT", 0)  # so that it pauses wherever it can
 
     def constant_after_many_comparisons(x):
         any(x < F(k, 61) for k in range(1, 61))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from measures.rules.algebra import NOT_NEGATIVE, POSITIVE, UNKNOWN, Prover
-from measures.rules.partition_refinement import as_region
+from measures.rules.symbolic_history import as_region
 from spaces import log, pi, real, sqrt
 from spaces.exact.number import variable
 from spaces.symbolic.rational import vanishes

@@ -12,7 +12,7 @@ from measures.standard.families import CAUCHY, NORMAL, UNIFORM, StandardBeta, St
 from spaces import real
 from spaces.exact.graph import symbol_of
 from spaces.exact.number import variable
-from spaces.symbolic.guards import Guard
+from spaces.symbolic.signs import Guard
 
 __all__ = ["CAUCHY", "NORMAL", "UNIFORM", "beta", "check", "gamma", "integral", "student"]
 

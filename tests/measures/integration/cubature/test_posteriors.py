@@ -8,8 +8,7 @@ import pytest
 from flint import acb, arb, fmpq
 
 from measures import bayes, beta, cauchy, exponential, gamma, normal, poisson, product, uniform
-from measures.integration.cubature.concave_tail_bound import tangent_bounds
-from measures.integration.cubature.concavity import log_concave_part
+from measures.integration.cubature.concavity import log_concave_part, tangent_bounds
 from measures.integration.cubature.subregions import CompiledIntegral, Subregion, estimated
 from measures.integration.integral import integral_of
 from measures.integration.paths import Draw
@@ -19,8 +18,8 @@ from spaces.exact.number import variable
 from spaces.numerics.boxes import Side
 from spaces.numerics.integrand import Integrand
 from spaces.numerics.log_density import HESSIAN
-from spaces.symbolic.guards import Guard
 from spaces.symbolic.products import factorise
+from spaces.symbolic.signs import Guard
 from tests.measures.integration.cubature.building import UNIFORM, check, path_of
 
 x, y = variable(), variable()
