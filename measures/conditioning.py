@@ -13,7 +13,7 @@ from measures.derived import Weighed
 from measures.distributions.truncated import Truncatable
 from measures.execution.sampled import Sampled
 from measures.integration.conjugacy import posterior_of
-from measures.integration.integral import integral_of
+from measures.integration.integrate import integrals_of
 from measures.integration.paths import without_splines
 from measures.likelihoods import with_likelihood
 from measures.measure import Measure
@@ -115,7 +115,7 @@ class Updated(Sampled):
         theta, (path, *others) = affine_form(results[0].value), without_splines(results[0].path)
         if others or not theta or len(path.draws) != 1 or theta.coefficients.keys() != path.draws.keys():
             return None
-        integral, (slope,), (draw,) = integral_of(path), theta.coefficients.values(), path.plain_draws
+        integral, (slope,), (draw,) = next(integrals_of(results[0].path)), theta.coefficients.values(), path.plain_draws
         found = None if path.guards or path.has_free_variables else posterior_of(integral, 0)
         if not found or len(found.polynomial) > 1:
             return None

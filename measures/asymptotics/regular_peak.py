@@ -16,14 +16,14 @@ from tte import Undecided
 from tte.budget import Budget
 
 
-class Peak(NamedTuple):
+class RegularPeak(NamedTuple):
     mode: Sequence[Real]
     information: Sequence[Sequence[Real]]
     """Minus the Hessian of the log-density, which is positive definite."""
     is_scalar: bool
 
 
-def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
+def regular_peak(valuation: Valuation, budget: Budget) -> RegularPeak:
     density = density_of(explored(valuation))
     top, found = maximum_of(density), list[int]()
 
@@ -38,7 +38,7 @@ def regular_peak(valuation: Valuation, budget: Budget) -> Peak:
     information = [
         [_sealed(-entry) for entry in substitute(row, mode)] for row in hessian(logarithm, density.variables)
     ]
-    return Peak(top.point, information, density.is_scalar)
+    return RegularPeak(top.point, information, density.is_scalar)
 
 
 def _sealed(number: Real) -> Real:

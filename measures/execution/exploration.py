@@ -476,6 +476,8 @@ class Reweighted(Exploration[int]):
         rest = lumped([*frontier.rest(), *last.rest])
         trouble = frontier.trouble or last.trouble
         finished = frontier.take_finished()
+        if self._continuation.ceiling:
+            finished = [outcome._replace(path=outcome.path.as_origin()) for outcome in finished]
         if rest and self._continuation.ceiling:
             ceiling = (known := self._continuation.ceiling()) or A_MASS
             if not known and any(outcome.path.dimension for outcome in finished):

@@ -160,7 +160,7 @@ def merged(outcomes: Iterable[Outcome]) -> list[Outcome]:
 
 def _key(outcome: Outcome) -> Hashable | None:
     """A key shared by outcomes that differ only in their factor, or only in the density of their one spline."""
-    draws, guards, factor, dimension = outcome.path
+    draws, guards, factor, dimension, _ = outcome.path
     if outcome.recording or len(draws) > 1 or not all(isinstance(draw, Spline) for draw in draws.values()):
         return None
     conditions = tuple((shape_of(guard.margin), guard.strict) for guard in guards)

@@ -51,7 +51,7 @@ def eliminate(integrals: Iterable[Integral]) -> Iterator[Term]:
 
 def _settle(integral: Integral) -> Integral | None:
     """The integral without the guards that are decided, repeated, or just a rational limit. None if it is empty."""
-    if any(side.low is not None and side.high is not None and side.low >= side.high for side in integral.box):
+    if any(side.is_empty for side in integral.box):
         return None
     if not integral.guards:
         return integral
@@ -72,11 +72,8 @@ def _settle(integral: Integral) -> Integral | None:
             if not guard.verdict(Interval.around(lead)):
                 return None
         elif bottom.is_one() and len(used) == top.total_degree() == 1 and (place := used[0]) < len(box):
-            limit, (low, high) = -top(*[0] * len(top.degrees())) / lead, box[place]
-            if lead > 0:
-                box[place] = Side(limit if low is None else max(low, limit), high)
-            else:
-                box[place] = Side(low, limit if high is None else min(high, limit))
+            limit = -top(*[0] * len(top.degrees())) / lead
+            box[place] = box[place].meet(Side(limit, None) if lead > 0 else Side(None, limit))
         else:
             unit = top / abs(lead)
             if (contrary := kept.get((str(-unit), str(bottom)))) is not None and (contrary.strict or guard.strict):

@@ -1,6 +1,5 @@
 """An integral as a factor graph: variables on a box with rational sides, factors with their data, and guards."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -16,14 +15,13 @@ from spaces.exact.graph import Node, Symbol, symbol_of, symbols_in
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.literals import read_rational
 from spaces.exact.number import Real, substitute
-from spaces.numerics.boxes import Side
+from spaces.numerics.boxes import Side, rounded_bulk
 from spaces.symbolic.products import Factor, factorise, rewritten
 from spaces.symbolic.signs import Guard
 from tte.errors import DomainError
 
 Item = TypeVar("Item")
 Variable = TypeVar("Variable")
-_RECENT: deque[tuple[Real, tuple[Factor, ...]]] = deque(maxlen=2)
 
 
 @frozen(eq=False)
@@ -41,6 +39,13 @@ class Axis:
     def parents(self) -> frozenset[Symbol]:
         """The variables in the law's parameters."""
         return frozenset().union(*(factor.variables for factor in self.density)) - {symbol_of(self.variable)}
+
+    @cached_property
+    def bulk(self) -> tuple[fmpq, fmpq]:
+        """A centre and a scale of the law, which steer the work."""
+        if self.law is None or any(x.has_variables for x in self.law.bulk):
+            return fmpq(0), fmpq(1)
+        return rounded_bulk(*(rough_bounds(x).ball().mid() for x in self.law.bulk))
 
     def mass_between(self, low: Real | None, high: Real | None) -> Real:
         if self.law is not None:
@@ -119,17 +124,16 @@ def integral_of(path: SymbolicPath) -> Integral:
             ends.append((max if sign > 0 else min)(outer, default=None))
         box.append(Side(*ends))
     axes = tuple(Axis(draw.variable, draw.law) for draw in path.plain_draws)
-    return Integral(axes, tuple(box), (*guards, *path.guards), _factors_of(path.factor))
+    return Integral(axes, tuple(box), (*guards, *path.guards), factorise(path.factor))
 
 
-def _factors_of(integrand: Real) -> tuple[Factor, ...]:
-    """The factors of an integrand. The evidence and every bin of a histogram share one, which is read only once."""
-    for known, factors in tuple(_RECENT):
-        if known is integrand:
-            return factors
-    factors = factorise(integrand)
-    _RECENT.append((integrand, factors))
-    return factors
+def extended(integral: Integral, added: SymbolicPath) -> Integral:
+    """The integral with a further factor and guards, and with draws that are new or narrower."""
+    other = integral_of(added)
+    sides = {symbol_of(x): side for x, side in zip(other.variables, other.box, strict=True)}
+    box = [side.meet(sides.pop(symbol_of(x), side)) for x, side in zip(integral.variables, integral.box, strict=True)]
+    axes = (*integral.axes, *(axis for axis in other.axes if symbol_of(axis.variable) in sides))
+    return Integral(axes, (*box, *sides.values()), integral.guards + other.guards, integral.factors + other.factors)
 
 
 def _rational_beyond(x: Real, sign: int) -> fmpq | None:

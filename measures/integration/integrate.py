@@ -5,12 +5,11 @@ from functools import partial, reduce
 from itertools import islice
 
 from flint import fmpq
-from more_itertools import partition
 
-from measures.integration.cubature.adaptive_sum import cubature
+from measures.integration.cubature.adaptive_sum import Weight, cubature
 from measures.integration.elimination import Term, eliminate
-from measures.integration.integral import integral_of
-from measures.integration.paths import CERTAIN, Spline, SymbolicPath, without_splines
+from measures.integration.integral import Integral, extended, integral_of
+from measures.integration.paths import CERTAIN, Origin, Spline, SymbolicPath, without_splines
 from measures.integration.polytope_rule import exact_mass
 from spaces import Real, real
 from spaces.exact.evaluators import Program
@@ -38,19 +37,51 @@ def integrate(paths: Iterable[SymbolicPath]) -> Real:
     return known + _by_elimination(rest) if rest else known
 
 
+class _Shared:
+    """The work on an origin: its integral, read once, and the cubature of that."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.integral = integral_of(origin.path)
+        self.weight = None if self.integral.guards else Weight(self.integral)
+
+    @staticmethod
+    def of(origin: Origin) -> "_Shared":
+        if not isinstance(origin.work, _Shared):
+            origin.work = _Shared(origin)
+        return origin.work
+
+
+def integrals_of(path: SymbolicPath) -> Iterator[Integral]:
+    if path.origin and (added := path.beyond_origin()):
+        start = _Shared.of(path.origin).integral
+        return (extended(start, part) for part in without_splines(added, _MAX_VISIBLE_DEGREE))
+    return map(integral_of, without_splines(path, _MAX_VISIBLE_DEGREE))
+
+
 def _by_elimination(paths: Sequence[SymbolicPath]) -> Real:
     def terms() -> Iterator[Term]:
-        parts = (part for path in paths for part in without_splines(path, _MAX_VISIBLE_DEGREE))
-        return (term for part in parts for term in eliminate([integral_of(part)]))
+        return (term for path in paths for integral in integrals_of(path) for term in eliminate([integral]))
 
     if len(paths) > _EAGER_STEPS // 4 or any(path.has_free_variables for path in paths):
         return cubature(terms)
     found = [*islice(terms(), _EAGER_STEPS)]
     if len(found) == _EAGER_STEPS:
         return cubature(terms)
-    rest, closed = map(list, partition(lambda term: len(term) == 1 and term[0].is_closed, filter(None, found)))
-    formula = sum((multiplied_out(integral.factors) for (integral,) in closed), real(0))
-    return formula + cubature(partial(iter, rest)) if rest else formula
+    weights = [weight for path in paths if path.origin and (weight := _Shared.of(path.origin).weight)]
+    known, rest = real(0), list[Term]()
+    for term in filter(None, found):
+        if (value := _value_of(term[0], weights) if len(term) == 1 else None) is None:
+            rest.append(term)
+        else:
+            known += value
+    return known + cubature(partial(iter, rest)) if rest else known
+
+
+def _value_of(integral: Integral, weights: Sequence[Weight]) -> Real | None:
+    """Its formula if it is closed, or else its value by one of the weights."""
+    if integral.is_closed:
+        return multiplied_out(integral.factors)
+    return next((value for weight in weights if (value := weight.times(integral)) is not None), None)
 
 
 def _where_it_matters(spline: Spline, factor: Real) -> Real:

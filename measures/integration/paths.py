@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from attrs import frozen
+from attrs import define, frozen
 from flint import fmpq, fmpq_poly
 
 from measures.integration.piecewise import Piecewise
@@ -15,9 +15,11 @@ from measures.standard.families import UNIFORM
 from measures.standard.laws import Continuous, Scaled
 from spaces import Real, real
 from spaces.exact.deciding import rough_bounds
-from spaces.exact.graph import Symbol, shape_of, symbol_of, symbols_in
+from spaces.exact.graph import Symbol, in_order, shape_of, symbol_of, symbols_in
 from spaces.exact.horner import polynomial_at
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, Interval
+from spaces.exact.number import as_real
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.signs import Guard
 from tte.budget import attempt
@@ -25,6 +27,7 @@ from tte.budget import attempt
 Dimension: TypeAlias = int | Fraction
 
 _EFFORT_TO_ORDER_CUTS = 16
+MAX_DEGREE, _MAX_POLYNOMIAL_NODES = 64, 2000
 
 
 @frozen(eq=False)
@@ -59,6 +62,7 @@ class SymbolicPath(NamedTuple):
     guards: tuple[Guard, ...]
     factor: Real
     dimension: Dimension = 0
+    origin: "Origin | None" = None
 
     @property
     def plain_draws(self) -> list[Draw]:
@@ -67,14 +71,36 @@ class SymbolicPath(NamedTuple):
 
     @property
     def has_free_variables(self) -> bool:
-        numbers = [self.factor, *(guard.margin for guard in self.guards)]
-        return not symbols_in(*numbers, *(x.law.density(x.variable) for x in self.plain_draws)) <= self.draws.keys()
+        added = self.beyond_origin() or self
+        numbers = [added.factor, *(guard.margin for guard in added.guards)]
+        return not symbols_in(*numbers, *(x.law.density(x.variable) for x in added.plain_draws)) <= self.draws.keys()
+
+    def as_origin(self) -> "SymbolicPath":
+        """The same path, as one whose work is shared by all that go on from it."""
+        is_fit = self.factor.has_variables and len(self.plain_draws) == len(self.draws) and not self.has_free_variables
+        path = self._replace(origin=None)
+        return path._replace(origin=Origin(path, is_polynomial(self.factor))) if is_fit else path
+
+    def beyond_origin(self) -> "SymbolicPath | None":
+        """What has been added to the origin: new or narrower draws, guards and a factor. None without an origin."""
+        if self.origin is None:
+            return None
+        start, product, factor = self.origin.path, self.factor, real(1)
+        while product is not start.factor and product.operation is MULTIPLY:
+            product, factor = as_real(product.operands[0]), factor * as_real(product.operands[1])
+        known = len(start.guards)
+        if product is not start.factor or self.guards[:known] != start.guards or start.draws.keys() - self.draws.keys():
+            return None
+        draws = {key: draw for key, draw in self.draws.items() if draw is not start.draws.get(key)}
+        return SymbolicPath(draws, self.guards[known:], factor)
 
     def times(self, factor: Real, dimension: Dimension = 0) -> "SymbolicPath":
-        return SymbolicPath(self.draws, self.guards, self.factor * factor, self.dimension + dimension)
+        return SymbolicPath(self.draws, self.guards, self.factor * factor, self.dimension + dimension, self.origin)
 
     def with_draw(self, draw: Draw | Spline) -> "SymbolicPath":
-        return SymbolicPath({**self.draws, symbol_of(draw.variable): draw}, self.guards, self.factor, self.dimension)
+        return SymbolicPath(
+            {**self.draws, symbol_of(draw.variable): draw}, self.guards, self.factor, self.dimension, self.origin
+        )
 
     def joined(self, other: "SymbolicPath") -> "SymbolicPath | None":
         """This path and then the other. None if that is plainly impossible."""
@@ -92,7 +118,7 @@ class SymbolicPath(NamedTuple):
         return sides[0] if sides else self.with_guard(guard)
 
     def with_guard(self, guard: Guard) -> "SymbolicPath":
-        return SymbolicPath(self.draws, (*self.guards, guard), self.factor, self.dimension)
+        return SymbolicPath(self.draws, (*self.guards, guard), self.factor, self.dimension, self.origin)
 
     def verdict_on(self, margin: Real) -> bool | None:
         """Whether margin > 0, if some guard has that very margin or its negative."""
@@ -117,6 +143,15 @@ class SymbolicPath(NamedTuple):
         draw = self.draws[key]
         left, right = (None if half is None else self if half is draw else self.with_draw(half) for half in halves)
         return (right, left) if rising else (left, right)
+
+
+@define(eq=False)
+class Origin:
+    """A finished path of a posterior, which its queries go on from, and the integrator's work on it."""
+
+    path: SymbolicPath
+    may_be_polynomial: bool
+    work: object = None
 
 
 CERTAIN = SymbolicPath({}, (), real(1))
@@ -183,3 +218,11 @@ def _horner(polynomial: fmpq_poly, x: Real, centre: fmpq) -> Real:
         polynomial, x = polynomial(fmpq_poly([centre, 1])), x - centre
     *rest, lead = polynomial.coeffs()
     return reduce(lambda value, coefficient: value * x + coefficient, reversed(rest), Real(lead))
+
+
+def is_polynomial(number: Real) -> bool:
+    """Whether it is a small graph of arithmetic and low powers, which may be worth expanding."""
+    nodes, arithmetic = in_order([number]), (None, ADD, SUBTRACT, MULTIPLY, DIVIDE, NEGATE)
+    return len(nodes) <= _MAX_POLYNOMIAL_NODES and all(
+        x.operation in arithmetic or (getattr(x.operation, "exponent", None) or MAX_DEGREE) < MAX_DEGREE for x in nodes
+    )

@@ -6,19 +6,17 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from measures.integration.integral import Integral
-from measures.integration.paths import Draw, Spline, SymbolicPath
+from measures.integration.paths import MAX_DEGREE, Draw, Spline, SymbolicPath, is_polynomial
 from measures.integration.piecewise import Piecewise
 from measures.integration.polytopes import Linear, TooIntricate, pushforward, volume
 from measures.standard.laws import mass_between
 from spaces import Real, real
-from spaces.exact.graph import Symbol, in_order, symbol_of, symbols_in
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
+from spaces.exact.graph import Symbol, symbol_of, symbols_in
 from spaces.symbolic.affine import affine_form
 from spaces.symbolic.products import Kind, factorise, multiplied_out
 from spaces.symbolic.rational import as_rational_functions
 
 _WORK_LIMIT = 400_000
-_MAX_DEGREE, _MAX_POLYNOMIAL_NODES = 64, 2000
 
 
 def exact_mass(path: SymbolicPath, limit: int = _WORK_LIMIT) -> Real | None:
@@ -66,6 +64,8 @@ class _Polytope(NamedTuple):
 
 def _as_polytope(path: SymbolicPath, value: Real | None) -> _Polytope | None:
     """The path as a problem for `polytopes`. A draw from another law is allowed if nothing depends on it."""
+    if path.origin and not path.origin.may_be_polynomial:
+        return None
     densities = {key: density for key, draw in path.draws.items() if (density := _density(draw)) is not None}
     position = {key: index for index, key in enumerate(densities)}
     scale = real(1)
@@ -124,15 +124,10 @@ def _linear(number: Real, position: dict[Symbol, int]) -> Linear | None:
 
 
 def _polynomial(number: Real, variables: list[Real]) -> fmpq_mpoly | None:
-    nodes = in_order([number])
-    arithmetic = (None, ADD, SUBTRACT, MULTIPLY, DIVIDE, NEGATE)
-    if len(nodes) > _MAX_POLYNOMIAL_NODES or not all(
-        node.operation in arithmetic or (getattr(node.operation, "exponent", None) or _MAX_DEGREE) < _MAX_DEGREE
-        for node in nodes
-    ):
+    if not is_polynomial(number):
         return None
     algebra = as_rational_functions([number], variables)
     if not algebra or len(algebra.generators) != len(variables) or algebra.divisors:
         return None
     polynomial = algebra.ratios[0].top
-    return polynomial if polynomial.total_degree() <= _MAX_DEGREE else None
+    return polynomial if polynomial.total_degree() <= MAX_DEGREE else None

@@ -34,11 +34,17 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
     program = Program([node])
     precision = _keeping_up_with(program.sources, node.precision or START_PRECISION)
     known = node.known if node.known and node.precision and not program.sources else _evaluate(node, program, precision)
+    evaluated_on = [source.known for source in program.sources]
     yield known
     pace, step_limit, rounds, has_stalled = 2, 16, count(1), False
     while known.lo != known.hi and (working := [source for source in program.sources if not source.is_exhausted]):
         if precision >= max_precision and known.width < power_of_two(-max_precision):
             return
+        if (inputs := [source.known for source in program.sources]) != evaluated_on:  # others may have refined them
+            precision = _keeping_up_with(program.sources, precision)
+            known, evaluated_on = _evaluate(node, program, precision), inputs
+            yield known
+            continue
         wanted = goal(known)
         shrink = shrink_needed(known, wanted, pace)
         precision = min(precision + 32 - exponent_of(shrink), max(2 * precision, _QUICK_PRECISION), max_precision)
@@ -47,7 +53,7 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
             factors = [(source, shrink) for source in working]
         else:
             factors = at_precision(precision, culprits, program, working, known, shrink, is_fair)
-        steps, evaluated_on = 0, None
+        steps = 0
         for steps, _ in enumerate(_work(widths_for(factors, wanted)), 1):
             if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
                 precision = _keeping_up_with(program.sources, precision)

@@ -36,6 +36,14 @@ def centre_of(box: Box) -> Point:
     return tuple(map(cut_of, box))
 
 
+def rounded_bulk(centre: arb, scale: arb) -> tuple[fmpq, fmpq]:
+    """Short rationals near a centre and a scale: a multiple of a power of two, and that power."""
+    if not all(x.is_finite() and abs(exponent_of(x)) < 4096 for x in (centre, scale)):
+        return fmpq(0), fmpq(1)
+    unit = fmpq(2) ** (exponent_of(scale) - 1)
+    return (centre.mid().fmpq() / unit).floor() * unit, unit
+
+
 def with_side(box: Box, axis: int, side: Interval) -> Box:
     return (*box[:axis], side, *box[axis + 1 :])
 
@@ -78,6 +86,15 @@ class Side(NamedTuple):
     @property
     def is_bounded(self) -> bool:
         return self.low is not None and self.high is not None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no length."""
+        return self.low is not None and self.high is not None and self.low >= self.high
+
+    def meet(self, other: "Side") -> "Side":
+        lows, highs = ([end for end in ends if end is not None] for ends in zip(self, other, strict=True))
+        return Side(max(lows, default=None), min(highs, default=None))
 
     def ends(self) -> tuple[fmpq, fmpq]:
         assert self.low is not None and self.high is not None

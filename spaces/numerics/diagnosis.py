@@ -11,8 +11,9 @@ from flint import arb, arb_mat
 
 from spaces.exact.intervals import INFINITY, ZERO, Interval, down, power_of_two, up
 from spaces.numerics.boxes import Box, Point, centre_of, narrowness
-from spaces.numerics.krawczyk import Candidate, approximate_inverse
+from spaces.numerics.krawczyk import Candidate
 from spaces.numerics.objective import Objective
+from spaces.symbolic.matrices import approximate_inverse
 from tte import DomainError, TTEError
 from tte.streams import Steps
 

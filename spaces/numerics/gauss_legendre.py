@@ -6,7 +6,7 @@ the axes add, each taken with the other variables anywhere on their real sides.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -15,15 +15,14 @@ from flint import acb, arb, fmpq
 from spaces.exact.intervals import NAN, ONE, ZERO
 from spaces.exact.precision import at_precision, working_precision
 from spaces.numerics.boxes import Side
-from spaces.numerics.grids import sum_in_balls, sum_in_doubles
-from spaces.numerics.integrand import Integrand
+from spaces.numerics.grids import Sampling, sum_in_balls, sum_in_doubles
 
 _ELLIPSES = (fmpq(3, 2), fmpq(2), fmpq(4), fmpq(8), fmpq(16), fmpq(64))
 _MAX_GRID = 1 << 18  # nodes, so that a step stays short in any dimension
 _MAX_BITS = 1 << 60
 
-Sizes: TypeAlias = Mapping[tuple[int, int], arb]
-"""M, by axis and by the index of the ellipse."""
+SizeOn: TypeAlias = Callable[[list[acb], Hashable], arb]
+"""M on a complex box, given with a key that tells it from the other boxes around the same real one."""
 
 
 class AxisPlan(NamedTuple):
@@ -32,6 +31,12 @@ class AxisPlan(NamedTuple):
     nodes: float  # infinite if no ellipse fits
     ellipse: fmpq
     size: arb  # M
+
+    @property
+    def order(self) -> int:
+        """The nodes, raised to one of a few even numbers, so that they are seldom computed afresh."""
+        step = max(2, 1 << max(int(self.nodes).bit_length() - (3 if self.nodes < 128 else 2), 0))
+        return step * math.ceil(self.nodes / step)
 
 
 def centre_and_radius(side: Side) -> tuple[fmpq, fmpq]:
@@ -50,10 +55,9 @@ def volume(box: Sequence[Side]) -> arb:
 class Planner:
     """Chooses the ellipses, and so the numbers of nodes, that bring a box within a tolerance."""
 
-    def __init__(self, box: Sequence[Side], size_on: Callable[[list[acb]], arb], known: Sizes, tolerance: arb) -> None:
+    def __init__(self, box: Sequence[Side], size_on: SizeOn, tolerance: arb) -> None:
         self._box, self._size_on, self._flat = box, size_on, real_box(box)
         self._allowed = tolerance / (volume(box) * 32 * max(len(box), 1) / 15)
-        self.sizes = dict(known)
 
     def rules(self, most: float) -> list[AxisPlan] | None:
         """A plan for each axis, or None if some axis needs more nodes than `most`, or the grid is too large."""
@@ -62,14 +66,14 @@ class Planner:
             rules.append(self._best(axis, most))
             if rules[-1].nodes > most:
                 return None
-        return rules if math.prod(_round_up(rule.nodes) for rule in rules) <= _MAX_GRID else None
+        return rules if math.prod(rule.order for rule in rules) <= _MAX_GRID else None
 
     def hardest_axis(self, turn: int) -> int:
         """The axis that needs most nodes when the other sides are points, so that it is not blamed for their width."""
         centre = [acb(z.real.mid()) for z in self._flat]
 
         def nodes(axis: int) -> float:
-            return self._rule(_ELLIPSES[1], self._size_on(self._around(centre, axis, _ELLIPSES[1]))).nodes
+            return self._rule(_ELLIPSES[1], self._size_on(self._around(centre, axis, _ELLIPSES[1]), axis)).nodes
 
         return max(range(len(centre)), key=lambda axis: (nodes(axis), axis == turn % len(centre)))
 
@@ -84,9 +88,8 @@ class Planner:
         return rule
 
     def _attempt(self, axis: int, index: int) -> AxisPlan:
-        if (axis, index) not in self.sizes:
-            self.sizes[axis, index] = self._size_on(self._around(self._flat, axis, _ELLIPSES[index]))
-        return self._rule(_ELLIPSES[index], self.sizes[axis, index])
+        rho = _ELLIPSES[index]
+        return self._rule(rho, self._size_on(self._around(self._flat, axis, rho), (axis, index)))
 
     def _around(self, others: list[acb], axis: int, rho: fmpq) -> list[acb]:
         centre, radius = centre_and_radius(self._box[axis])
@@ -101,26 +104,20 @@ class Planner:
         return AxisPlan(max(2, 1 + (bits - math.log2(float(rho * rho - 1))) / (2 * math.log2(float(rho)))), rho, size)
 
 
-def gauss_legendre(integrand: Integrand, box: Sequence[Side], rules: Sequence[AxisPlan], noise: arb) -> tuple[arb, arb]:
+def gauss_legendre(sampling: Sampling, box: Sequence[Side], rules: Sequence[AxisPlan], noise: arb) -> tuple[arb, arb]:
     """The weighted sum, and a bound on its distance from the integral. Doubles do if their error is within `noise`."""
     grids, error = [], ZERO
-    for side, (needed, rho, size) in zip(box, rules, strict=True):
-        count = _round_up(needed)
+    for side, rule in zip(box, rules, strict=True):
+        count, rho, size = rule.order, rule.ellipse, rule.size
         centre, radius = map(arb, centre_and_radius(side))
         nodes, weights = _legendre(count, 1 << (working_precision() - 1).bit_length())
         grids.append(([centre + radius * node for node in nodes], weights))
         error += size * 64 / (15 * (rho * rho - 1) * arb(rho) ** (2 * count - 2))
     jacobian = volume(box) / 2 ** len(box)
-    value = sum_in_doubles(integrand, grids) * jacobian if noise > 0 else NAN
+    value = sum_in_doubles(sampling, grids) * jacobian if noise > 0 else NAN
     if not (value.is_finite() and value.rad() <= noise):
-        value = sum_in_balls(integrand, grids) * jacobian
+        value = sum_in_balls(sampling, grids) * jacobian
     return value, (error * volume(box) / 2).upper()
-
-
-def _round_up(count: float) -> int:
-    """The count, raised to one of a few even numbers, so that nodes are seldom computed afresh."""
-    step = max(2, 1 << max(int(count).bit_length() - (3 if count < 128 else 2), 0))
-    return step * math.ceil(count / step)
 
 
 @lru_cache(maxsize=128)

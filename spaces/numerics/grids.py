@@ -3,10 +3,10 @@
 NumPy's broadcasting computes a subexpression of one variable once for each node of that axis, not for each point.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache, reduce
 from math import prod
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from flint import arb, fmpq
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from spaces.exact.assume_range import CONFINED
 from spaces.exact.intervals import NAN, ONE, ZERO
+from spaces.exact.precision import working_precision
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive, whole_power
 from spaces.exact.transcendental import EXP, LOG
 from spaces.numerics import ball_arrays
@@ -31,19 +32,51 @@ _Mixed: TypeAlias = Grid | BallArray
 Value = TypeVar("Value")
 
 _MAX_BALLS, _MAX_DOUBLES = 50_000, 400_000  # in one array
+_MAX_KEPT = 8192  # nodes
 _MIN_DOUBLES = 200  # in an array that is worth converting
 
 
-def sum_in_balls(integrand: Integrand, rules: NodesAndWeights) -> arb:
-    return sum((_sum_in_balls(integrand, part) for part in _blocks(integrand, rules, _MAX_BALLS)), ZERO)
+class Sampling(NamedTuple):
+    """A weight times a further integrand. The weight's values on each grid are kept in `memo`, for other integrands."""
+
+    weight: Integrand
+    extra: Integrand | None
+    memo: dict[Hashable, Any]
+
+    def kept(self, bits: int, rules: NodesAndWeights, evaluate: Callable[[], Value]) -> Value:
+        """The weight's values at this precision or more, where 0 stands for doubles."""
+        counts = tuple(len(nodes) for nodes, _ in rules)
+        if prod(counts) > _MAX_KEPT or self.weight.formulas.sources:
+            return evaluate()
+        if self.memo.get(key := (bool(bits), counts), (-1,))[0] < bits:
+            self.memo[key] = bits, evaluate()
+        return cast(Value, self.memo[key][1])
 
 
-def sum_in_doubles(integrand: Integrand, rules: NodesAndWeights) -> arb:
+def sum_in_balls(sampling: Sampling, rules: NodesAndWeights) -> arb:
+    weight, extra, total = sampling.weight, sampling.extra, ZERO
+    blocks = [*_blocks(weight, rules, _MAX_BALLS)]
+    grids = sampling.kept(working_precision(), rules, lambda: [_weights(x) + _in_balls_of(weight, x) for x in blocks])
+    for block, terms in zip(blocks, grids, strict=True):
+        total += _contracted(terms + _in_balls_of(extra, block) if extra else terms, len(rules))
+    return total
+
+
+def sum_in_doubles(sampling: Sampling, rules: NodesAndWeights) -> arb:
     """The same sum, less accurately. It is nan if the grid is too small to gain, or if doubles cannot cope."""
-    if (len(rules) < 2 and integrand.rows < 2) or _size(integrand, rules) < 4 * _MIN_DOUBLES:
+    weight, extra, total = sampling.weight, sampling.extra, ZERO
+    if (len(rules) < 2 and weight.rows < 2) or _size(weight, rules) < 4 * _MIN_DOUBLES:
         return NAN
+    blocks = [*_blocks(weight, rules, _MAX_DOUBLES)]
     with np.errstate(all="ignore"):
-        return sum((_sum_in_doubles(integrand, part) for part in _blocks(integrand, rules, _MAX_DOUBLES)), ZERO)
+        grids = sampling.kept(0, rules, lambda: [_in_doubles_of(weight, x, _weights(x)) for x in blocks])
+        for block, (scale, grid) in zip(blocks, grids, strict=True):
+            if extra:
+                more, values = _in_doubles_of(extra, block, [np.full([1] * grid.mid.ndim, ONE)])
+                scale, grid = scale * more, ball_arrays.multiply(grid, values)
+            mid, rad = (x.item() for x in ball_arrays.total(BallArray(grid.mid.ravel(), grid.rad.ravel())))
+            total += scale * arb(mid, rad) if np.isfinite([mid, rad]).all() else NAN
+    return total
 
 
 def _size(integrand: Integrand, rules: NodesAndWeights) -> int:
@@ -84,16 +117,21 @@ def _weights(rules: NodesAndWeights) -> list[Grid]:
     return [_along(weights, axis, 1 + len(rules)) for axis, (_, weights) in enumerate(rules, 1)]
 
 
-def _sum_in_balls(integrand: Integrand, rules: NodesAndWeights) -> arb:
-    terms, exponents = _weights(rules), dict[tuple[int, ...], Grid]()
+def _in_balls_of(integrand: Integrand, rules: NodesAndWeights) -> list[Grid]:
+    """Grids whose product is the integrand."""
+    terms, exponents = list[Grid](), dict[tuple[int, ...], Grid]()
     for factor, rows, exponent in _evaluate(integrand, rules, _in_balls):
         grid = _reduce_rows(factor, rows)
         if factor.kind is Kind.EXPONENTIAL:
             exponents[grid.shape] = exponents[grid.shape] + grid if grid.shape in exponents else grid
         else:
             terms.append(grid if exponent is None else _in_balls(POWER)(grid, exponent))
-    terms += map(_in_balls(EXP), exponents.values())
-    for axis in range(len(rules), 0, -1):  # each axis is summed out of just the terms that depend on it
+    return [*terms, *map(_in_balls(EXP), exponents.values())]
+
+
+def _contracted(terms: list[Grid], dimensions: int) -> arb:
+    """The sum of the product. Each axis is summed out of just the terms that depend on it."""
+    for axis in range(dimensions, 0, -1):
         if varying := sorted((term for term in terms if term.shape[axis] > 1), key=np.size):
             terms = [term for term in terms if term.shape[axis] == 1]
             terms.append(np.add.reduce(reduce(np.multiply, varying), axis=axis, keepdims=True))
@@ -151,9 +189,9 @@ def _as_doubles(x: _Mixed) -> BallArray:
     return x if isinstance(x, BallArray) else ball_arrays.from_balls(x)
 
 
-def _sum_in_doubles(integrand: Integrand, rules: NodesAndWeights) -> arb:
-    """The sum over one block. Sharp factors go through their logarithms, and common scales stay in Arb."""
-    scale, terms = ONE, [*map(ball_arrays.from_balls, _weights(rules))]
+def _in_doubles_of(integrand: Integrand, rules: NodesAndWeights, weights: list[Grid]) -> tuple[arb, BallArray]:
+    """The integrand times the weights, as a scale in Arb and a grid. Sharp factors go through their logarithms."""
+    scale, terms = ONE, [*map(ball_arrays.from_balls, weights)]
     logarithms: list[BallArray] = []
     for (factor, rows, exponent), is_sharp in zip(_evaluate(integrand, rules, _mixed), integrand.sharp, strict=True):
         if isinstance(rows, BallArray) and not is_sharp and factor.weights == (fmpq(1),):
@@ -179,9 +217,7 @@ def _sum_in_doubles(integrand: Integrand, rules: NodesAndWeights) -> arb:
         top = logarithm.mid.max(keepdims=True)
         terms.append(ball_arrays.exp(ball_arrays.add(logarithm, BallArray(-top, np.zeros_like(top)))))
         scale *= arb(top.item()).exp()
-    product = reduce(ball_arrays.multiply, sorted(terms, key=lambda x: x.mid.size))
-    mid, rad = (x.item() for x in ball_arrays.total(BallArray(product.mid.ravel(), product.rad.ravel())))
-    return scale * arb(mid, rad) if np.isfinite([mid, rad]).all() else NAN
+    return scale, reduce(ball_arrays.multiply, sorted(terms, key=lambda x: x.mid.size))
 
 
 def _log_of_rows(factor: Factor, rows: BallArray) -> tuple[BallArray, BallArray | None]:

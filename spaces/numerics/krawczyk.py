@@ -7,11 +7,12 @@ critical points. The last two leave the domain's own faces alone, since a maximu
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
-from flint import arb, arb_mat
+from flint import arb
 
 from spaces.exact.intervals import INFINITY, Interval, down, exponent_of, up
 from spaces.numerics.boxes import Box, Point, centre_of, cut_of, halves, narrowness, with_side
 from spaces.numerics.objective import Objective, Slopes
+from spaces.symbolic.matrices import approximate_inverse
 from tte import DomainError
 from tte.streams import Steps
 
@@ -145,15 +146,6 @@ def _contract(
             return None
         box = with_side(box, axis, side)
     return box
-
-
-def approximate_inverse(matrix: Sequence[Sequence[arb]]) -> list[list[arb]]:
-    """An inverse without a guarantee. It is empty if the middle of the matrix is singular."""
-    try:
-        inverse = arb_mat([[entry.mid() for entry in row] for row in matrix]).inv()
-    except ZeroDivisionError:
-        return []
-    return [[inverse[i, j].mid() for j in range(len(matrix))] for i in range(len(matrix))]
 
 
 def _dot(first: Sequence[arb], second: Sequence[arb]) -> arb:

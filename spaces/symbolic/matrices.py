@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from flint import arb, fmpq
+from flint import arb, arb_mat, fmpq
 
 from spaces.exact.number import Real, real
 
@@ -54,3 +54,12 @@ def inverse(matrix: Sequence[Sequence[Real]]) -> list[list[Real]]:
         [sum((rows[k][i] * rows[k][j] / pivots[k] for k in axes[i:]), real(0)) for j in range(i + 1)] for i in axes
     ]
     return symmetric(lower)
+
+
+def approximate_inverse(matrix: Sequence[Sequence[arb]]) -> list[list[arb]]:
+    """An inverse without a guarantee. It is empty if the middle of the matrix is singular."""
+    try:
+        inverse = arb_mat([[entry.mid() for entry in row] for row in matrix]).inv()
+    except ZeroDivisionError:
+        return []
+    return [[inverse[i, j].mid() for j in range(len(matrix))] for i in range(len(matrix))]

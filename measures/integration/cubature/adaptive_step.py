@@ -4,25 +4,27 @@ Cutting alone makes the bounds converge, if the integrand is continuous and the 
 pure function of the regions, the demand, and the present bounds on their constants.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import compress, pairwise, product, starmap
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 from flint import acb, arb, fmpq
 
 from measures.integration.cubature.concavity import tangent_bounds
-from measures.integration.cubature.subregions import Subregion, estimated, whole_box
+from measures.integration.cubature.subregions import CompiledIntegral, Subregion, estimated, whole_box
 from measures.integration.cubature.substitutions import straighten, unbranch
 from measures.integration.elimination import Term, eliminate
-from measures.integration.integral import Axis, Integral
-from spaces.exact.deciding import rough_bounds
+from measures.integration.integral import Integral
 from spaces.exact.intervals import NOTHING, ZERO, Interval, exponent_of, power_of_two, up
-from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
 from spaces.exact.sources import Source
-from spaces.numerics.boxes import Side
+from spaces.numerics.ascent import Peak
+from spaces.numerics.boxes import Side, rounded_bulk
 from spaces.numerics.gauss_legendre import Planner, centre_and_radius, gauss_legendre, real_box, volume
+from spaces.numerics.grids import Sampling
 from spaces.numerics.log_density import Expansion
 from tte.errors import DomainError
 
@@ -31,11 +33,12 @@ Improvement: TypeAlias = Subregion | Term
 _LOOSE = 1 << 16  # a bound that is this many times the value at the centre is worth a closer look
 _TANGENT_DEPTH = 4  # most tails need no more than these cuts, which are cheaper
 _MAX_EXTRA_BITS = 1 << 13
-_FIRST_BITS = (32, 32, 16, 10)  # by dimension: the least that quadrature gives, as its bounds cost more than its nodes
+_FIRST_BITS = (32, 44, 16, 10)  # by dimension: the least that quadrature gives, as its bounds cost more than its nodes
 _STRIDE = (80, 80, 56, 32)  # by dimension: the most that it gains at once, until more than that is already known
 _DOUBLE_BITS = 48  # past this, doubles are not worth trying
 _MAX_NODES = (0, 64, 72, 44, 20, 12)  # on one axis, by dimension, at ordinary accuracy
 _STEEP = 16
+_PEAK_BULK = 9
 _BULK = 8  # in units of a law's scale, either side of its centre
 
 
@@ -86,6 +89,8 @@ def _improve(region: Subregion, demand: Demand) -> Sequence[Improvement]:
         return outcomes_of(eliminate([_restricted(region)]))
     if (parts := _unbranched(region)) is not None:
         return parts
+    if not region.depth and (parts := _around_the_peak(region)) is not None:
+        return parts
     if not (region.is_finite and region.bounds.is_bounded):
         if not region.is_expanded and (lower := _under_tangent(region)):
             return [lower]
@@ -93,10 +98,10 @@ def _improve(region: Subregion, demand: Demand) -> Sequence[Improvement]:
     if not region.bounds.width > 0:
         return [region]
     centre = [arb(centre_and_radius(side)[0]) for side in region.box]
-    mild, sharp = region.compiled.weighted.size_on([*map(acb, centre)])
+    mild, sharp = region.compiled.size_on([*map(acb, centre)])
     guess = (mild * sharp * volume(region.box)).mid()
     tolerance = demand.tolerance(region.bounds.width, guess if guess.is_finite() else ZERO, len(region.box))
-    density = region.compiled.sharp_part
+    density = region.compiled.base.sharp_part
     expansion = Expansion(density, centre, sharp) if density and sharp.is_finite() else None
     if expansion and not region.is_expanded and not region.bounds.magnitude < _LOOSE * guess:
         width, region = region.bounds.width, _expanded(region, expansion)
@@ -134,14 +139,17 @@ def _expanded(region: Subregion, expansion: Expansion) -> Subregion:
     box = real_box(region.box)
     most = up(expansion.size_on(box) * volume(region.box))
     if most.is_finite():
-        most = up(most * region.compiled.weighted.size_on(box)[0])
+        most = up(most * region.compiled.size_on(box)[0])
         region = evolve(region, bounds=region.bounds.meet(Interval(-most, most)))
     return evolve(region, is_expanded=True)
 
 
 def _under_tangent(region: Subregion) -> Subregion | None:
     """The region with the bounds from log-concavity, if those are much better."""
-    if not region.box or region.depth < _TANGENT_DEPTH or (part := region.compiled.log_concave) is None:
+    is_early = region.depth < (1 if region.compiled.base.peak else _TANGENT_DEPTH)
+    if not region.box or is_early or (part := region.compiled.log_concave) is None:
+        return None
+    if region.depth < _TANGENT_DEPTH and any(part.rest.sharp):
         return None
     bounds = region.bounds.meet(tangent_bounds(part, region.box, region.compiled.integral.box))
     return evolve(region, bounds=bounds, is_expanded=True) if bounds.width < region.bounds.width / 1024 else None
@@ -164,7 +172,7 @@ def _follow_boundary(region: Subregion, bits: int) -> Sequence[Improvement]:
 
 
 def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Improvement]:
-    integrand, dimension = region.compiled.weighted, len(region.box)
+    integrand, extra, dimension = region.compiled.base.weighted, region.compiled.extra, len(region.box)
     most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else min(max(2 / 3, bits / 160), 16))
     if expansion and region.is_expanded:
         slopes = [
@@ -174,23 +182,35 @@ def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, b
             return cut(region, slopes.index(max(slopes)))
     height = region.bounds.magnitude / volume(region.box)
 
-    def size_on(box: list[acb]) -> arb:
+    def base_size_on(box: list[acb]) -> arb:
         mild, sharp = integrand.size_on(box)
         if expansion is not None and mild * sharp > _LOOSE * min(height, mild * expansion.height):
             closer = expansion.size_on(box)
             sharp = closer if closer < sharp else sharp
         return mild * sharp
 
-    planner = Planner(region.box, size_on, {} if region.compiled.sources else region.sizes, tolerance)
+    def size_on(box: list[acb], key: Hashable) -> arb:
+        if ("size", key) not in sizes:
+            sizes["size", key] = base_size_on(box)
+        return math.prod(extra.size_on(box) if extra else (), start=sizes["size", key])
+
+    sizes = {} if integrand.formulas.sources else region.memo
+    planner = Planner(region.box, size_on, tolerance)
     if (rules := planner.rules(most)) is None:
         if dimension == 1 or not is_smooth(region):
             return bisect(region)
         return cut(region, planner.hardest_axis(region.depth))
     noise = min(4 * tolerance, region.bounds.width / 16)
-    value, error = gauss_legendre(integrand, region.box, rules, noise if bits <= _DOUBLE_BITS else ZERO)
+    if extra and region.orders:  # the base has been evaluated at those nodes
+        rules = [rule._replace(nodes=max(rule.nodes, order)) for rule, order in zip(rules, region.orders, strict=True)]
+    value, error = gauss_legendre(
+        Sampling(integrand, extra, region.memo), region.box, rules, noise if bits <= _DOUBLE_BITS else ZERO
+    )
     bounds = Interval.around(value + arb(0, error))
     region = evolve(
-        region, sizes=planner.sizes, bounds=region.bounds.meet(bounds.hull(NOTHING) if region.undecided else bounds)
+        region,
+        orders=tuple(rule.order for rule in rules),
+        bounds=region.bounds.meet(bounds.hull(NOTHING) if region.undecided else bounds),
     )
     if region.box and not value.is_finite():
         return bisect(region)
@@ -209,11 +229,13 @@ def _sharpen(region: Subregion) -> list[Subregion]:
 
 def cut(region: Subregion, place: int, points: Sequence[fmpq] = ()) -> list[Subregion]:
     """The region cut across one axis, at the given points or in the usual place."""
-    side = region.box[place]
-    ends = [side.low, *(points or _usual_cuts(region.compiled.integral.axes[place], side)), side.high]
-    boxes = ((*region.box[:place], Side(*pair), *region.box[place + 1 :]) for pair in pairwise(ends))
-    child = evolve(region, depth=region.depth + 1, sizes={}, is_expanded=False, is_waiting=False)
-    return [part for box in boxes for part in estimated(evolve(child, box=box))]
+    return _cut_at(region, {place: points or _usual_cuts(region.compiled, place, region.box[place])})
+
+
+def _cut_at(region: Subregion, points: Mapping[int, Sequence[fmpq]]) -> list[Subregion]:
+    sides = (starmap(Side, pairwise([low, *points.get(k, ()), high])) for k, (low, high) in enumerate(region.box))
+    child = evolve(region, depth=region.depth + 1, orders=(), is_expanded=False, is_waiting=False)
+    return [part for box in product(*sides) for part in estimated(evolve(child, box=box, memo={}))]
 
 
 def bisect(region: Subregion) -> list[Subregion]:
@@ -257,27 +279,41 @@ def _roughness(regions: list[Subregion]) -> tuple[int, arb]:
 def is_smooth(region: Subregion) -> bool:
     if not region.is_finite or any(boundary.places for boundary in region.undecided):
         return False
-    return all(size.is_finite() for size in region.compiled.weighted.size_on(real_box(region.box)))
+    return all(size.is_finite() for size in region.compiled.size_on(real_box(region.box)))
 
 
-def _usual_cuts(axis: Axis, side: Side) -> list[fmpq]:
-    """The middle of a finite side. For an infinite one, the edge of the law's bulk, and then ever farther out."""
-    if side.is_bounded:
+def _usual_cuts(compiled: CompiledIntegral, place: int, side: Side) -> list[fmpq]:
+    """Cuts at the edges of the bulk, and from there ever farther out. A side that is not far wider is halved."""
+    if peak := compiled.base.peak:
+        centre, reach = _reach_of(peak, place)
+    elif side.is_bounded:
         return [centre_and_radius(side)[0]]
-    centre, scale = (fmpq(0), fmpq(1)) if axis.law is None else _bulk(*axis.law.bulk)
-    reach = _BULK * scale
-    if side.low is not None:
-        return [centre + max(reach, 3 * (side.low - centre))]
-    if side.high is not None:
-        return [centre - max(reach, 3 * (centre - side.high))]
-    return [centre - reach, centre + reach]
+    else:
+        centre, scale = compiled.integral.axes[place].bulk
+        reach = _BULK * scale
+    low, high = (None if end is None else end - centre for end in side)
+    right, left = (max(reach, 3 * (near or 0)) for near in (low, high and -high))
+    has_room = (low is None or low < -2 * left, high is None or high > 2 * right)
+    cuts = compress((centre - left, centre + right), has_room)
+    return [*cuts] or [centre_and_radius(side)[0]]
 
 
-def _bulk(centre: Real, scale: Real) -> tuple[fmpq, fmpq]:
-    """Short rationals near a centre and a scale: a power of two, and a multiple of it."""
-    if not (centre.has_variables or scale.has_variables):
-        middle, spread = rough_bounds(centre).ball().mid(), rough_bounds(scale).ball().mid()
-        if all(x.is_finite() and abs(exponent_of(x)) < 4096 for x in (middle, spread)):
-            unit = fmpq(2) ** (exponent_of(spread) - 1)
-            return (middle.fmpq() / unit).floor() * unit, unit
-    return fmpq(0), fmpq(1)
+def _reach_of(peak: Peak, place: int) -> tuple[fmpq, fmpq]:
+    """The centre and the half-width of the peak's bulk along one axis."""
+    assert peak.scales
+    centre, unit = rounded_bulk(peak.point[place], peak.scales[place])
+    return centre, unit * (_PEAK_BULK * peak.scales[place] / unit).mid().fmpq().ceil()
+
+
+def _around_the_peak(region: Subregion) -> list[Subregion] | None:
+    """The region cut at the edges of the peak's bulk, along every axis at once, if it is far wider than that."""
+    if (peak := region.compiled.base.peak) is None:
+        return None
+    bulk = [
+        Side(centre - 2 * reach, centre + 2 * reach)
+        for centre, reach in map(partial(_reach_of, peak), range(len(region.box)))
+    ]
+    wide = [k for k, side in enumerate(region.box) if side.meet(bulk[k]) != side]
+    if not wide or any(side.meet(bulk[k]).is_empty for k, side in enumerate(region.box)):
+        return None
+    return _cut_at(region, {k: _usual_cuts(region.compiled, k, region.box[k]) for k in wide})

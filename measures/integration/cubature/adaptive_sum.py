@@ -1,18 +1,19 @@
 """Cubature: an integral as a sum of parts with bounds on each, of which the widest are improved first."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import islice
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 from flint import arb
-from more_itertools import constrained_batches, last, partition
+from more_itertools import chunked, constrained_batches, last, partition
 
 from measures.integration.cubature.adaptive_step import Demand, Improvement, improve, outcomes_of
-from measures.integration.cubature.subregions import CompiledIntegral, Subregion
+from measures.integration.cubature.subregions import CompiledIntegral, Subregion, inherited
 from measures.integration.elimination import Term
+from measures.integration.integral import Integral
 from spaces.exact import intervals
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, real, streamed
@@ -20,6 +21,9 @@ from spaces.exact.precision import at_precision
 from spaces.exact.refining import likely_cause, narrow, refine
 from spaces.exact.serialisation import Parcel, Recipe, Recipes
 from spaces.exact.sources import Aim, Bounds, Source
+from spaces.numerics.boxes import Side
+from spaces.numerics.integrand import is_sharp
+from spaces.symbolic.products import multiplied_out
 from tte.budget import context
 from tte.parallel import gather
 from tte.streams import Steps
@@ -27,6 +31,7 @@ from tte.streams import Steps
 MAX_PARTS = 100_000
 MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
 MAX_BITS = 1 << 13
+_LEAD_BITS, _MAX_LEAD_BITS, _LEAD_STEPS = 6, 80, 64  # by which a weight is refined ahead of a query
 
 _NO_BOUND = (
     "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
@@ -40,7 +45,53 @@ _LEAST_SHARE = STEP_COST // 8  # worth a journey
 
 def cubature(terms: Callable[[], Iterator[Term]]) -> Real:
     """The sum of the terms, lazily: they are not asked for until it is refined, and again after an interrupt."""
-    return streamed(_Sum(terms).bounds)
+    return streamed(_Sum(lambda _: _parts_of(terms())).bounds)
+
+
+def _parts_of(terms: Iterable[Term]) -> Steps[list["_Summand"]]:
+    parts: list[_Summand] = []
+    for count, term in enumerate(terms, 1):
+        parts += map(_as_part, outcomes_of([term]))
+        if count % 32 == 0:
+            yield
+    return parts
+
+
+class Weight:
+    """An integral that is not negative, such as an evidence. Those with further factors start from its partition."""
+
+    def __init__(self, integral: Integral) -> None:
+        self._integral, self._sum = integral, _Sum(lambda _: _parts_of([[integral]]))
+        self.total = streamed(self._sum.bounds)
+
+    def times(self, integral: Integral) -> Real | None:
+        """The other integral, if it is this one with further mild factors or guards, or on a part of the box."""
+        own, extra = self._integral, [f for f in integral.factors if f not in self._integral.factors]
+        if integral.axes != own.axes or len(integral.factors) - len(extra) != len(own.factors):
+            return None
+        if any(map(is_sharp, extra)) or tuple(map(Side.meet, own.box, integral.box)) != integral.box:
+            return None
+        if not any(factor.variables for factor in extra) and not integral.guards and integral.box == own.box:
+            return self.total * multiplied_out(extra)
+        return streamed(_Sum(partial(self._inherited, integral)).bounds)
+
+    def _inherited(self, integral: Integral, aim: Aim) -> Steps[list["_Summand"]]:
+        bits = min(max(aim.bits, 0) + _LEAD_BITS, _MAX_LEAD_BITS)
+        yield from narrow(self.total, relative=power_of_two(-bits), steps=_LEAD_STEPS, aim=aim)
+        state = self._sum.state
+        leaves = (
+            [x for x in state.parts if isinstance(x, Subregion) and x.compiled.integral is self._integral]
+            if state
+            else []
+        )
+        if not state or not leaves or len(leaves) < len(state.parts) or state.settled != NOTHING:
+            return (yield from _parts_of([[integral]]))
+        compiled, parts = CompiledIntegral(integral, leaves[0].compiled), list[_Summand]()
+        for batch in chunked(leaves, 256):
+            parts += (part for leaf in batch for part in inherited(compiled, leaf))
+            if len(batch) == 256:
+                yield
+        return parts
 
 
 @frozen(eq=False)
@@ -71,21 +122,16 @@ class _State:
 class _Sum:
     """An adaptive sum. Its state is replaced whole, so that an interrupt loses one round of work at most."""
 
-    def __init__(self, terms: Callable[[], Iterator[Term]]) -> None:
-        self._terms = terms
-        self._state: _State | None = None
+    def __init__(self, start: Callable[[Aim], Steps[list[_Summand]]]) -> None:
+        self._start = start
+        self.state: _State | None = None
 
     def bounds(self, aim: Aim) -> Bounds:
-        if self._state is None:
-            parts: list[_Summand] = []
-            for count, term in enumerate(self._terms(), 1):
-                parts += map(_as_part, outcomes_of([term]))
-                if count % 32 == 0:
-                    yield None
-            self._state = _arranged(_State([]), parts)
+        if self.state is None:
+            self.state = _arranged(_State([]), (yield from self._start(aim)))
         spent, precision, lead, first_aim = STEP_COST, 128, 16, aim.width
         while True:
-            state = self._state
+            state = self.state
             total, demand = at_precision(precision, _survey, state, aim.width, first_aim)
             precision = 128 + 2 * demand.known_bits
             is_over = _is_over(state, demand)
@@ -110,7 +156,7 @@ class _Sum:
                         yield None
                     kept.append(_refined(part, demand))
                     spent += STEP_COST // 2
-            self._state = _arranged(state, kept)
+            self.state = _arranged(state, kept)
 
 
 def _log_width(part: _Summand) -> float:
@@ -219,7 +265,7 @@ def _cause_in(part: _Summand) -> str:
 
 def cost_of(region: Subregion, demand: Demand) -> int:
     digits = 1 + (demand.known_bits // 64) ** 2
-    return int((60 + region.compiled.weighted.cost) * 4 ** max(len(region.box) - 1, 0) * digits)
+    return int((60 + region.compiled.base.weighted.cost) * 4 ** max(len(region.box) - 1, 0) * digits)
 
 
 def improve_in_batches(regions: Sequence[Subregion], demand: Demand) -> Steps[list[Improvement]]:
@@ -238,12 +284,12 @@ def _parcel(batch: Sequence[Subregion], demand: Demand) -> Parcel[list[Improveme
 
 def _compiled_recipe(compiled: CompiledIntegral) -> Recipe:
     """The recipe that compiles an integral again on a worker, since compiled code cannot travel."""
-    return CompiledIntegral, (compiled.integral,)
+    return CompiledIntegral, (compiled.integral, compiled.base if compiled.extra else None)
 
 
 def _region_recipe(region: Subregion) -> Recipe | None:
     places = [*map(region.compiled.boundaries.index, region.undecided)]
-    return (_with_undecided, (evolve(region, undecided=()), places)) if places else None
+    return (_with_undecided, (evolve(region, undecided=(), memo={}), places)) if places or region.memo else None
 
 
 def _with_undecided(region: Subregion, places: list[int]) -> Subregion:

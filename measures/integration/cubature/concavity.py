@@ -5,28 +5,29 @@ Beta and gamma laws are not, and rest on two facts. By Hölder's inequality, log
 u log v - log Γ(u) is concave, since the determinant of its Hessian is (u ψ′(u) - 1) / v² > 0.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import Flag, auto
 from itertools import combinations_with_replacement
-from operator import add, mul
+from operator import mul
 from typing import NamedTuple
 
 from attrs import evolve
-from flint import acb, arb, arb_mat, fmpq
+from flint import acb, arb, fmpq
 
 from measures.integration.cubature.tails import power_law_bounds
 from spaces.exact import intervals
 from spaces.exact.graph import Node, in_order
-from spaces.exact.intervals import ONE, WHOLE_LINE, ZERO, Interval
+from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval
 from spaces.exact.number import apply, as_real
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
 from spaces.exact.transcendental import EXP, LOG_GAMMA
+from spaces.numerics.ascent import ascend
 from spaces.numerics.boxes import Side
 from spaces.numerics.formulas import Formulas
 from spaces.numerics.gauss_legendre import volume
 from spaces.numerics.growth import NOUGHT, rational_above
 from spaces.numerics.integrand import Integrand, is_sharp
-from spaces.numerics.log_density import GRADIENT, HESSIAN, VALUE, VALUE_AND_GRADIENT, LogDensity
+from spaces.numerics.log_density import VALUE, VALUE_AND_GRADIENT, LogDensity
 from spaces.symbolic.affine import is_constant
 from spaces.symbolic.products import Factor, Kind, merged
 from spaces.symbolic.rational import rational_constant
@@ -34,7 +35,6 @@ from spaces.symbolic.stirling import gamma_argument, is_gamma, with_gamma_ratios
 from tte.errors import DomainError
 
 _DECAY = 8  # asked of an infinite side, over a length equal to its distance from 0: it must beat the other factors
-_NEWTON_STEPS, _LINE_STEPS = 24, 16
 
 
 class ConcaveSplit(NamedTuple):
@@ -178,7 +178,7 @@ def tangent_bounds(part: ConcaveSplit, box: Sequence[Side], domain: Sequence[Sid
     """
     if any(not side.is_bounded and not _is_tail(side) for side in box):
         return WHOLE_LINE
-    point = _highest_point(part, box)
+    point = _highest_point(part.concave, box, domain)
     height, *slopes = part.concave.on_boxes(VALUE_AND_GRADIENT, [*map(acb, point)])
     top, decay, sides = Interval.around(height), list[fmpq](), [side.interval() for side in box]
     for side, values, x, slope in zip(box, sides, point, slopes, strict=True):
@@ -206,60 +206,13 @@ def _is_tail(side: Side) -> bool:
     return any(end is not None and _outward(side) * end > 0 for end in side)
 
 
-def _highest_point(part: ConcaveSplit, box: Sequence[Side]) -> list[arb]:
+def _highest_point(concave: LogDensity, box: Sequence[Side], domain: Sequence[Side]) -> list[arb]:
     """Exact coordinates in the box, near where L is greatest once it is tilted up towards the infinite ends."""
     ends = [[arb(end).mid() for end in side if end is not None] for side in box]
     tilts = [ZERO if side.is_bounded else _DECAY / near[0] for side, near in zip(box, ends, strict=True)]
-    limits = [*map(_inside, box)]
-    least_gain = 0.1 if all(side.is_bounded for side in box) else 1e-4  # an infinite side needs the sign of its slope
+    gain = 0.1 if all(side.is_bounded for side in box) else 1e-4  # an infinite side needs the sign of its slope
 
     def height(point: Sequence[arb]) -> arb:
-        return sum(map(mul, tilts, point), part.concave.on_boxes(VALUE, [*map(acb, point)])[0]).mid()
+        return sum(map(mul, tilts, point), concave.on_boxes(VALUE, [*map(acb, point)])[0])
 
-    def moved(length: arb) -> list[arb]:
-        return [min(max((x + length * dx).mid(), lo), hi) for x, dx, (lo, hi) in zip(point, step, limits, strict=True)]
-
-    point = [min(max(((near[0] + near[-1]) / 2).mid(), lo), hi) for near, (lo, hi) in zip(ends, limits, strict=True)]
-    best = height(point)
-    for _ in range(_NEWTON_STEPS):
-        slopes = [x.mid() for x in map(add, part.concave.on_boxes(GRADIENT, [*map(acb, point)]), tilts)]
-        free = [k for k, x in enumerate(point) if x != (limits[k].hi if slopes[k] > 0 else limits[k].lo)]
-        step = _newton_step(part, point, slopes, free)
-        if not sum(slope * dx for slope, dx in zip(slopes, step, strict=True)) > least_gain:
-            break
-        length, best = _line_search(lambda length: height(moved(length)), best)
-        if length.is_zero():
-            break
-        point = moved(length)
-    return point
-
-
-def _inside(side: Side) -> Interval:
-    """The side less a margin, since L may be infinite at its ends."""
-    low, high = side
-    margin = (abs(low or high or fmpq(1)) if low is None or high is None else high - low) / fmpq(1 << 20)
-    return Side(None if low is None else low + margin, None if high is None else high - margin).interval()
-
-
-def _newton_step(part: ConcaveSplit, point: list[arb], slopes: list[arb], free: list[int]) -> list[arb]:
-    """Newton's step in the free coordinates. A little damping keeps it finite where L is flat."""
-    hessian = part.concave.square(part.concave.on_boxes(HESSIAN, [*map(acb, point)]))
-    matrix = arb_mat([[-hessian[j][k].mid() for k in free] for j in free])
-    for row, k in enumerate(free):
-        matrix[row, row] += matrix[row, row] * 1e-12 + abs(slopes[k]) / (16 + 16 * abs(point[k]))
-    solution = matrix.solve(arb_mat(len(free), 1, [slopes[k] for k in free]), nonstop=True, algorithm="approx")
-    return [solution[free.index(k), 0].mid() if k in free else ZERO for k in range(len(point))]
-
-
-def _line_search(height: Callable[[arb], arb], start: arb) -> tuple[arb, arb]:
-    """A length that gains, and the height there; or 0. Doubling matters far out on exp, where Newton's steps are 1."""
-    length, best = ONE, height(ONE)
-    for _ in range(_LINE_STEPS):
-        if not best > start:
-            length /= 2
-            best = height(length)
-        elif length >= 1 and (farther := height(2 * length)) > best:
-            length, best = 2 * length, farther
-        else:
-            break
-    return (length, best) if best > start else (ZERO, start)
+    return ascend(height, [(near[0] + near[-1]) / 2 for near in ends], box, domain, gain).point

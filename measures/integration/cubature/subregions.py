@@ -1,27 +1,30 @@
 """One box of an integral, with the guards that are undecided on it, and bounds on its share that need no smoothness."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 from attrs import evolve, field, frozen
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
+from more_itertools import partition
 
 from measures.integration.cubature.concavity import ConcaveSplit, log_concave_part
 from measures.integration.cubature.substitutions import BranchPoint, branch_points
 from measures.integration.cubature.tails import coarsened, power_law_bounds, probability
 from measures.integration.elimination import kinks_of
-from measures.integration.integral import Integral
+from measures.integration.integral import Axis, Integral
 from spaces.exact import intervals
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import NOTHING, WHOLE_LINE, Interval, power_of_two
+from spaces.exact.intervals import NONNEGATIVE, NOTHING, ONE, WHOLE_LINE, Interval, power_of_two, up
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
+from spaces.numerics.ascent import Peak, ascend
 from spaces.numerics.boxes import Side
 from spaces.numerics.formulas import Formulas
-from spaces.numerics.gauss_legendre import Sizes, centre_and_radius, volume
-from spaces.numerics.integrand import Integrand
+from spaces.numerics.gauss_legendre import centre_and_radius, volume
+from spaces.numerics.integrand import Integrand, is_sharp
 from spaces.numerics.log_density import LogDensity
 from spaces.numerics.taylor import taylor_models
 from spaces.symbolic.derivatives import derivative
@@ -31,7 +34,7 @@ from spaces.symbolic.signs import Guard
 from spaces.symbolic.stirling import with_gamma_ratios
 from tte.errors import DomainError
 
-_TERMS = 5
+_TERMS, _MAX_PEAK_AXES = 5, 4
 _SEARCH_DEPTH = 12  # how far to look for proof that an undefined integrand has positive mass
 _GROUPS, _COARSE_DEPTH = 16, 32  # a power law is sought from groups of rows, until so many cuts have not found one
 _COSTLY = 100  # operations in one evaluation: past that, a power law is sought only if all else fails
@@ -113,14 +116,45 @@ class Boundary:
 
 
 class CompiledIntegral:
-    """An integral, compiled as far as its subregions turn out to need."""
+    """An integral, compiled as far as its subregions turn out to need.
 
-    def __init__(self, integral: Integral) -> None:
-        self.integral = integral
+    It uses the work of its `base`: an integral on the same axes with fewer factors, such as a posterior's evidence.
+    """
+
+    def __init__(self, integral: Integral, base: "CompiledIntegral | None" = None) -> None:
+        self.integral, self.base = integral, base or self
         self.boundaries = tuple(Boundary(guard, integral) for guard in integral.guards)
-        self.weighted = self._compile(
-            [*integral.factors, *(factor for axis in integral.axes for factor in axis.density)]
-        )
+        self.extra = self._compile([f for f in integral.factors if f not in base.integral.factors]) if base else None
+        """The factors beyond those of the base, if there is one."""
+
+    @property
+    def _factors(self) -> Sequence[Factor]:
+        return [*self.base.weighted.factors, *(self.extra.factors if self.extra else ())]
+
+    @cached_property
+    def weighted(self) -> Integrand:
+        """The integrand with the densities of the draws."""
+        if self.extra:
+            return Integrand(self.integral.variables, merged(self._factors))
+        return self._compile([*self.integral.factors, *(f for axis in self.integral.axes for f in axis.density)])
+
+    def size_on(self, box: Sequence[acb]) -> tuple[arb, arb]:
+        """As `Integrand.size_on`. The sharp factors are those of the base."""
+        mild, sharp = self.base.weighted.size_on(box)
+        return (math.prod(self.extra.size_on(box), start=mild) if self.extra else mild), sharp
+
+    @cached_property
+    def peak(self) -> Peak | None:
+        """A local maximum of the integrand, if a likelihood may have moved its mass away from the draws' own bulk."""
+        axes, box = self.integral.axes, self.integral.box
+        if not any(map(is_sharp, self.integral.factors)) or len(axes) > _MAX_PEAK_AXES:
+            return None
+
+        def height(point: Sequence[arb]) -> arb:
+            return math.prod(self.weighted.size_on([*map(acb, point)]), start=ONE).log()
+
+        peak = at_precision(128, ascend, height, [*map(_start_of, axes, box)], box, box, 0.05)
+        return peak if peak.scales else None
 
     def _compile(self, factors: Sequence[Factor]) -> Integrand:
         def prepared(factor: Factor) -> Factor:
@@ -141,6 +175,11 @@ class CompiledIntegral:
         return self.weighted if factors == self.weighted.factors else Integrand(self.integral.variables, factors)
 
     @cached_property
+    def tables_and_others(self) -> tuple[Integrand, Integrand]:
+        others, tables = map(list, partition(lambda factor: factor.columns, self.for_intervals.factors))
+        return Integrand(self.integral.variables, tables), Integrand(self.integral.variables, others)
+
+    @cached_property
     def coarse(self) -> Integrand:
         """An integrand with fewer rows, which bounds the absolute value of the real one."""
         return Integrand(self.integral.variables, [coarsened(f, _GROUPS) for f in self.for_intervals.factors])
@@ -152,11 +191,16 @@ class CompiledIntegral:
 
     @cached_property
     def log_concave(self) -> ConcaveSplit | None:
-        return log_concave_part(self.weighted, self.integral.box)
+        if self.extra is None:
+            return log_concave_part(self.weighted, self.integral.box)
+        part = self.base.log_concave
+        return part and part._replace(
+            rest=Integrand(self.integral.variables, [*part.rest.factors, *self.extra.factors])
+        )
 
     @cached_property
     def branch_points(self) -> list[BranchPoint]:
-        return [*branch_points(self.weighted.factors, self.integral.variables)]
+        return [*branch_points(merged(self._factors), self.integral.variables)]
 
     @cached_property
     def has_kinks(self) -> bool:
@@ -165,7 +209,8 @@ class CompiledIntegral:
     @cached_property
     def sources(self) -> list[Real]:
         """The constants in it that have to be refined."""
-        return [*self.weighted.formulas.sources, *(x for edge in self.boundaries for x in edge.margin.sources)]
+        formulas = (part.formulas for part in (self.base.weighted, self.extra) if part)
+        return [x for part in (*formulas, *(edge.margin for edge in self.boundaries)) for x in part.sources]
 
 
 @frozen(eq=False)
@@ -178,7 +223,8 @@ class Subregion:
     bounds: Interval = WHOLE_LINE
     depth: int = 0
     extra_bits: int = 0  # against rounding error
-    sizes: Sizes = field(factory=dict)  # bounds on the integrand around the box, from an earlier rule
+    orders: tuple[int, ...] = ()  # of the last Gauss rule on this box
+    memo: dict[Hashable, Any] = field(factory=dict)  # the base's sizes around this box, and its values on grids
     is_expanded: bool = False  # whether Taylor's theorem has had its say on the bounds
     is_waiting: bool = False  # for a constant to be known better
     is_final: bool = False
@@ -206,12 +252,48 @@ def whole_box(integral: Integral) -> list[Subregion]:
     return estimated(Subregion(compiled, integral.box, compiled.boundaries))
 
 
+def inherited(compiled: CompiledIntegral, leaf: Subregion) -> list[Subregion]:
+    """The part of a region of the base that lies in this integral. The base is not negative, so bounds carry over."""
+    box = tuple(map(Side.meet, leaf.box, compiled.integral.box))
+    if any(side.is_empty for side in box):
+        return []
+    region = evolve(leaf, compiled=compiled, undecided=compiled.boundaries, is_waiting=False, is_final=False)
+    if box != leaf.box:
+        region = evolve(region, box=box, orders=(), memo={}, is_expanded=False)
+    return at_precision(region.precision(), _inherited, region, leaf)
+
+
+def _inherited(region: Subregion, leaf: Subregion) -> list[Subregion]:
+    assert region.compiled.extra
+    try:
+        values = region.compiled.extra.range_on([side.interval() for side in region.box])
+    except DomainError:
+        return _estimated(region)
+    if (undecided := _undecided(region)) is None:
+        return []
+    mass = leaf.bounds.meet(NONNEGATIVE)
+    bounds = intervals.multiply(values, mass.hull(NOTHING) if undecided or region.box != leaf.box else mass)
+    region = evolve(region, undecided=undecided, bounds=bounds)
+    return [region] if bounds.is_bounded else _estimated(evolve(region, is_expanded=False))
+
+
+def _start_of(axis: Axis, side: Side) -> arb:
+    """A point well inside the side: the centre of the draw's law, if that is one."""
+    (centre, scale), (low, high) = axis.bulk, side
+    if low is not None and centre <= low:
+        return arb(low + scale if high is None else (low + high) / 2)
+    if high is not None and centre >= high:
+        return arb(high - scale if low is None else (low + high) / 2)
+    return arb(centre)
+
+
 def estimated(region: Subregion) -> list[Subregion]:
     """The region with its guards and bounds worked out afresh, or no region if a guard fails throughout."""
     return at_precision(region.precision(), _estimated, region)
 
 
-def _estimated(region: Subregion) -> list[Subregion]:
+def _undecided(region: Subregion) -> tuple[Boundary, ...] | None:
+    """The guards that the box leaves open, or None if one fails throughout."""
     undecided: list[Boundary] = []
     errors: list[DomainError] = []
     for boundary in region.undecided:
@@ -221,12 +303,18 @@ def _estimated(region: Subregion) -> list[Subregion]:
             errors.append(error)
             holds = None
         if holds is False:
-            return []
+            return None
         if holds is None:
             undecided.append(boundary)
     if errors and len(errors) == len(undecided):
         raise errors[0]
-    region = evolve(region, undecided=tuple(undecided))
+    return tuple(undecided)
+
+
+def _estimated(region: Subregion) -> list[Subregion]:
+    if (undecided := _undecided(region)) is None:
+        return []
+    region = evolve(region, undecided=undecided)
     try:
         bounds = _bounds(region)
     except DomainError:
@@ -258,8 +346,13 @@ def _bounds(region: Subregion) -> Interval:
     if not region.box:
         return WHOLE_LINE
     bounds = intervals.multiply(compiled.unweighted.range_on(sides), probability(compiled.integral, region.box))
-    if bounds.is_bounded and compiled.weighted.cost > _COSTLY:
-        return bounds
+    if compiled.weighted.cost > _COSTLY:
+        tables, others = compiled.tables_and_others
+        if not bounds.is_bounded and tables.factors and (values := tables.range_on(sides)).is_bounded:
+            size = up(values.magnitude * power_law_bounds(others, region.box, compiled.integral.box).magnitude)
+            bounds = bounds.meet(Interval(size.neg(exact=True), size))
+        if bounds.is_bounded:
+            return bounds
     if compiled.weighted.rows > 2 * _GROUPS and region.depth < _COARSE_DEPTH:
         size = power_law_bounds(compiled.coarse, region.box, compiled.integral.box).magnitude
         return bounds.meet(Interval(size.neg(exact=True), size))

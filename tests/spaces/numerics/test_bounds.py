@@ -16,7 +16,7 @@ from spaces.exact.number import substitute, variable
 from spaces.exact.precision import at_precision
 from spaces.numerics import ball_arrays, growth
 from spaces.numerics.formulas import Formulas
-from spaces.numerics.grids import sum_in_balls, sum_in_doubles
+from spaces.numerics.grids import Sampling, sum_in_balls, sum_in_doubles
 from spaces.numerics.integrand import Integrand
 from spaces.numerics.log_density import Expansion, LogDensity
 from spaces.symbolic.products import Kind, factorise
@@ -193,7 +193,10 @@ def test_a_grid_in_doubles_agrees_with_arb():
         try:
             rows = [substitute([expression], [(datum, real(F(k, 3)))])[0] ** n for k, n in enumerate(counts, 4)]
             integrand = Integrand([x, y], factorise(math.prod(rows) * (x - y) * exp(-x * y)))
-            quick, exact = sum_in_doubles(integrand, rules), sum_in_balls(integrand, rules)
+            quick, exact = (
+                sum_in_doubles(Sampling(integrand, None, {}), rules),
+                sum_in_balls(Sampling(integrand, None, {}), rules),
+            )
         except DomainError:
             continue
         if quick.is_finite() and exact.is_finite():

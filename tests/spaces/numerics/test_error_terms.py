@@ -17,6 +17,7 @@ from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, SUBTRACT
 from spaces.numerics import interval_arrays
 from spaces.numerics.boxes import Side
 from spaces.numerics.gauss_legendre import Planner, gauss_legendre
+from spaces.numerics.grids import Sampling
 from spaces.numerics.integrand import Integrand
 from spaces.symbolic.products import factorise
 
@@ -61,8 +62,8 @@ def test_gauss_legendre_errs_but_by_less_than_it_says(function, truth, tolerance
     integrand = Integrand([x], factorise(function(x)))
 
     def verify():
-        plans = Planner(box, lambda z: np.prod(integrand.size_on(z)), {}, arb(tolerance)).rules(100)
-        value, error = gauss_legendre(integrand, box, plans, arb(0))
+        plans = Planner(box, lambda z, _: np.prod(integrand.size_on(z)), arb(tolerance)).rules(100)
+        value, error = gauss_legendre(Sampling(integrand, None, {}), box, plans, arb(0))
         assert not abs(value - arb(truth)) > error
         assert error <= tolerance
 
