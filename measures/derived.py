@@ -12,6 +12,7 @@ from measures.tape import Tape
 from measures.valuation import HasConditionals, HasMassLaws, Samples, Valuation
 from spaces import REALS, Numeric, Real, Region, maximum, minimum, real
 from spaces.events import Predicate
+from spaces.exact.assume_range import once_finite
 from spaces.exact.intervals import UNIT
 from spaces.exact.number import deferred
 from spaces.inference import infer_space
@@ -87,7 +88,7 @@ class Weighed(summaries.Explicit):
         return _in_unit(self.integral(lambda value: int(event(value))))
 
     def integral(self, function: Callable[[Any], Numeric]) -> Real:
-        return _expectation(self.source, lambda x: self.weight(x) * real(function(x))) / self.evidence
+        return _expectation(self.source, lambda x: self.weight(x) * real(function(x))) / once_finite(self.evidence)
 
 
 @frozen(eq=False, slots=False)

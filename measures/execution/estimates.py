@@ -15,6 +15,7 @@ from measures.execution.outcomes import Stage, lumped
 from measures.integration.integrate import integrate
 from measures.integration.paths import Dimension, SymbolicPath
 from spaces import Real, real, sqrt
+from spaces.exact.assume_range import once_finite
 from spaces.exact.intervals import NOTHING, UNIT, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.primitives import DIVIDE
@@ -97,7 +98,7 @@ def bracket(part: Masses, evidence: Masses | None, values: Interval, trouble: st
     """The estimate above. `evidence` is None where it is known to be 1."""
     if evidence:
         evidence.require_mass(trouble)
-    whole = evidence.finished + evidence.rest if evidence else real(1)
+    whole = once_finite(evidence.finished) + evidence.rest if evidence else real(1)
     proviso = (evidence or part).proviso
     if part.is_complete:
         exact = part.finished / whole + proviso
@@ -113,7 +114,7 @@ def bracket(part: Masses, evidence: Masses | None, values: Interval, trouble: st
 
 def bracket_by_squares(part: Masses, evidence: Masses, square: Real) -> Estimate:
     """The estimate by Cauchy–Schwarz: the rest, which may yet be rejected, contributes at most √(R · ∫f²)."""
-    whole = evidence.finished + evidence.rest * somewhere_in(UNIT)
+    whole = once_finite(evidence.finished) + evidence.rest * somewhere_in(UNIT)
     tail = sqrt(part.rest * square)
     lower, upper = (end / whole + evidence.proviso for end in (part.finished - tail, part.finished + tail))
     return Estimate(lower, upper, "the tail is heavy")

@@ -26,6 +26,7 @@ from measures.valuation import Likelihood
 from spaces import INTEGERS, REALS, Numeric, Open, Real, real
 from spaces.discrete import WholeNumbers, finite
 from spaces.events import Predicate
+from spaces.exact.assume_range import once_finite
 from spaces.exact.deciding import NotAValue, current_judge
 from spaces.exact.graph import symbols_in
 from spaces.exact.intervals import NONNEGATIVE, NOTHING, UNIT, WHOLE_LINE, Interval
@@ -304,7 +305,7 @@ def _normaliser(law: PathTree) -> Callable[[SymbolicPath], SymbolicPath | None] 
         proviso = found.proviso
 
     def normalised(path: SymbolicPath) -> SymbolicPath | None:
-        share = 1 / evidence + proviso if path.dimension == dimension else somewhere_in(NONNEGATIVE)
+        share = 1 / once_finite(evidence) + proviso if path.dimension == dimension else somewhere_in(NONNEGATIVE)
         return path.times(share, -path.dimension) if path.dimension <= dimension else None
 
     return normalised

@@ -28,6 +28,7 @@ from spaces.values import whole
 from tte.errors import DomainError
 
 _MAX_DEGREE, _MAX_ROOTS = 16, 6
+_FAR = 1000  # standard deviations
 
 
 class Posterior(NamedTuple):
@@ -45,16 +46,26 @@ def conjugate_kernel(integral: Integral) -> list[Integral] | None:
         if len(rest) == len(integral.factors) or (found := posterior_of(integral, place)) is None:
             continue
         law, constant, polynomial = found
+        if _is_far_out(law, integral.box[place]):
+            continue
         if any(depends_on(guard.margin, axis.variable) for guard in integral.guards):
             if len(polynomial) == 1:
                 axes = (*integral.axes[:place], Axis(axis.variable, law), *integral.axes[place + 1 :])
                 return [evolve(integral, axes=axes, factors=rest + factorise(constant * polynomial[0]))]
             continue
         mean = _mean(polynomial, law, integral.box[place])
-        # Zero times an integral that does not exist is not zero.
-        if mean is not None and (len(integral.axes) == 1 or rough_bounds(mean).excludes_zero):
+        # Zero times what does not exist is not zero.
+        is_finite = len(integral.axes) == 1 and rough_bounds(multiplied_out(rest) * constant).is_bounded
+        if mean is not None and (is_finite or rough_bounds(mean).excludes_zero):
             return [evolve(integral.without(place), factors=rest + factorise(constant * mean))]
     return None
+
+
+def _is_far_out(law: Scaled, side: Side) -> bool:
+    """Whether the side lies so far in a tail that the closed form would be a huge number times a tiny one."""
+    centre, scale = law.bulk
+    gaps = (sign * (Real(end) - centre) / scale for sign, end in zip((1, -1), side, strict=True) if end is not None)
+    return any(rough_bounds(gap).lo > _FAR for gap in gaps)
 
 
 def _mean(polynomial: Sequence[Real], law: Scaled, side: Side) -> Real | None:

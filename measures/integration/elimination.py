@@ -24,7 +24,7 @@ from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ABS, MAXIMUM, Primitive
 from spaces.numerics.boxes import Side
 from spaces.symbolic.affine import affine_parts, is_constant
-from spaces.symbolic.products import KINKS, Kind, factorise
+from spaces.symbolic.products import KINKS, Factor, Kind, factorise
 from spaces.symbolic.rational import as_rational_functions, monomial, polynomial_in
 from spaces.symbolic.signs import Guard
 from tte.errors import DomainError
@@ -192,11 +192,23 @@ def expand_sums(integral: Integral) -> list[Integral] | None:
         rest = evolve(integral, factors=tuple(other for other in integral.factors if other is not factor))
         if not 0 < factor.weights[0] <= _MAX_POWER or any(factor.variables <= group for group in rest.groups()):
             continue
+        if len(factor.variables) == 2 and any(_may_be_a_pole(other, rest) for other in rest.factors):
+            continue  # the terms might each be infinite, and cubature does well in two dimensions
         algebra = as_rational_functions([factor.expression ** Real(factor.weights[0])])
-        if algebra and not algebra.divisors and 1 < len(polynomial := algebra.ratios[0].top) <= _MAX_TERMS:
+        if not algebra or algebra.divisors or any(len(symbols_in(x)) > 1 for x in algebra.generators):
+            continue
+        if len(factor.variables) == 2 and not all(x.is_variable or not x.has_variables for x in algebra.generators):
+            continue
+        if 1 < len(polynomial := algebra.ratios[0].top) <= _MAX_TERMS:
             terms = [monomial(weight, algebra.generators, powers) for powers, weight in polynomial.terms()]
             return [evolve(rest, factors=rest.factors + factorise(term)) for term in terms]
     return None
+
+
+def _may_be_a_pole(factor: Factor, integral: Integral) -> bool:
+    if factor.kind is Kind.EXPONENTIAL or factor.weights[0] > 0 or not factor.variables:
+        return False
+    return bool(factor.columns) or not integral.range_of(factor.expression).excludes_zero
 
 
 def merge_normals(integral: Integral) -> list[Integral] | None:

@@ -1,6 +1,7 @@
-"""The identity, on a number that is known to lie in a range wherever it matters, though its formula may not show it."""
+"""The identity, with more or less told of its range than its formula shows."""
 
-from spaces.exact.intervals import Interval
+from spaces.exact.graph import HAS_SOURCE
+from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import Number, Real, apply, real
 from spaces.exact.primitives import Primitive
 
@@ -15,3 +16,11 @@ CONFINED = Primitive("confined", lambda x, *_: x, _clamp, lambda x, *_: x, lambd
 def confined(x: Real, low: Number, high: Number) -> Real:
     """x, with a range but not the kinks of a clamp. Where x is out of that range, the value means nothing."""
     return apply(CONFINED, x, real(low), real(high)) if x.has_variables else x
+
+
+_ONCE_FINITE = Primitive("finite", lambda x: x, lambda x: x if x.is_bounded else WHOLE_LINE, lambda x: x, lambda x: x)
+
+
+def once_finite(mass: Real) -> Real:
+    """The mass, of which nothing is told until it has an upper bound. To divide by an infinite one would give zero."""
+    return apply(_ONCE_FINITE, mass) if mass.traits & HAS_SOURCE else mass

@@ -19,6 +19,7 @@ from spaces.exact.primitives import ABS, MAXIMUM, MINIMUM, MULTIPLY, POWER, Prim
 from spaces.exact.transcendental import EXP, LOG, LOG1P
 from spaces.symbolic.affine import is_constant
 from spaces.symbolic.logarithms import Weighted, multiplicands, rooted, summands, weighted_sum
+from spaces.symbolic.rational import vanishes
 from spaces.symbolic.separation import collapse
 
 KINKS = frozenset({ABS, MAXIMUM, MINIMUM})
@@ -79,7 +80,7 @@ def merged(factors: Iterable[Factor]) -> list[Factor]:
     found: dict[Hashable, Factor] = {}
     for factor in factors:
         key = factor if factor.columns else (factor.kind is Kind.EXPONENTIAL, shape_of(factor.expression))
-        if key in found and _has_kink(factor.expression):  # the base may be zero on a set of positive mass
+        if key in found and _may_vanish_on_a_set(factor, found[key]):
             key = factor
         if (other := found.get(key)) is not None:
             kind = factor.kind if other.kind is Kind.WHOLE else other.kind
@@ -94,8 +95,12 @@ def rows_of(factor: Factor) -> Iterator[Weighted]:
         yield substitute([factor.expression], [(c.variable, c.values[row]) for c in factor.columns])[0], weight
 
 
-def _has_kink(expression: Real) -> bool:
-    return any(node.operation in KINKS and node.has_variables for node in in_order([expression], is_constant))
+def _may_vanish_on_a_set(factor: Factor, twin: Factor) -> bool:
+    """Whether their base may be zero on a set of positive mass, where their powers must not cancel."""
+    if any(node.operation in KINKS and node.has_variables for node in in_order([factor.expression], is_constant)):
+        return True
+    are_opposed = factor.kind is not Kind.EXPONENTIAL and factor.weights[0] * twin.weights[0] < 0
+    return are_opposed and factor.expression.has_variables and vanishes(factor.expression)
 
 
 def _split(kind: Kind, expression: Real, weight: fmpq) -> Iterator[Factor]:
@@ -110,6 +115,8 @@ def _split(kind: Kind, expression: Real, weight: fmpq) -> Iterator[Factor]:
             yield from _split(Kind.EXPONENTIAL, as_real(base.operands[0]), weight * exponent)
         elif base.operation is POWER and not is_rooted and (power := base.operands[1].rational) is not None:
             yield from _split(Kind.ROOTED, as_real(base.operands[0]), weight * exponent * power)
+        elif not exponent and base.has_variables and vanishes(base):  # 0 / 0 does not cancel
+            yield Factor(Kind.WHOLE, base, (-_ONE,))
         else:
             yield Factor(Kind.ROOTED if is_rooted else Kind.WHOLE, base, (weight * exponent,))
 

@@ -8,7 +8,8 @@ import pytest
 from measures import bayes, bernoulli, beta, cauchy, exponential, gamma, geometric, normal, poisson, product, uniform
 from measures.integration import elimination
 from measures.integration.conjugacy import conjugate_kernel
-from spaces import above, below, between, log, pi, sqrt
+from spaces import above, below, between, exp, log, pi, sqrt
+from tte import DomainError
 
 
 @pytest.mark.parametrize(
@@ -84,3 +85,26 @@ def B(a, b):
 
 def test_a_mean_of_zero_does_not_hide_one_that_does_not_exist():
     assert not product(normal(0, 1), cauchy(0, 1)).expectation(lambda x: x[0] * x[1]).bounds(steps=40).is_bounded
+
+
+U, N = uniform(0, 1), normal(0, 1)
+
+
+@pytest.mark.parametrize(
+    ("make", "truth"),
+    [
+        (lambda: product(U, U).expectation(lambda p: (1 - exp(-p[0] * p[1])) / p[0]), 0.42872016),
+        (lambda: product(U, U).expectation(lambda p: (exp(p[0]) - 1 + p[0] * p[1]) / p[0]), 1.81790215),
+        (lambda: normal(0, 10**8).given(between(0, 1)).expectation(exp), math.e - 1),
+        (lambda: bayes(exponential(1), lambda t: normal(t, 10**10), [1]).evidence() * 10**10, 0.39894228),
+    ],
+)
+def test_a_rule_declines_where_its_terms_would_cancel(make, truth):
+    assert abs(make().enclose(1e-7, steps=400).lo - truth) < 1e-6
+
+
+def test_what_does_not_exist_gets_no_finite_bounds():
+    assert not N.expectation(lambda x: x / (sqrt(2) ** 2 - 2)).bounds(steps=5).is_bounded
+    assert not bayes(gamma(0.25, 1), lambda t: normal(0, t), [0]).mean().bounds(steps=60).is_bounded
+    with pytest.raises(DomainError):
+        N.expectation(lambda x: (x - x) / (x - x)).enclose(1e-3, steps=200)
