@@ -6,13 +6,31 @@ from measures.conditioning import BayesPosterior, bayes
 from measures.conjugate_pairs import CONJUGATE_PAIRS
 from measures.densities.reading import NoDensity
 from measures.diagnostics.auditing import Audit, Finding, assert_consistent, audit
-from measures.distributions.atomic import bernoulli, categorical, dirac
+from measures.distributions.atomic import categorical, dirac
 from measures.distributions.binary_digits import binary_fraction
-from measures.distributions.continuous import beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
-from measures.distributions.discrete import binomial, geometric, negative_binomial, poisson
+from measures.distributions.broadcasting import ArrayMeasure
+from measures.distributions.continuous import (
+    beta,
+    cauchy,
+    exponential,
+    gamma,
+    half_cauchy,
+    half_normal,
+    laplace,
+    logistic,
+    lomax,
+    normal,
+    student_t,
+    uniform,
+)
+from measures.distributions.discrete import bernoulli, beta_binomial, binomial, geometric, negative_binomial, poisson
+from measures.distributions.improper import flat
 from measures.distributions.independent import iid, product
 from measures.distributions.mixtures import mixture
 from measures.distributions.multivariate import MultivariateNormal, multivariate_normal
+from measures.distributions.simplex import dirichlet, multinomial
+from measures.distributions.transformed import inverse_gamma, lognormal, weibull
+from measures.inference import ModelPosterior, ModelTape, infer
 from measures.measure import Measure, probability_measures
 from measures.names.cells import Cell, HasCells
 from measures.names.mass_facts import MassAbove
@@ -52,6 +70,7 @@ from tte.errors import Impure, Rejected
 
 __all__ = [
     "CONJUGATE_PAIRS",
+    "ArrayMeasure",
     "Audit",
     "BandPoint",
     "BayesPosterior",
@@ -74,6 +93,8 @@ __all__ = [
     "MassAbove",
     "Measure",
     "ModeOnBoundary",
+    "ModelPosterior",
+    "ModelTape",
     "MultivariateNormal",
     "NoDensity",
     "NotExchangeable",
@@ -96,21 +117,32 @@ __all__ = [
     "bayes",
     "bernoulli",
     "beta",
+    "beta_binomial",
     "binary_fraction",
     "binomial",
     "blackwell_macqueen",
     "categorical",
     "cauchy",
     "dirac",
+    "dirichlet",
     "exponential",
     "fisher_information",
+    "flat",
     "gamma",
     "geometric",
+    "half_cauchy",
+    "half_normal",
     "iid",
+    "infer",
+    "inverse_gamma",
     "kolmogorov_distance",
+    "laplace",
+    "logistic",
+    "lognormal",
     "lomax",
     "maximum_likelihood",
     "mixture",
+    "multinomial",
     "multivariate_normal",
     "negative_binomial",
     "normal",
@@ -128,4 +160,5 @@ __all__ = [
     "student_t",
     "total_variation",
     "uniform",
+    "weibull",
 ]

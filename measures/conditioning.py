@@ -1,23 +1,25 @@
 """Bayes' rule (Equation 2). There is no conditioning on a point without a density: Theorem 1 forbids it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from attrs import frozen
 
 import measures.summaries as summaries
 from measures.data import Data, tally
 from measures.derived import Weighed
-from measures.distributions.truncated import Truncatable
+from measures.distributions.continuous import Located
+from measures.execution.estimates import finished_paths
+from measures.execution.path_tree import PathTree
 from measures.execution.sampled import Sampled
-from measures.integration.conjugacy import posterior_of
-from measures.integration.integrate import integrals_of
-from measures.integration.paths import without_splines
+from measures.integration.integrate import explained
+from measures.integration.marginal import law_of_draw
 from measures.likelihoods import with_likelihood
 from measures.measure import Measure
-from measures.standard.laws import Scaled, Standard, inner_ends
+from measures.standard.laws import inner_ends
 from measures.valuation import Likelihood, Samples, Valuation
 from spaces import Real, real
 from spaces.events import Predicate, Region
@@ -25,13 +27,15 @@ from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import UNIT, WHOLE_LINE, Interval
 from spaces.exact.number import deferred
 from spaces.symbolic.affine import affine_form
-from spaces.symbolic.products import multiplied_out
 from spaces.symbolic.reparametrisation import region_of
 from tte import BadInput
+from tte.budget import within_budget
 from tte.gateway.calls import handed_over
+from tte.space import Space
 
 __all__ = ["BayesPosterior", "bayes"]
 
+_RUNS_EXPLAINED = 256
 Parameter = TypeVar("Parameter")
 Parameter_co = TypeVar("Parameter_co", covariant=True)
 
@@ -52,6 +56,11 @@ class BayesPosterior(Measure[Parameter_co]):
         assert isinstance(valuation, (Sampled, Weighed))
         prior = self.prior.valuation  # whose own runs may have been rejected or weighed
         return valuation.evidence / prior.evidence if isinstance(prior, Sampled) else valuation.evidence
+
+    def explain(self) -> str:
+        """What is integrated in closed form, and how many dimensions are left for cubature."""
+        is_sampled = isinstance(self.valuation, Sampled)
+        return explanation(cast(Sampled, self.valuation).explored) if is_sampled else "The prior is known by its name."
 
     def __repr__(self) -> str:
         return f"BayesPosterior({self.prior!r}, {sum(count for _, count in self.observations)} observations)"
@@ -90,19 +99,6 @@ def posterior_given(
     return BayesPosterior(Weighed(prior.valuation, _in_one_dimension(likelihood)), prior, model, observations)
 
 
-@frozen(eq=False, slots=False)
-class _Conjugate(Truncatable):
-    law: Scaled
-
-    @property
-    def standard(self) -> Standard:
-        return self.law.standard
-
-    @property
-    def placement(self) -> tuple[Real, Real]:
-        return self.law.placement
-
-
 class Updated(Sampled):
     """A posterior. Where the rule for conjugate kernels finds its family, that family answers what it can."""
 
@@ -112,20 +108,19 @@ class Updated(Sampled):
         results = exploration.finished_soon()
         if results is None or len(results) != 1 or not isinstance(results[0].value, Real):
             return None
-        theta, (path, *others) = affine_form(results[0].value), without_splines(results[0].path)
-        if others or not theta or len(path.draws) != 1 or theta.coefficients.keys() != path.draws.keys():
+        theta = affine_form(results[0].value)
+        if not theta or len(theta.coefficients) != 1:
             return None
-        integral, (slope,), (draw,) = next(integrals_of(results[0].path)), theta.coefficients.values(), path.plain_draws
-        found = None if path.guards or path.has_free_variables else posterior_of(integral, 0)
-        if not found or len(found.polynomial) > 1:
+        ((symbol, slope),) = theta.coefficients.items()
+        if (found := law_of_draw(results[0].path, symbol)) is None or not rough_bounds(slope).lo > 0:
             return None
-        scale = multiplied_out(f for f in integral.factors if not f.variables) * found.constant * found.polynomial[0]
-        if not (rough_bounds(slope).lo > 0 and rough_bounds(scale).lo > 0):  # the likelihood may be zero throughout
-            return None
-        (location, spread), ends = found.law.placement, inner_ends(found.law, draw.low, draw.high)
-        family = _Conjugate(Scaled(found.law.standard, theta.constant + slope * location, slope * spread))
-        low, high = (None if end is None else theta.constant + slope * end for end in ends)
+        law, ends = found
+        family = Located(law.standard, theta.constant + slope * law.location, slope * law.scale)
+        low, high = (None if end is None else theta.constant + slope * end for end in inner_ends(law, *ends))
         return family if low is None and high is None else family.conditional(region_of((low, high)))
+
+    def mapped(self, function: Callable[[Any], Any], space: Space[Any, Any] | None = None) -> "Updated":
+        return Updated(super().mapped(function, space).explored, space)
 
     def _by_best_route(self, summary: Callable[[Valuation], Real], known: Interval = WHOLE_LINE) -> Real:
         return deferred(lambda: summary(self.closed_form or Sampled(self.explored, self.given_space)), known)
@@ -173,3 +168,15 @@ def _in_one_dimension(likelihood: Callable[[Any], Likelihood]) -> Callable[[Any]
         return value
 
     return path
+
+
+def explanation(law: PathTree) -> str:
+    """What becomes of the draws of the first few runs."""
+    exploration = law.exploration
+    within_budget(lambda: exploration.advance_until(lambda: exploration.runs > _RUNS_EXPLAINED), "the model")
+    paths = finished_paths(exploration.stages)
+    kinds = Counter(within_budget(partial(explained, path), "elimination") for path in paths)
+    lines = [
+        text if len(paths) == 1 else f"On {count} of {len(paths)} paths: {text}" for text, count in kinds.most_common(5)
+    ]
+    return "\n".join([*lines, *(["Some runs have not finished."] if exploration.stages[-1].rest else [])])

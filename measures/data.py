@@ -26,7 +26,7 @@ def tally(data: Data) -> list[tuple[Any, int]]:
         )
     totals: dict[object, list[Any]] = {}
     for raw, count in data.items() if isinstance(data, Mapping) else _counted(data):
-        value = _observation(raw)
+        value = observation(raw)
         totals.setdefault(key_of(value), [value, 0])[1] += _count(count, raw)
     return [(value, count) for value, count in totals.values() if count]
 
@@ -47,11 +47,11 @@ def _counted(data: Iterable[object]) -> Iterable[tuple[object, int]]:
     return ((value, 1) for value in values)
 
 
-def _observation(raw: Any) -> Any:
+def observation(raw: Any) -> Any:
     if isinstance(raw, list) or (isinstance(raw, np.ndarray) and raw.ndim):
         raw = tuple(raw)
     if isinstance(raw, tuple):
-        return getattr(raw, "_make", tuple)(map(_observation, raw))
+        return getattr(raw, "_make", tuple)(map(observation, raw))
     pandas = sys.modules.get("pandas")
     if (
         raw is None

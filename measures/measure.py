@@ -1,10 +1,11 @@
 """`Measure`: the thin front over a valuation."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any, Generic, TypeVar, overload
 
+import numpy as np
 from attrs import frozen
 
 import measures.densities.modes as modes
@@ -14,7 +15,7 @@ import measures.summaries as summaries
 from measures.names.weak_topology import weak_topology
 from measures.tape import Tape
 from measures.valuation import Valuation
-from spaces import Event, LowerReal, Number, Numeric, Open, Real, Region, above, below, real
+from spaces import Event, LowerReal, Number, Numeric, Open, Real, Region, above, below, real, sqrt
 from spaces.events import Among, Predicate, as_predicate
 from spaces.exact.intervals import UNIT
 from spaces.exact.number import deferred
@@ -106,7 +107,17 @@ class Measure(Generic[Value_co]):
         return summaries.moment(self.valuation, 1)
 
     def variance(self: "Measure[Numeric]") -> Real:
-        return summaries.moment(self.valuation, 2) - self.mean() ** 2
+        return summaries.variance(self.valuation)
+
+    def sd(self: "Measure[Numeric]") -> Real:
+        """The standard deviation."""
+        return sqrt(self.variance())
+
+    def __getitem__(self, key: Any) -> "Measure[Any]":
+        """The marginal law of X[key], for a law of tuples, arrays or dicts."""
+        return Measure(derived.mapped(self.valuation, partial(_item, key), None))
+
+    __iter__ = None  # or else Python would iterate through `__getitem__`, for ever
 
     @overload
     def mode(self: "Measure[Numeric]") -> Real: ...
@@ -128,6 +139,14 @@ class Measure(Generic[Value_co]):
 
     def __repr__(self) -> str:
         return f"Measure({self.valuation!r})"
+
+
+def _item(key: Any, value: Any) -> Any:
+    try:
+        return value[key]
+    except (LookupError, TypeError):
+        has = f"the keys {[*value]}" if isinstance(value, Mapping) else f"the shape {np.shape(value)}"
+        raise BadInput(f"the measure's values have {has}, so they have no item {key!r}") from None
 
 
 def bins(edges: Iterable[Number]) -> list[Region]:

@@ -11,10 +11,17 @@ from measures.tape import Tape
 from measures.valuation import HasIntegrals, HasMasses, HasMoments, HasQuantiles, Samples, Valuation
 from spaces import Numeric, Open, Real, above, real
 from spaces.events import Predicate
+from spaces.exact.graph import HAS_SOURCE
+from spaces.exact.intervals import NONNEGATIVE, power_of_two
+from spaces.exact.number import deferred, streamed
+from spaces.exact.refining import narrow, refine_for
+from spaces.exact.sources import Aim, Bounds
 from spaces.numerics.quantiles import invert_cdf
 from tte import BadInput
 from tte.gateway.calls import handed_over
 from tte.origins import is_library
+
+_NEAR, _STEPS_TO_CENTRE = power_of_two(-20), 200
 
 
 def sampled(valuation: Samples[Any]) -> Sampled:
@@ -46,6 +53,24 @@ def moment(valuation: Valuation, power: int) -> Real:
     if isinstance(valuation, HasMoments) and (known := valuation.moment(power)) is not None:
         return known
     return expectation(valuation, lambda x: real(x) ** power)
+
+
+def variance(valuation: Valuation) -> Real:
+    """For an integral it is taken about a point near the mean, lest most of its digits cancel."""
+    mean = moment(valuation, 1)
+    if not isinstance(valuation, Sampled):
+        return moment(valuation, 2) - mean**2
+
+    def about_the_mean(aim: Aim) -> Bounds:
+        known = yield from narrow(mean, aim.width, _NEAR, steps=_STEPS_TO_CENTRE, aim=aim)
+        centre = Real(known.ball().mid().fmpq()) if known.is_bounded and known.fits_fractions() else real(0)
+        yield from refine_for(aim, expectation(valuation, lambda x: (real(x) - centre) ** 2) - (mean - centre) ** 2)
+
+    return deferred(
+        lambda: (
+            streamed(about_the_mean, NONNEGATIVE) if real(mean).traits == HAS_SOURCE else moment(valuation, 2) - mean**2
+        )
+    )
 
 
 def quantile(valuation: Valuation, level: Real) -> Real:

@@ -9,9 +9,11 @@ import secrets
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from numbers import Integral
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
+import numpy as np
 from flint import arb
+from numpy.typing import NDArray
 
 from measures.discrete_inversion import Level, Shares
 from measures.standard.laws import Continuous, Counting
@@ -20,6 +22,7 @@ from spaces.exact.deciding import noticed
 from spaces.exact.intervals import WHOLE_LINE, Interval
 from spaces.exact.number import streamed
 from spaces.exact.sources import Aim, Bounds
+from spaces.exact.ufuncs import as_objects, broadcast_shape
 from tte import BadInput
 from tte.errors import Impure, Rejected
 from tte.gateway.calls import running
@@ -95,13 +98,40 @@ class Tape:
         self._blocks += 1
         return blake2b(f"{self._address}#{self._blocks}".encode()).digest()
 
-    def draw(self, measure: Drawable[Value]) -> Value:
-        """A value with the given law, independent of all else."""
+    @overload
+    def draw(self, measure: Drawable[Value]) -> Value: ...
+
+    @overload
+    def draw(self, measure: Drawable[Any], size: int | tuple[int, ...]) -> NDArray[Any]: ...
+
+    def draw(self, measure: Drawable[Any], size: int | tuple[int, ...] | None = None) -> Any:
+        """A value with the given law, independent of all else. With a `size`, an array of so many."""
         try:
             sample_on = measure.sample_on
         except AttributeError:
             raise BadInput(f"a tape draws from a measure, not from {measure!r}") from None
-        return sample_on(self)
+        if size is None:
+            return sample_on(self)
+        shape = size if isinstance(size, tuple) else (size,)
+        if not all(isinstance(length, Integral) and length >= 0 for length in shape):
+            raise BadInput(f"size must be a whole number that is not negative, or a tuple of them, not {size!r}")
+        laws = as_objects(getattr(measure, "laws", measure))
+        if broadcast_shape("the parameters and `size`", laws.shape, shape) != shape:
+            raise BadInput(f"parameters of shape {laws.shape} do not fit into size={size}")
+        values = np.array([*map(self.draw, np.broadcast_to(laws, shape).flat)], dtype=object)
+        return values.reshape(shape + values.shape[1:])
+
+    if not TYPE_CHECKING:  # so that a type checker refuses these too
+
+        def observe(self, *arguments):
+            raise noticed(
+                BadInput(
+                    "a sampler's tape cannot `observe` or `factor`, as an unfinished run might yet meet any density: "
+                    "pass the function to `infer`, or use `require`"
+                )
+            )
+
+        factor = observe
 
     def require(self, condition: bool) -> None:
         """Keep only the runs in which the condition holds."""

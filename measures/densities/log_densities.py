@@ -6,9 +6,8 @@ Interval arithmetic cannot see that two large terms cancel. So whatever cancels 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import permutations
 
-from attrs import evolve
 from flint import fmpq
-from more_itertools import partition
+from more_itertools import flatten, partition
 
 from measures.densities.density import DensityPiece
 from spaces import Real, exp, log, log_gamma, maximum, minimum, real
@@ -60,9 +59,7 @@ def log_density(chart: Chart, formula: Real, *, constants: bool = True) -> LogDe
     expression = chart.express(formula)
     short, tables = map(list, partition(lambda factor: len(factor.weights) >= _LONG_TABLE, factorise(expression)))
     if tables:
-        expression = multiplied_out(
-            evolve(f, expression=x, weights=(w,), columns=()) for f in short for x, w in rows_of(f)
-        )
+        expression = multiplied_out(flatten(map(rows_of, short)))
     logarithm = Factor(Kind.EXPONENTIAL, log_formula(expression, chart.coordinates, constants=constants), (fmpq(1),))
     return LogDensity(chart.coordinates, [logarithm, *tables])
 

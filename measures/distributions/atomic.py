@@ -31,7 +31,7 @@ from spaces.values import canonical, is_number, key_of
 from tte import BadInput, Space, Undecided
 from tte.gateway.calls import running
 
-__all__ = ["bernoulli", "categorical", "dirac"]
+__all__ = ["categorical", "dirac"]
 
 Value = TypeVar("Value")
 
@@ -234,14 +234,6 @@ def _space_of(values: Sequence[Any]) -> Space[Any, Any]:
 def dirac(value: Value, *, space: Space[Value, Any] | None = None) -> Measure[Value]:
     """The measure with all its mass at one value."""
     return Measure(Dirac(value, space or (REALS if isinstance(value, (Real, float)) else None)))
-
-
-def bernoulli(p: Number) -> Measure[int]:
-    """1 with probability p, else 0."""
-    coin = Bernoulli(p := real(p))
-    if p.rational is not None and 0 <= p.rational <= 1:  # rules build millions of these
-        return Measure(coin)
-    return coin.checked()
 
 
 def categorical(weights: Mapping[Value, Number], *, space: Space[Value, Any] | None = None) -> Measure[Value]:

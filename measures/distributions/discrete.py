@@ -2,22 +2,30 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
 
 from attrs import frozen
 
+from measures.distributions.atomic import Atomic, Bernoulli
+from measures.distributions.broadcasting import broadcasting
+from measures.distributions.continuous import Beta
 from measures.distributions.discrete_base import CountingFamily
 from measures.distributions.parameters import Condition, at_most_one, not_negative, positive
 from measures.measure import Measure
 from measures.standard.coefficients import ONE, ZERO, beta_reciprocal, gamma_function, is_zero, power, rising
-from spaces import Number, Real, exp, log_gamma, real
+from measures.standard.families import StandardBeta
+from measures.valuation import Likelihood
+from spaces import NATURALS, Number, Real, exp, log_gamma, real
 from spaces.exact import special
 from spaces.exact.deciding import require_value
-from spaces.values import whole
+from spaces.values import is_number, whole
 from tte import BadInput
+from tte.errors import LimitExceeded
 
-__all__ = ["binomial", "geometric", "negative_binomial", "poisson"]
+__all__ = ["bernoulli", "beta_binomial", "binomial", "geometric", "negative_binomial", "poisson"]
 
-_MAX_ATOMS = 256
+_MAX_ATOMS, _MAX_LISTED = 256, 100_000
 
 
 @frozen(eq=False, slots=False)
@@ -149,30 +157,86 @@ class NegativeBinomial(CountingFamily):
         return _peak((self.n - 1) * (1 - self.p) / self.p)
 
 
+@frozen(eq=False, slots=False)
+class BetaBinomial(Atomic):
+    n: int
+    a: Real
+    b: Real
+    given_space = NATURALS
+
+    def conditions(self) -> Iterable[Condition]:
+        return Beta(self.a, self.b).conditions()
+
+    def probability_of(self, count: int) -> Real:
+        ways = beta_reciprocal(real(count + 1), real(self.n - count + 1)) / (self.n + 1)
+        return ways * StandardBeta(self.a, self.b).mixed_moment(count, self.n - count)
+
+    @cached_property
+    def _atoms(self) -> Sequence[tuple[int, Real]]:
+        if self.n > _MAX_LISTED:
+            raise LimitExceeded(f"a beta-binomial with over {_MAX_LISTED} trials can only be observed, not summed")
+        return [(count, self.probability_of(count)) for count in range(self.n + 1)]
+
+    def atoms(self) -> Sequence[tuple[Any, Real]]:
+        return self._atoms
+
+    @property
+    def _held_values(self) -> Sequence[object]:
+        return ()
+
+    def likelihood(self, observation: Any) -> Likelihood:
+        self.check_variables()
+        count = math.floor(observation) if is_number(observation) else -1
+        return Likelihood(self.probability_of(count) if 0 <= count <= self.n and observation <= count else ZERO, 0)
+
+
 def _peak(turn: Real) -> Real:
     """The least mode of a law with P(X = k) > P(X = k - 1) just when k < turn."""
     return real(max(math.ceil(turn) - 1, 0))
 
 
+@broadcasting
 def poisson(rate: Number) -> Measure[int]:
     """The number of events, when the mean number is `rate`."""
     return Poisson(real(rate)).checked()
 
 
-def binomial(n: Number, p: Number) -> Measure[int]:
-    """The number of successes in n trials."""
+def trials_of(n: Number) -> int:
     require_value(real(n), "count trials with")
     trials = whole(real(n))
     if trials is None or trials < 0:
         raise BadInput(f"n, the number of trials, must be a whole number that is not negative, not {n}")
-    return Binomial(trials, real(p)).checked()
+    return trials
 
 
+@broadcasting
+def binomial(n: Number, p: Number) -> Measure[int]:
+    """The number of successes in n trials."""
+    return Binomial(trials_of(n), real(p)).checked()
+
+
+@broadcasting
+def beta_binomial(n: Number, a: Number, b: Number) -> Measure[int]:
+    """The number of successes in n trials whose common chance has the law beta(a, b)."""
+    return BetaBinomial(trials_of(n), real(a), real(b)).checked()
+
+
+@broadcasting
 def negative_binomial(n: Number, p: Number) -> Measure[int]:
     """The number of failures before the n-th success. Any positive n will do."""
     return NegativeBinomial(real(n), real(p)).checked()
 
 
+@broadcasting
 def geometric(p: Number) -> Measure[int]:
     """The number of failures before the first success."""
     return negative_binomial(1, p)
+
+
+@broadcasting
+def bernoulli(p: Number) -> Measure[int]:
+    """1 with probability p, else 0."""
+    coin = Bernoulli(p := real(p))
+    if p.rational is not None and 0 <= p.rational <= 1:  # rules build millions of these
+        return Measure(coin)
+    return coin.checked()

@@ -10,6 +10,7 @@ from measures.distributions.atomic import total
 from measures.distributions.location_scale import LocationScale, clamp, lies_within
 from measures.distributions.mixtures import Mixture
 from measures.distributions.parameters import Condition, Family
+from measures.execution.symbolic_tape import SymbolicTape
 from measures.measure import Measure
 from measures.standard.coefficients import ONE, ZERO
 from measures.standard.families import UNIFORM
@@ -146,9 +147,11 @@ class Truncated(Family):
 
     def sample(self, tape: Tape) -> Real:
         self.check_variables()
-        if any(end is not None and end.has_variables for end in self.support):  # which a tape's law may not have
-            return self.quantile(tape.number(UNIFORM))
-        return tape.number(self)
+        if not any(end is not None and end.has_variables for end in self.support):
+            return tape.number(self)
+        if isinstance(tape, SymbolicTape):  # a tape's law has fixed ends
+            return self.parent.place(tape.number_between(self.parent.standard, *self._ends))
+        return self.quantile(tape.number(UNIFORM))
 
 
 def _same(end: Real | None, other: Real | None) -> bool:

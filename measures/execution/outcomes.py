@@ -112,7 +112,7 @@ def plain_key(value: Any, found: list[Real] | None = None) -> Hashable:
             return Real, int(value.rational.p), int(value.rational.q)
         if found is None or not value.has_variables:
             return shape_of(value)
-        if not any(value is other for other in found):
+        if not found or value is not found[0]:  # callers only ask whether there is more than one
             found.append(value)
         return Real
     if isinstance(value, tuple):

@@ -166,17 +166,20 @@ class PathTree:
         )
         return None if square is None else math.prod((ceiling.value for ceiling, _ in ceilings), start=square)
 
-    def ceiling(self, likelihood: Callable[[Any], Likelihood]) -> Callable[[], Likelihood | None]:
-        """A bound on the likelihood of any result, in the least dimension that is possible, once one is found."""
+    def ceiling(self, likelihood: Callable[[Any], Likelihood], of_data: bool = True) -> Callable[[], Likelihood | None]:
+        """A bound on the likelihood of any result, in the least dimension that is possible, once one is found.
+
+        A likelihood `of_data` is at most 1 in dimension 0. Any other may be huge there, and is taken so until then.
+        """
         covering = self.on_every_result(likelihood)
 
         def ceiling() -> Likelihood | None:
             if (found := covering()) is None:
-                return None
+                return None if of_data else Likelihood(somewhere_in(NONNEGATIVE), 0)
             cases = [case for case in found if case.value.value.rational != 0]
             least = min((case.value.dimension for case in cases), default=0)
             top = max((x.range_of(x.value.value).hi for x in cases if x.value.dimension == least), default=ONE)
-            if least == 0 and not top < 1:
+            if of_data and least == 0 and not top < 1:
                 return A_MASS
             return Likelihood(somewhere_in(Interval(top, top) if top.is_finite() else NONNEGATIVE), least)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from measures.execution.outcomes import Outcome, Staged, plain_key, priority_of
 from measures.integration.paths import CERTAIN, Dimension, Draw, Spline, SymbolicPath, extent
-from measures.standard.laws import Continuous, Counting
+from measures.standard.laws import Continuous, Counting, mass_between
 from measures.tape import Tape
 from spaces import Real, real
 from spaces.exact.deciding import Judge, Printed, current_judge, judged_by
@@ -213,6 +213,18 @@ class SymbolicTape(Tape, Judge):
         if answer is None:
             draw = Draw(variable(), law, *law.support)
             answer = run.fork(address, type(law), [Option(draw.variable, run.path.with_draw(draw), run.priority)])
+        return answer
+
+    def number_between(self, law: Continuous, low: Real | None, high: Real | None) -> Real:
+        """A draw given that it lies between ends with variables: guards, and a factor that restores the mass."""
+        run, address = self.run, self._next_address()
+        answer: Real | None = run.recall(address, type(law))
+        if answer is None:
+            x = variable()
+            path = run.path.with_draw(Draw(x, law, *law.support)).times(1 / mass_between(law, low, high))
+            for sign, end in ((1, low), (-1, high)):
+                path = path if end is None else path.with_guard(Guard(sign * (x - end), strict=True))
+            answer = run.fork(address, type(law), [Option(x, path, run.priority)])
         return answer
 
     def require(self, condition: bool) -> None:

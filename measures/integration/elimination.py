@@ -10,7 +10,8 @@ from typing import TypeAlias
 from attrs import evolve
 from flint import fmpq, fmpq_mpoly
 
-from measures.integration.conjugacy import conjugate_kernel
+from measures.integration.conjugacy import conjugate_kernel, polynomial_moments
+from measures.integration.gaussian import gaussian_block
 from measures.integration.integral import Axis, Integral
 from measures.integration.polytope_rule import polynomial_on_polytope
 from measures.integration.solving import intricacy, solve_for
@@ -147,6 +148,8 @@ def unused_draw(integral: Integral) -> list[Integral] | None:
     for place, axis in reversed([*enumerate(integral.axes)]):
         if symbol_of(axis.variable) in used or (cases := solve_for(integral, place)) is None:
             continue
+        if axis.law is None and any(case.low is None or case.high is None for case in cases):
+            continue
         masses = [axis.mass_between(case.low, case.high) for case in cases]
         if not any(mass.has_variables for mass in masses):
             options = [(place, cases, masses)]
@@ -256,6 +259,8 @@ RULES: Sequence[Rule] = (
     polynomial_on_polytope,
     unused_draw,
     conjugate_kernel,
+    gaussian_block,
     expand_sums,
+    polynomial_moments,
 )
 """In the order in which they are tried, which is roughly that of their cost."""

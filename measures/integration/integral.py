@@ -1,6 +1,6 @@
 """An integral as a factor graph: variables on a box with rational sides, factors with their data, and guards."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,9 +12,9 @@ from measures.standard.laws import Continuous, mass_between
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.evaluators import Program
 from spaces.exact.graph import Node, Symbol, symbol_of, symbols_in
-from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.intervals import NONNEGATIVE, WHOLE_LINE, Interval
 from spaces.exact.literals import read_rational
-from spaces.exact.number import Real, substitute
+from spaces.exact.number import Real, somewhere_in, substitute
 from spaces.numerics.boxes import Side, rounded_bulk
 from spaces.symbolic.products import Factor, factorise, rewritten
 from spaces.symbolic.signs import Guard
@@ -50,8 +50,7 @@ class Axis:
     def mass_between(self, low: Real | None, high: Real | None) -> Real:
         if self.law is not None:
             return mass_between(self.law, low, high)
-        assert low is not None and high is not None
-        return high - low
+        return somewhere_in(NONNEGATIVE) if low is None or high is None else high - low
 
 
 @frozen(eq=False)
@@ -87,6 +86,25 @@ class Integral:
         guards = tuple(Guard(margin, guard.strict) for margin, guard in zip(margins, self.guards, strict=True))
         return evolve(self, guards=guards, factors=rewritten(self.factors, values))
 
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        """The variables in its guards, in its factors, and in the parameters of its laws."""
+        used = (*(factor.variables for factor in self.factors), *(axis.parents for axis in self.axes))
+        return symbols_in(*(guard.margin for guard in self.guards)).union(*used)
+
+    def freed(self, symbols: Set[Symbol]) -> "Integral":
+        """The integral without these axes. Their densities become factors, and their sides guards."""
+        axes, box, guards, factors = [], [], [*self.guards], [*self.factors]
+        for axis, side in zip(self.axes, self.box, strict=True):
+            if symbol_of(axis.variable) in symbols:
+                ends = ((sign, end) for sign, end in zip((1, -1), side, strict=True) if end is not None)
+                guards += (Guard(sign * (axis.variable - Real(end)), strict=True) for sign, end in ends)
+                factors += axis.density
+            else:
+                axes.append(axis)
+                box.append(side)
+        return Integral(tuple(axes), tuple(box), tuple(guards), tuple(factors))
+
     def without(self, place: int) -> "Integral":
         return evolve(
             self, axes=self.axes[:place] + self.axes[place + 1 :], box=self.box[:place] + self.box[place + 1 :]
@@ -112,7 +130,7 @@ class Integral:
         return [place for place, axis in enumerate(self.axes) if symbol_of(axis.variable) in used]
 
 
-def integral_of(path: SymbolicPath) -> Integral:
+def integral_of(path: SymbolicPath, read: Callable[[Real], tuple[Factor, ...]] = factorise) -> Integral:
     """The mass of a path without splines. An irrational limit becomes a guard, inside a rational one."""
     box, guards = [], []
     for draw in path.plain_draws:
@@ -124,12 +142,11 @@ def integral_of(path: SymbolicPath) -> Integral:
             ends.append((max if sign > 0 else min)(outer, default=None))
         box.append(Side(*ends))
     axes = tuple(Axis(draw.variable, draw.law) for draw in path.plain_draws)
-    return Integral(axes, tuple(box), (*guards, *path.guards), factorise(path.factor))
+    return Integral(axes, tuple(box), (*guards, *path.guards), read(path.factor))
 
 
-def extended(integral: Integral, added: SymbolicPath) -> Integral:
-    """The integral with a further factor and guards, and with draws that are new or narrower."""
-    other = integral_of(added)
+def product_of(integral: Integral, other: Integral) -> Integral:
+    """The integral with the factors and guards of both. An axis that they share keeps the first's law."""
     sides = {symbol_of(x): side for x, side in zip(other.variables, other.box, strict=True)}
     box = [side.meet(sides.pop(symbol_of(x), side)) for x, side in zip(integral.variables, integral.box, strict=True)]
     axes = (*integral.axes, *(axis for axis in other.axes if symbol_of(axis.variable) in sides))

@@ -5,11 +5,13 @@ from functools import partial, reduce
 from itertools import islice
 
 from flint import fmpq
+from more_itertools import flatten
 
 from measures.integration.cubature.adaptive_sum import Weight, cubature
 from measures.integration.elimination import Term, eliminate
-from measures.integration.integral import Integral, extended, integral_of
-from measures.integration.paths import CERTAIN, Origin, Spline, SymbolicPath, without_splines
+from measures.integration.integral import Integral, integral_of
+from measures.integration.marginal import Marginal
+from measures.integration.paths import CERTAIN, Spline, SymbolicPath, without_splines
 from measures.integration.polytope_rule import exact_mass
 from spaces import Real, real
 from spaces.exact.evaluators import Program
@@ -37,24 +39,9 @@ def integrate(paths: Iterable[SymbolicPath]) -> Real:
     return known + _by_elimination(rest) if rest else known
 
 
-class _Shared:
-    """The work on an origin: its integral, read once, and the cubature of that."""
-
-    def __init__(self, origin: Origin) -> None:
-        self.integral = integral_of(origin.path)
-        self.weight = None if self.integral.guards else Weight(self.integral)
-
-    @staticmethod
-    def of(origin: Origin) -> "_Shared":
-        if not isinstance(origin.work, _Shared):
-            origin.work = _Shared(origin)
-        return origin.work
-
-
 def integrals_of(path: SymbolicPath) -> Iterator[Integral]:
     if path.origin and (added := path.beyond_origin()):
-        start = _Shared.of(path.origin).integral
-        return (extended(start, part) for part in without_splines(added, _MAX_VISIBLE_DEGREE))
+        return map(Marginal.of(path.origin).extended, without_splines(added, _MAX_VISIBLE_DEGREE))
     return map(integral_of, without_splines(path, _MAX_VISIBLE_DEGREE))
 
 
@@ -67,7 +54,7 @@ def _by_elimination(paths: Sequence[SymbolicPath]) -> Real:
     found = [*islice(terms(), _EAGER_STEPS)]
     if len(found) == _EAGER_STEPS:
         return cubature(terms)
-    weights = [weight for path in paths if path.origin and (weight := _Shared.of(path.origin).weight)]
+    weights = [weight for path in paths if path.origin and (weight := Marginal.of(path.origin).weight)]
     known, rest = real(0), list[Term]()
     for term in filter(None, found):
         if (value := _value_of(term[0], weights) if len(term) == 1 else None) is None:
@@ -106,3 +93,12 @@ def _where_it_matters(spline: Spline, factor: Real) -> Real:
                     break
 
     return streamed(bounds)
+
+
+def explained(path: SymbolicPath) -> str:
+    """What becomes of the path's draws, in words."""
+    terms = [term for integral in islice(integrals_of(path), 1) for term in islice(eliminate([integral]), 256)]
+    left = max((len(integral.axes) for integral in flatten(terms)), default=0)
+    rules = Marginal.of(path.origin).eliminated() if path.origin else []
+    done = f"eliminated: {', '.join(rules)}" if rules else "none eliminated for all queries"
+    return f"{len(path.draws)} continuous draws; {done}. {left} dimension{'s' * (left != 1)} left for cubature."

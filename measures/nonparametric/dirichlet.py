@@ -11,8 +11,9 @@ from attrs import frozen
 from flint import arb
 
 from measures.data import Data
-from measures.distributions.atomic import Bernoulli, Categorical, bernoulli, categorical, dirac, total
+from measures.distributions.atomic import Bernoulli, Categorical, categorical, dirac, total
 from measures.distributions.continuous import beta, gamma
+from measures.distributions.discrete import bernoulli
 from measures.distributions.mixtures import mixture
 from measures.distributions.parameters import positive
 from measures.measure import Measure

@@ -4,6 +4,7 @@ Where the rule's chance of A depends only on how many observations fell in A and
 of windows applies too.
 """
 
+import math
 from collections.abc import Generator
 from functools import cached_property
 from typing import Any
@@ -118,7 +119,8 @@ def _fitted(law: Measure[Real]) -> Steps[Measure[Real] | None]:
         return None
     mean, variance = (yield from roughly(law.mean(), _FINEST**2)), known.hi
     shapes = [float(share * (mean * (1 - mean) / variance - 1)) for share in (mean, 1 - mean)]
-    return beta(*(real(f"{x:.6g}") for x in shapes)) if all(_LEAST_SHAPE < x < _MOST_SHAPE for x in shapes) else None
+    a, b = (real(f"{x:.6g}") if math.isfinite(x) else real(0) for x in shapes)
+    return beta(a, b) if all(_LEAST_SHAPE < x < _MOST_SHAPE for x in shapes) else None
 
 
 def _side_of(x: arb, excess: Real, margin: arb) -> Bounds:

@@ -1,8 +1,12 @@
 """Powers, factorials and normalising constants: rational where that is cheap, and through log Γ elsewhere."""
 
 import math
+from collections.abc import Sequence
 
 from spaces import Real, exp, log_gamma, real
+from spaces.exact.graph import shape_of
+from spaces.exact.number import as_real
+from spaces.exact.primitives import DIVIDE
 from spaces.values import whole
 
 ZERO, HALF, ONE = real(0), real("1/2"), real(1)
@@ -19,11 +23,20 @@ def power(base: Real, exponent: Real | int) -> Real:
     return ONE if is_zero(real(exponent)) else base**exponent
 
 
-def rising(start: Real, factors: int) -> Real:
-    """start (start + 1) ⋯, with that many factors."""
+def rising(start: Real, factors: int, step: Real = ONE) -> Real:
+    """start (start + step) ⋯, with that many factors."""
     if factors > _MAX_FACTORS:
-        return exp(log_gamma(start + factors) - log_gamma(start))
-    return math.prod((start + k for k in range(factors)), start=ONE)
+        return step**factors * exp(log_gamma(start / step + factors) - log_gamma(start / step))
+    return math.prod((start + k * step if k else start for k in range(factors)), start=ONE)
+
+
+def over_one_divisor(numbers: Sequence[Real]) -> tuple[Sequence[Real], Real]:
+    """Numerators and a divisor: the one that the numbers are all written over, or else 1."""
+    if all(x.operation is DIVIDE and x.operands[1].has_variables for x in numbers):
+        tops, (divisor, *others) = ([as_real(x.operands[side]) for x in numbers] for side in (0, 1))
+        if all(shape_of(other) is shape_of(divisor) for other in others):
+            return tops, divisor
+    return numbers, ONE
 
 
 def gamma_function(x: Real) -> Real:

@@ -3,10 +3,21 @@
 import math
 
 from attrs import frozen
+from flint import fmpq
 
-from measures.standard.coefficients import HALF, ONE, ZERO, beta_reciprocal, gamma_function, is_zero, power, rising
+from measures.standard.coefficients import (
+    HALF,
+    ONE,
+    ZERO,
+    beta_reciprocal,
+    gamma_function,
+    is_zero,
+    over_one_divisor,
+    power,
+    rising,
+)
 from measures.standard.laws import Standard
-from spaces import Real, atan, erfc, exp, expm1, log, log1p, pi, real, sinh, sqrt, tan
+from spaces import Real, atan, erfc, exp, expm1, log, log1p, maximum, minimum, pi, real, sigmoid, sinh, sqrt, tan
 from spaces.exact import special
 from tte import BadInput
 
@@ -175,7 +186,12 @@ class StandardBeta(Standard):
         return 1 / (1 + exp(special.logit_beta_quantile(self.b, self.a, level)))
 
     def moment(self, order: int) -> Real:
-        return rising(self.a, order) / rising(self.a + self.b, order)
+        return self.mixed_moment(order, 0)
+
+    def mixed_moment(self, successes: int, failures: int) -> Real:
+        """E x^successes (1 - x)^failures. Shapes with a common divisor are cleared of it, as it may tend to zero."""
+        (a, b), step = over_one_divisor([self.a, self.b])
+        return rising(a, successes, step) * rising(b, failures, step) / rising(a + b, successes + failures, step)
 
     def moment_between(self, order: int, low: Real | None, high: Real | None) -> Real:
         return self.moment(order) * StandardBeta(self.a + order, self.b).mass_between(low, high)
@@ -270,3 +286,33 @@ class StandardLomax(Standard):
 
 
 CAUCHY = StandardCauchy(ONE)
+
+
+@frozen
+class StandardLaplace(Symmetric):
+    def density(self, x: Real) -> Real:
+        return exp(-abs(x)) / 2
+
+    def cdf(self, x: Real) -> Real:
+        return (exp(minimum(x, 0)) - expm1(-maximum(x, 0))) / 2
+
+    def quantile(self, level: Real) -> Real:
+        return log(minimum(2 * level, 1)) - log(minimum(2 - 2 * level, 1))
+
+    def moment(self, order: int) -> Real:
+        return ZERO if order % 2 else real(math.factorial(order))
+
+
+@frozen
+class StandardLogistic(Symmetric):
+    def density(self, x: Real) -> Real:
+        return sigmoid(x) * sigmoid(-x)
+
+    def cdf(self, x: Real) -> Real:
+        return sigmoid(x)
+
+    def quantile(self, level: Real) -> Real:
+        return log(level / (1 - level))
+
+    def moment(self, order: int) -> Real:
+        return ZERO if order % 2 else abs(2**order - 2) * Real(abs(fmpq.bernoulli(order))) * power(pi, order)

@@ -1,8 +1,11 @@
 """The identity, with more or less told of its range than its formula shows."""
 
+from flint import acb, arb
+
 from spaces.exact.graph import HAS_SOURCE
-from spaces.exact.intervals import WHOLE_LINE, Interval
+from spaces.exact.intervals import WHOLE_LINE, Interval, power_of_two
 from spaces.exact.number import Number, Real, apply, real
+from spaces.exact.precision import working_precision
 from spaces.exact.primitives import Primitive
 
 
@@ -24,3 +27,11 @@ _ONCE_FINITE = Primitive("finite", lambda x: x, lambda x: x if x.is_bounded else
 def once_finite(mass: Real) -> Real:
     """The mass, of which nothing is told until it has an upper bound. To divide by an infinite one would give zero."""
     return apply(_ONCE_FINITE, mass) if mass.traits & HAS_SOURCE else mass
+
+
+def _faint() -> arb:
+    return arb(0, power_of_two(-working_precision()))
+
+
+FAINT_ZERO = apply(Primitive("0", _faint, lambda: Interval.around(_faint()), lambda: acb(_faint())))
+"""Zero, with bounds that are never a point. A multiple of it has a finite integral only if the multiplier has."""

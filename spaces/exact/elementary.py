@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from spaces.exact import transcendental as operations
 from spaces.exact.deciding import is_positive, shows_positive
-from spaces.exact.number import Number, Real, apply, real
+from spaces.exact.number import NUMBER_TYPES, Number, Real, apply, real
 from spaces.exact.primitives import MAXIMUM, MINIMUM, Primitive
+from spaces.exact.ufuncs import as_objects
 from tte.budget import DEFAULT_SECONDS
 from tte.errors import BadInput
 from tte.semidecision import Semidecision
@@ -31,6 +36,7 @@ __all__ = [
     "minimum",
     "pi",
     "root",
+    "sigmoid",
     "sin",
     "sinh",
     "sqrt",
@@ -76,6 +82,21 @@ def root(x: Number, degree: int) -> Real:
         raise BadInput(f"the degree of a root must be a positive whole number, not {degree!r}")
     power = 1 / real(degree)
     return maximum(x, 0) ** power - maximum(-real(x), 0) ** power if degree % 2 else real(x) ** power
+
+
+@overload
+def sigmoid(x: Number) -> Real: ...
+
+
+@overload
+def sigmoid(x: NDArray[Any]) -> NDArray[Any]: ...
+
+
+def sigmoid(x: Any) -> Any:
+    """The logistic function 1 / (1 + exp(-x)), of a number or of each element of an array."""
+    if hasattr(type(x), "__array__") and not isinstance(x, NUMBER_TYPES):
+        return np.frompyfunc(sigmoid, 1, 1)(as_objects(x))
+    return 1 / (1 + exp(-real(x)))
 
 
 def minimum(first: Number, *others: Number) -> Real:

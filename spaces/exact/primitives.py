@@ -50,6 +50,19 @@ class Primitive:
         return self.name
 
 
+@frozen(eq=False, repr=False, kw_only=True)
+class Compound(Primitive):
+    """An operation that stands for a whole computation, and so brings its own rules for the numerics."""
+
+    grid: Callable[..., Any]
+    """On arrays of balls: the operands, and then whether doubles may be used."""
+    growth: Callable[..., Any]
+    is_sharp: bool = False
+    """Whether its value may vary over many orders of magnitude."""
+    is_positive: bool = False
+    """Whether it is positive wherever it is defined."""
+
+
 def _ring_operation(name: str, operation: Callable[..., Any], interval: Callable[..., Interval]) -> Primitive:
     return Primitive(name, operation, interval, operation, operation, operation)
 

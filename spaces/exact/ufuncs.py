@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tte.errors import BadInput
 
@@ -60,16 +61,30 @@ def broadcast(
     def on_elements(*elements: Any) -> object:
         return function(*map(read, elements))
 
-    result = getattr(np.frompyfunc(on_elements, ufunc.nin, 1), method)(*map(_as_objects, inputs), **options)
+    result = getattr(np.frompyfunc(on_elements, ufunc.nin, 1), method)(*map(as_objects, inputs), **options)
     if name in _COMPARISONS:
         return result.astype(bool) if isinstance(result, np.ndarray) else np.bool_(result)
     return result
 
 
-def _as_objects(value: Any) -> np.ndarray:
-    """NumPy's own cast would widen a float32 to a float, and drop a mask."""
+def as_objects(value: Any) -> NDArray[Any]:
+    """An array of the elements as they are. NumPy's own cast would widen a float32 to a float, and drop a mask."""
     if np.ma.is_masked(value):
         raise BadInput("an array with masked values cannot be combined with an exact number")
-    value = np.asarray(value) if isinstance(value, (list, tuple)) else value
+    if isinstance(value, (list, tuple, range)):
+        return np.array(value, dtype=object)
+    value = np.asarray(value) if hasattr(type(value), "__array__") and not isinstance(value, np.generic) else value
     elements = value.flat if isinstance(value, np.ndarray) else [value]
     return np.fromiter(elements, object).reshape(getattr(value, "shape", ()))
+
+
+def broadcast_shape(what: str, *shapes: tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise BadInput(f"the shapes of {what} do not broadcast: {' and '.join(map(str, shapes))}") from None
+
+
+def place_in(shape: tuple[int, ...], position: int) -> str:
+    """The index of an element for a message, such as `[3, 1]`."""
+    return str([*map(int, np.unravel_index(position, shape))])

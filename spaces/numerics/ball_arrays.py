@@ -7,7 +7,7 @@ those. Each radius is enlarged to cover its own rounding, and underflow. Overflo
 import math
 from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from flint import arb
@@ -31,6 +31,21 @@ class BallArray(NamedTuple):
 
     mid: Array
     rad: Array
+
+    def __add__(self, other: Any) -> Any:
+        return add(self, other)
+
+    def __sub__(self, other: "BallArray") -> "BallArray":
+        return add(self, negate(other))
+
+    def __neg__(self) -> "BallArray":
+        return negate(self)
+
+    def __mul__(self, other: Any) -> Any:
+        return multiply(self, other)
+
+    def __truediv__(self, other: "BallArray") -> "BallArray":
+        return multiply(self, reciprocal(other))
 
 
 def from_balls(balls: NDArray[np.object_]) -> BallArray:
@@ -137,10 +152,10 @@ def power(x: BallArray, exponent: int) -> BallArray:
 
 _OPERATIONS: dict[Primitive, Callable[..., BallArray]] = {
     ADD: add,
-    SUBTRACT: lambda x, y: add(x, negate(y)),
+    SUBTRACT: BallArray.__sub__,
     NEGATE: negate,
     MULTIPLY: multiply,
-    DIVIDE: lambda x, y: multiply(x, reciprocal(y)),
+    DIVIDE: BallArray.__truediv__,
     CONFINED: lambda x, low, high: x,
     EXP: exp,
     LOG: log,

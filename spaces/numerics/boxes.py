@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from flint import arb, fmpq
 
 from spaces.exact.intervals import INFINITY, MINUS_INFINITY, ONE, ZERO, Interval, exponent_of, power_of_two
+from spaces.exact.number import Real
 
 Box: TypeAlias = tuple[Interval, ...]
 Point: TypeAlias = tuple[arb, ...]
@@ -95,6 +96,10 @@ class Side(NamedTuple):
     def meet(self, other: "Side") -> "Side":
         lows, highs = ([end for end in ends if end is not None] for ends in zip(self, other, strict=True))
         return Side(max(lows, default=None), min(highs, default=None))
+
+    def reals(self) -> tuple[Real | None, Real | None]:
+        low, high = (None if end is None else Real(end) for end in self)
+        return low, high
 
     def ends(self) -> tuple[fmpq, fmpq]:
         assert self.low is not None and self.high is not None

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from spaces.exact.assume_range import CONFINED
 from spaces.exact.intervals import NAN, ONE, ZERO
 from spaces.exact.precision import working_precision
-from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive, whole_power
+from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Compound, Primitive, whole_power
 from spaces.exact.transcendental import EXP, LOG
 from spaces.numerics import ball_arrays
 from spaces.numerics.ball_arrays import BallArray
@@ -65,7 +65,8 @@ def sum_in_balls(sampling: Sampling, rules: NodesAndWeights) -> arb:
 def sum_in_doubles(sampling: Sampling, rules: NodesAndWeights) -> arb:
     """The same sum, less accurately. It is nan if the grid is too small to gain, or if doubles cannot cope."""
     weight, extra, total = sampling.weight, sampling.extra, ZERO
-    if (len(rules) < 2 and weight.rows < 2) or _size(weight, rules) < 4 * _MIN_DOUBLES:
+    is_small = (len(rules) < 2 and weight.rows < 2) or _size(weight, rules) < 4 * _MIN_DOUBLES
+    if is_small and not (len(rules) > 1 and weight.has_compounds):
         return NAN
     blocks = [*_blocks(weight, rules, _MAX_DOUBLES)]
     with np.errstate(all="ignore"):
@@ -165,6 +166,8 @@ _DIRECT: dict[Primitive, Callable[..., Grid]] = {
 
 @lru_cache(maxsize=256)
 def _in_balls(primitive: Primitive) -> Callable[..., Grid]:
+    if isinstance(primitive, Compound):
+        return lambda *operands: primitive.grid(operands, False)
     if primitive.exponent == 2:
         return lambda x: x * x
     return _DIRECT.get(primitive) or (lambda *operands: np.frompyfunc(primitive.ball, len(operands), 1)(*operands))
@@ -172,6 +175,8 @@ def _in_balls(primitive: Primitive) -> Callable[..., Grid]:
 
 def _mixed(primitive: Primitive) -> Callable[..., _Mixed]:
     """The primitive on doubles for large arrays. Small ones stay in Arb, as do operations that doubles lack."""
+    if isinstance(primitive, Compound):
+        return lambda *operands: primitive.grid(operands, True)
     quick = ball_arrays.on_doubles(primitive)
 
     def operate(*operands: _Mixed) -> _Mixed:

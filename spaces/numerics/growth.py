@@ -28,7 +28,19 @@ from spaces.exact.intervals import (
     up,
 )
 from spaces.exact.number import apply, variable
-from spaces.exact.primitives import ABS, ADD, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, POWER, SUBTRACT, Primitive
+from spaces.exact.primitives import (
+    ABS,
+    ADD,
+    DIVIDE,
+    MAXIMUM,
+    MINIMUM,
+    MULTIPLY,
+    NEGATE,
+    POWER,
+    SUBTRACT,
+    Compound,
+    Primitive,
+)
 from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, LOG_GAMMA, SINH
 from spaces.numerics.formulas import Constants, Formulas
 from spaces.numerics.integrand import interval_power
@@ -249,6 +261,8 @@ def on_growth(primitive: Primitive) -> Callable[..., Growth]:
         values, size = primitive.interval(*(x.values for x in operands)), len(operands[0].orders)
         if primitive in _RULES:
             found = _RULES[primitive](*operands)
+        elif isinstance(primitive, Compound):
+            found = primitive.growth(*operands)
         elif primitive.exponent or primitive.degree:
             found = power(operands[0], fmpq(primitive.exponent or 1, primitive.degree or 1))
         else:

@@ -11,7 +11,7 @@ from spaces.exact import intervals
 from spaces.exact.graph import symbol_of, symbols_in
 from spaces.exact.intervals import NAN, NONNEGATIVE, NOTHING, ONE, ZERO, Interval
 from spaces.exact.number import Real, as_real
-from spaces.exact.primitives import POWER, whole_power
+from spaces.exact.primitives import POWER, Compound, whole_power
 from spaces.exact.transcendental import EXP
 from spaces.numerics import interval_arrays
 from spaces.numerics.formulas import Constants, Formulas
@@ -32,6 +32,7 @@ class Integrand:
         self.formulas = Formulas([factor.expression for factor in self.factors], variables, self.table)
         self.rows = max((len(factor.weights) for factor in self.factors), default=1)
         self.cost = (len(self.formulas.program) + len(self.factors)) * self.rows
+        self.has_compounds = any(isinstance(step, Compound) for step in self.formulas.program.primitives)
         self.sharp = [*map(is_sharp, self.factors)]
         self._common = [factor.common_weight for factor in factors]
 

@@ -1,6 +1,7 @@
 """Affine forms: an expression read as Σ coefficient · term + constant."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
+from itertools import filterfalse
 from typing import NamedTuple
 
 from spaces.exact.graph import Node, Symbol, in_order, symbol_of
@@ -69,6 +70,22 @@ def affine_form(root: Real) -> Affine | None:
         elif coefficient.rational != 0:
             coefficients[symbol_of(term)] = coefficient
     return Affine(coefficients, constant)
+
+
+def largest_linear(roots: Sequence[Real], holding: Set[int]) -> list[Real]:
+    """The largest subexpressions that are affine in some variables. `holding` is what `dependents` gives for those."""
+    linear, found = set[int](), {id(root): root for root in roots}
+
+    def is_scalar(node: Node) -> bool:
+        return id(node) not in holding
+
+    for node in filterfalse(is_scalar, in_order(roots, is_scalar)):
+        are_linear = all(id(x) in linear or is_scalar(x) for x in node.operands)
+        if node.is_variable or (are_linear and linear_operands(node, is_scalar)):
+            linear.add(id(node))
+        else:
+            found.update((id(x), as_real(x)) for x in node.operands)
+    return [node for key, node in found.items() if key in linear]
 
 
 def affine_parts(

@@ -11,6 +11,7 @@ from math import prod
 
 from attrs import evolve, frozen
 from flint import fmpq
+from more_itertools import partition
 
 from spaces.exact.elementary import exp, log
 from spaces.exact.graph import Node, Symbol, depends_on, in_order, shape_of, symbol_of, symbols_in
@@ -18,7 +19,7 @@ from spaces.exact.number import Real, apply, as_real, real, substitute, variable
 from spaces.exact.primitives import ABS, MAXIMUM, MINIMUM, MULTIPLY, POWER, Primitive
 from spaces.exact.transcendental import EXP, LOG, LOG1P
 from spaces.symbolic.affine import is_constant
-from spaces.symbolic.logarithms import Weighted, multiplicands, rooted, summands, weighted_sum
+from spaces.symbolic.logarithms import multiplicands, rooted, summands, weighted_sum
 from spaces.symbolic.rational import vanishes
 from spaces.symbolic.separation import collapse
 
@@ -61,18 +62,24 @@ class Factor:
 
 def factorise(product: Real) -> tuple[Factor, ...]:
     """The factors of a product, with their data in tables or reduced to sufficient statistics."""
-    return _gather(_split(Kind.WHOLE, product, _ONE))
+    return gathered(rows_in(product))
+
+
+def rows_in(product: Real) -> tuple[Factor, ...]:
+    """The factors of a product, each of one row."""
+    return tuple(_split(Kind.WHOLE, product, _ONE))
+
+
+def regathered(factors: Iterable[Factor]) -> tuple[Factor, ...]:
+    """The same product, with the factors that are not tables factorised anew."""
+    rows, tables = partition(lambda factor: factor.columns, factors)
+    return (*tables, *gathered(row for f in rows for row in _split(f.kind, f.expression, f.weights[0])))
 
 
 def rewritten(factors: Sequence[Factor], values: Sequence[tuple[Real, Real]]) -> tuple[Factor, ...]:
     """The factors with some subexpressions replaced, and factorised anew."""
-    tables, rows = list[Factor](), list[Factor]()
-    for factor, expression in zip(factors, substitute((f.expression for f in factors), values), strict=True):
-        if factor.columns:
-            tables.append(evolve(factor, expression=expression))
-        else:
-            rows += _split(factor.kind, expression, factor.weights[0])
-    return (*tables, *_gather(rows))
+    expressions = substitute((factor.expression for factor in factors), values)
+    return regathered(evolve(factor, expression=x) for factor, x in zip(factors, expressions, strict=True))
 
 
 def merged(factors: Iterable[Factor]) -> list[Factor]:
@@ -89,10 +96,11 @@ def merged(factors: Iterable[Factor]) -> list[Factor]:
     return [factor for factor in found.values() if factor.weights[0] or factor.kind is Kind.ROOTED]
 
 
-def rows_of(factor: Factor) -> Iterator[Weighted]:
-    """The factor's expression at each row of its table, with that row's weight."""
+def rows_of(factor: Factor) -> Iterator[Factor]:
+    """The factor's rows, each as a factor of its own."""
     for row, weight in enumerate(factor.weights):
-        yield substitute([factor.expression], [(c.variable, c.values[row]) for c in factor.columns])[0], weight
+        values = [(column.variable, column.values[row]) for column in factor.columns]
+        yield Factor(factor.kind, substitute([factor.expression], values)[0], (weight,)) if values else factor
 
 
 def _may_vanish_on_a_set(factor: Factor, twin: Factor) -> bool:
@@ -139,7 +147,8 @@ def _antilogarithm(node: Node) -> Real | None:
     return as_real(node.operands[0]) if node.operation is LOG else None
 
 
-def _gather(rows: Iterable[Factor]) -> tuple[Factor, ...]:
+def gathered(rows: Iterable[Factor]) -> tuple[Factor, ...]:
+    """The same product, with the rows that share a formula in one table, and the constants in one factor."""
     constants: list[Factor] = []
     kinked: list[Factor] = []
     groups: dict[Hashable, list[tuple[Factor, list[Real]]]] = {}

@@ -14,7 +14,7 @@ from spaces.exact.graph import Node, in_order, variables_of
 from spaces.exact.intervals import WHOLE_LINE, ZERO, Interval, down, up
 from spaces.exact.number import Real, as_real
 from spaces.exact.precision import START_PRECISION, at_precision
-from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT
+from spaces.exact.primitives import ABS, ADD, DIVIDE, MULTIPLY, NEGATE, POWER, SUBTRACT, Compound
 from spaces.exact.transcendental import ATAN, COS, ERFC, EXP, EXPM1, SIN, SQRT, TANH
 from spaces.symbolic.affine import is_constant
 from spaces.symbolic.rational import as_rational_functions, is_nonzero_rational_function, polynomial_in
@@ -89,6 +89,8 @@ def is_rarely_zero(root: Node, box: Ranges) -> bool:
 def _factor_is_rarely_zero(x: Real, box: Ranges) -> bool:
     """A function that is rational, or analytic everywhere, is zero on a null set or else throughout."""
     if x.is_variable or x.operation in (EXP, ERFC) or (x.operation is POWER and x.operands[0].is_variable):
+        return True
+    if isinstance(x.operation, Compound) and x.operation.is_positive:
         return True
     if (range_of(x, box) if x.has_variables else rough_bounds(x)).excludes_zero:
         return True

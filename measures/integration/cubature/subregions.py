@@ -147,7 +147,8 @@ class CompiledIntegral:
     def peak(self) -> Peak | None:
         """A local maximum of the integrand, if a likelihood may have moved its mass away from the draws' own bulk."""
         axes, box = self.integral.axes, self.integral.box
-        if not any(map(is_sharp, self.integral.factors)) or len(axes) > _MAX_PEAK_AXES:
+        has_peak = any(is_sharp(f) or getattr(f.expression.operation, "is_sharp", False) for f in self.integral.factors)
+        if not has_peak or len(axes) > _MAX_PEAK_AXES:
             return None
 
         def height(point: Sequence[arb]) -> arb:

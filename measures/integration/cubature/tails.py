@@ -13,7 +13,7 @@ from more_itertools import divide
 from measures.integration.integral import Axis, Integral
 from spaces.exact import intervals
 from spaces.exact.intervals import INFINITY, NONNEGATIVE, ONE, UNIT, WHOLE_LINE, ZERO, Interval
-from spaces.exact.number import Real, somewhere_in
+from spaces.exact.number import somewhere_in
 from spaces.numerics import growth
 from spaces.numerics.boxes import Side
 from spaces.numerics.formulas import Constants
@@ -31,7 +31,7 @@ def probability(integral: Integral, box: Sequence[Side]) -> Interval:
 def _mass(integral: Integral, axis: Axis, side: Side) -> Interval:
     if axis.law is not None and any(end is not None and end.rational is None for end in axis.law.support):
         return UNIT  # the side may overhang the support
-    mass = integral.range_of(axis.mass_between(*(None if end is None else Real(end) for end in side)))
+    mass = integral.range_of(axis.mass_between(*side.reals()))
     return mass.meet(NONNEGATIVE if axis.law is None else UNIT)
 
 
