@@ -15,6 +15,8 @@ from measures.integration.gaussian import gaussian_block
 from measures.integration.integral import Axis, Integral
 from measures.integration.polytope_rule import polynomial_on_polytope
 from measures.integration.solving import intricacy, solve_for
+from measures.standard.families import StandardBeta, StandardGamma
+from measures.standard.laws import Scaled
 from spaces.exact import intervals
 from spaces.exact.assume_range import confined
 from spaces.exact.deciding import rough_bounds
@@ -24,7 +26,7 @@ from spaces.exact.intervals import Interval
 from spaces.exact.number import Real, as_real, real
 from spaces.exact.primitives import ABS, MAXIMUM, Primitive
 from spaces.numerics.boxes import Side
-from spaces.symbolic.affine import affine_parts, is_constant
+from spaces.symbolic.affine import affine_form, affine_parts, is_constant
 from spaces.symbolic.products import KINKS, Factor, Kind, factorise
 from spaces.symbolic.rational import as_rational_functions, monomial, polynomial_in
 from spaces.symbolic.signs import Guard
@@ -193,7 +195,8 @@ def expand_sums(integral: Integral) -> list[Integral] | None:
         if len(factor.variables) < 2 or factor.kind is not Kind.WHOLE or factor.columns:
             continue
         rest = evolve(integral, factors=tuple(other for other in integral.factors if other is not factor))
-        if not 0 < factor.weights[0] <= _MAX_POWER or any(factor.variables <= group for group in rest.groups()):
+        ties = evolve(rest, guards=()) if _takes_powers(integral, factor) else rest
+        if not 0 < factor.weights[0] <= _MAX_POWER or any(factor.variables <= group for group in ties.groups()):
             continue
         if len(factor.variables) == 2 and any(_may_be_a_pole(other, rest) for other in rest.factors):
             continue  # the terms might each be infinite, and cubature does well in two dimensions
@@ -206,6 +209,13 @@ def expand_sums(integral: Integral) -> list[Integral] | None:
             terms = [monomial(weight, algebra.generators, powers) for powers, weight in polynomial.terms()]
             return [evolve(rest, factors=rest.factors + factorise(term)) for term in terms]
     return None
+
+
+def _takes_powers(integral: Integral, factor: Factor) -> bool:
+    """Whether the factor is linear in Beta and gamma draws. Their kernels take its terms in, whatever the guards."""
+    laws = (axis.law for axis in integral.axes if symbol_of(axis.variable) in factor.variables)
+    is_kernel = all(isinstance(law, Scaled) and isinstance(law.standard, (StandardBeta, StandardGamma)) for law in laws)
+    return is_kernel and factor.weights == (1,) and affine_form(factor.expression) is not None
 
 
 def _may_be_a_pole(factor: Factor, integral: Integral) -> bool:

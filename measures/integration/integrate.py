@@ -11,6 +11,7 @@ from measures.integration.cubature.adaptive_sum import Weight, cubature
 from measures.integration.elimination import Term, eliminate
 from measures.integration.integral import Integral, integral_of
 from measures.integration.marginal import Marginal
+from measures.integration.orders import merge_orders
 from measures.integration.paths import CERTAIN, Spline, SymbolicPath, without_splines
 from measures.integration.polytope_rule import exact_mass
 from spaces import Real, real
@@ -36,7 +37,7 @@ def integrate(paths: Iterable[SymbolicPath]) -> Real:
             known += _where_it_matters(first, path.factor)
         else:
             rest.append(path)
-    return known + _by_elimination(rest) if rest else known
+    return known + _by_elimination([*merge_orders(rest)]) if rest else known
 
 
 def integrals_of(path: SymbolicPath) -> Iterator[Integral]:

@@ -53,7 +53,7 @@ Form: TypeAlias = Mapping[int, fmpq]
 
 _Matrix: TypeAlias = dict[tuple[int, int], Any]
 
-_GRAM_BITS, _NUMBERS_KEPT = 384, 30_000_000
+_GRAM_BITS, _NUMBERS_KEPT = 384, 60_000_000
 _WORTH_DOUBLES = 20_000  # products, over a whole grid
 _NARROW_BITS, _FAR_BITS, _STEP_BITS = 40, 40, 24
 _DECAY = 8  # the power that is claimed for an exponential decay
@@ -132,7 +132,7 @@ class GaussianIntegral:
 
     def _at(self, weights: Sequence[Any], in_doubles: bool = False) -> _Factored:
         """The factorisation at balls, or at arrays of them. Recent ones are kept, for other boxes and queries."""
-        key = working_precision(), in_doubles, *map(_key_of, weights)
+        key = 0 if in_doubles else working_precision(), *map(_key_of, weights)
         if (found := self._kept.get(key)) is None:
             spread = 0 if in_doubles else sum(max(abs(exponent_of(x)) for x in np.ravel(w)) for w in weights)
             bits = working_precision() + 64 + 2 * min(spread, 1 << 14) + math.isqrt(self.work)
@@ -265,7 +265,10 @@ class GaussianIntegral:
             return growth.bounded(self._range(*box), len(weights[0].orders))
         rates = [self._minimum(g)[0] / 2 if side.lo > 0 else ZERO for g, side in enumerate(box, 1)]
         if all(side.lo > 0 for side in box):
-            least = self._at([side.lo for side in box]).minimum / 2
+            least = self._at(lows := [side.lo for side in box]).minimum / 2
+            for g in [g for g, side in enumerate(box) if side.is_bounded and side.lo < side.hi][:1]:  # above its chord
+                rise = self._at([*lows[:g], box[g].hi, *lows[g + 1 :]]).minimum / 2 - least
+                rates[g] = down(rates[g].max(rise / (box[g].hi - box[g].lo)))
         else:
             least = sum((rate * side.lo for rate, side in zip(rates, box, strict=True)), self._minimum(0)[0] / 2)
         free = self._free(box)

@@ -58,11 +58,16 @@ class Demand:
     def tolerance(self, width: arb, guess: arb, dimension: int) -> arb:
         """The error allowed to a part of this width, whose size may be about `guess`."""
         scale = max(self.mass, guess) if self.mass > 0 or guess > 0 else width
-        unasked = min(max(8 - exponent_of(self.first_aim), _by(_FIRST_BITS, dimension)), _by(_STRIDE, dimension))
+        unasked = min(max(8 + bits_asked(self.first_aim, scale), _by(_FIRST_BITS, dimension)), _by(_STRIDE, dimension))
         wanted = min(self.aim, scale * power_of_two(4 - unasked))
         stride = max(_by(_STRIDE, dimension), self.known_bits) if self.known_bits else unasked
         within_reach = min(scale, max(self.width, width)) * power_of_two(-stride)
         return min(max(wanted, within_reach) / 16, width / 256).mid()
+
+
+def bits_asked(aim: arb, scale: arb) -> int:
+    """The relative accuracy that a width asks of a sum of this size. The asker may not have known that size."""
+    return min((-exponent_of(x) for x in (aim, aim / scale) if x < 1), default=0)
 
 
 def _by(table: Sequence[int], dimension: int) -> int:
@@ -174,6 +179,7 @@ def _follow_boundary(region: Subregion, bits: int) -> Sequence[Improvement]:
 def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, bits: int) -> Sequence[Improvement]:
     integrand, extra, dimension = region.compiled.base.weighted, region.compiled.extra, len(region.box)
     most = _by(_MAX_NODES, dimension) * (1 if bits <= _DOUBLE_BITS else min(max(2 / 3, bits / 160), 16))
+    most *= 2 if region.is_inherited else 1
     if expansion and region.is_expanded:
         slopes = [
             abs(g * centre_and_radius(side)[1]).mid() for g, side in zip(expansion.slopes, region.box, strict=True)
@@ -201,8 +207,9 @@ def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, b
             return bisect(region)
         return cut(region, planner.hardest_axis(region.depth))
     noise = min(4 * tolerance, region.bounds.width / 16)
-    if extra and region.orders:  # the base has been evaluated at those nodes
-        rules = [rule._replace(nodes=max(rule.nodes, order)) for rule, order in zip(rules, region.orders, strict=True)]
+    if region.is_inherited:  # the base has been evaluated at those nodes, which will most likely do
+        rules = [rule._replace(nodes=order) for rule, order in zip(rules, region.orders, strict=True)]
+        noise = max(noise, (region.bounds.width * power_of_two(-24)).mid())
     value, error = gauss_legendre(
         Sampling(integrand, extra, region.memo), region.box, rules, noise if bits <= _DOUBLE_BITS else ZERO
     )
@@ -210,6 +217,7 @@ def _integrate(region: Subregion, expansion: Expansion | None, tolerance: arb, b
     region = evolve(
         region,
         orders=tuple(rule.order for rule in rules),
+        is_inherited=False,
         bounds=region.bounds.meet(bounds.hull(NOTHING) if region.undecided else bounds),
     )
     if region.box and not value.is_finite():
@@ -234,7 +242,7 @@ def cut(region: Subregion, place: int, points: Sequence[fmpq] = ()) -> list[Subr
 
 def _cut_at(region: Subregion, points: Mapping[int, Sequence[fmpq]]) -> list[Subregion]:
     sides = (starmap(Side, pairwise([low, *points.get(k, ()), high])) for k, (low, high) in enumerate(region.box))
-    child = evolve(region, depth=region.depth + 1, orders=(), is_expanded=False, is_waiting=False)
+    child = evolve(region, depth=region.depth + 1, orders=(), is_expanded=False, is_waiting=False, is_inherited=False)
     return [part for box in product(*sides) for part in estimated(evolve(child, box=box, memo={}))]
 
 
@@ -252,7 +260,7 @@ def bisect(region: Subregion) -> list[Subregion]:
     if not region.bounds.is_bounded:
         return min(options, key=lambda regions: sum(not child.bounds.is_bounded for child in regions))
     gainful = [(doubt, regions) for regions in options if (doubt := _roughness(regions))[1] < 0.9 * region.bounds.width]
-    return min(gainful, key=lambda option: option[0])[1] if gainful else options[0]
+    return min(gainful, key=lambda option: option[0][1] * 4 ** option[0][0])[1] if gainful else options[0]
 
 
 def _steepest_axis(region: Subregion) -> int | None:

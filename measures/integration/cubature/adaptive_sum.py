@@ -10,11 +10,12 @@ from attrs import evolve, frozen
 from flint import arb
 from more_itertools import chunked, constrained_batches, last, partition
 
-from measures.integration.cubature.adaptive_step import Demand, Improvement, improve, outcomes_of
+from measures.integration.cubature.adaptive_step import Demand, Improvement, bits_asked, improve, outcomes_of
 from measures.integration.cubature.subregions import CompiledIntegral, Subregion, inherited
 from measures.integration.elimination import Term
 from measures.integration.integral import Integral
 from spaces.exact import intervals
+from spaces.exact.deciding import rough_bounds
 from spaces.exact.intervals import NOTHING, WHOLE_LINE, ZERO, Interval, exponent_of, power_of_two
 from spaces.exact.number import Real, real, streamed
 from spaces.exact.precision import at_precision
@@ -76,7 +77,8 @@ class Weight:
         return streamed(_Sum(partial(self._inherited, integral)).bounds)
 
     def _inherited(self, integral: Integral, aim: Aim) -> Steps[list["_Summand"]]:
-        bits = min(max(aim.bits, 0) + _LEAD_BITS, _MAX_LEAD_BITS)
+        size = rough_bounds(self.total).lo.max(ZERO)
+        bits = min(bits_asked(aim.width, size) + _LEAD_BITS, _MAX_LEAD_BITS)
         yield from narrow(self.total, relative=power_of_two(-bits), steps=_LEAD_STEPS, aim=aim)
         state = self._sum.state
         leaves = (

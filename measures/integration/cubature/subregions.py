@@ -226,6 +226,7 @@ class Subregion:
     extra_bits: int = 0  # against rounding error
     orders: tuple[int, ...] = ()  # of the last Gauss rule on this box
     memo: dict[Hashable, Any] = field(factory=dict)  # the base's sizes around this box, and its values on grids
+    is_inherited: bool = False  # whether `orders` are the base's, and have yet to be tried
     is_expanded: bool = False  # whether Taylor's theorem has had its say on the bounds
     is_waiting: bool = False  # for a constant to be known better
     is_final: bool = False
@@ -261,7 +262,7 @@ def inherited(compiled: CompiledIntegral, leaf: Subregion) -> list[Subregion]:
     region = evolve(leaf, compiled=compiled, undecided=compiled.boundaries, is_waiting=False, is_final=False)
     if box != leaf.box:
         region = evolve(region, box=box, orders=(), memo={}, is_expanded=False)
-    return at_precision(region.precision(), _inherited, region, leaf)
+    return at_precision(region.precision(), _inherited, evolve(region, is_inherited=bool(region.orders)), leaf)
 
 
 def _inherited(region: Subregion, leaf: Subregion) -> list[Subregion]:
