@@ -1,10 +1,28 @@
+import math
 from fractions import Fraction as F
 
 import mpmath as mp
 import pytest
 from scipy import stats
 
-from measures import bayes, beta, cauchy, exponential, gamma, lomax, normal, student_t, uniform
+from measures import (
+    bayes,
+    beta,
+    cauchy,
+    exponential,
+    gamma,
+    half_cauchy,
+    half_normal,
+    inverse_gamma,
+    laplace,
+    logistic,
+    lognormal,
+    lomax,
+    normal,
+    student_t,
+    uniform,
+    weibull,
+)
 from spaces import above, below, between, exp, pi, real, sqrt
 from tests.measures.distributions.oracle import check, mpf
 from theorems import distribution_of
@@ -20,6 +38,15 @@ PEERS = [
     (beta(0.5, 0.7), stats.beta(0.5, 0.7)),
     (student_t(4.5, 1, 2), stats.t(4.5, 1, 2)),
     (lomax(5, 2), stats.lomax(5, scale=2)),
+    (laplace(1, 2), stats.laplace(1, 2)),
+]
+OTHERS = [
+    (logistic(-1, 0.5), stats.logistic(-1, 0.5)),
+    (half_normal(2), stats.halfnorm(scale=2)),
+    (lognormal(1, 0.5), stats.lognorm(0.5, scale=math.e)),
+    (weibull(1.5, 2), stats.weibull_min(1.5, scale=2)),
+    (weibull(0.75, 2), stats.weibull_min(0.75, scale=2)),
+    (inverse_gamma(4.5, 2), stats.invgamma(4.5, scale=2)),
 ]
 
 
@@ -28,15 +55,30 @@ def close(answer, value):
     return abs(float(bounds.lo) - value) <= 1e-9 * (1 + abs(value))
 
 
-@pytest.mark.parametrize(("law", "peer"), [*PEERS, (cauchy(1, 2), stats.cauchy(1, 2))])
+@pytest.mark.parametrize(
+    ("law", "peer"), [*PEERS, *OTHERS, (cauchy(1, 2), stats.cauchy(1, 2)), (half_cauchy(2), stats.halfcauchy(scale=2))]
+)
 def test_distribution_functions_match_scipy(law, peer):
     for x in (-5, 0.125, 0.875, 4):
         assert close(law.cdf(x), peer.cdf(x))
         assert close(law.probability(between(x, x + 1)), peer.sf(x) - peer.sf(x + 1))
         assert close(law.valuation.likelihood(real(x)).value, peer.pdf(x))
     assert close(law.quantile(0.9), peer.ppf(0.9))
-    assert close(law.valuation.place(law.valuation.standard.upper_quantile(real(0.2))), peer.isf(0.2))
+    assert close(law.probability({0.5}), 0)
+
+
+@pytest.mark.parametrize(("law", "peer"), [*PEERS, (cauchy(1, 2), stats.cauchy(1, 2))])
+def test_upper_quantiles_match_scipy_and_a_point_has_no_mass(law, peer):
     assert law.probability({0.5}) == 0
+    assert close(law.valuation.place(law.valuation.standard.upper_quantile(real(0.2))), peer.isf(0.2))
+
+
+@pytest.mark.parametrize(("law", "peer"), OTHERS)
+def test_moments_and_samplers_match_scipy(law, peer):
+    assert close(law.mean(), peer.mean())
+    assert close(law.sd(), peer.std())
+    assert close(distribution_of(lambda tape: tape.draw(law)).cdf(1.5), peer.cdf(1.5))
+    assert close(law.given(between(1, 2)).mean(), peer.expect(lb=1, ub=2, conditional=True))
 
 
 @pytest.mark.parametrize(("law", "peer"), PEERS)
@@ -68,6 +110,11 @@ def test_far_tails_have_relative_accuracy():
     check(student_t(2).cdf(-(10**40)), lambda: mp.mpf(10) ** -80 / 2)
     check(beta(1e-3, 1e9).probability(above(1e-7)), lambda: beta_tail(mpf(1e-3), 10**9, mpf(1e-7)), 1e-15)
     check(gamma(1e-3, 1).probability(above(500)), lambda: mp.gammainc(mpf(1e-3), 500, regularized=True))
+    check(weibull(2, 1).probability(above(100)), lambda: mp.exp(-(10**4)))
+    check(inverse_gamma(1, 1).cdf(0.001), lambda: mp.exp(-1000))
+    check(lognormal(0, 1).cdf("1e-100"), lambda: mp.ncdf(-100 * mp.log(10)))
+    check(laplace(0, 1).probability(above(1000)), lambda: mp.exp(-1000) / 2)
+    check(logistic(0, 1).probability(above(1000)), lambda: mp.sigmoid(-1000))
     check(beta(1e9, 1).cdf(0.999999), lambda: mpf(0.999999) ** 10**9)
 
 
@@ -118,6 +165,14 @@ def test_whole_shapes_give_exact_answers():
         (lambda: exponential(-2), "rate"),
         (lambda: beta(1, -1), "shape b"),
         (lambda: student_t(0), "degrees of freedom"),
+        (lambda: laplace(0, 0), "scale"),
+        (lambda: logistic(0, -1), "scale"),
+        (lambda: half_normal(-1), "scale.*not -1"),
+        (lambda: lognormal(0, 0), "sigma of a lognormal"),
+        (lambda: weibull(0, 1), "shape of a Weibull"),
+        (lambda: inverse_gamma(1, -1), "scale"),
+        (lambda: inverse_gamma(2, 1).variance(), "order 2 is infinite"),
+        (lambda: half_cauchy(1).mean(), "does not exist"),
         (lambda: cauchy(0, 1).mean(), "does not exist.*Cauchy"),
         (lambda: cauchy(0, 1).given(above(0)).mean(), "does not exist"),
         (lambda: student_t(2).variance(), "order 2"),

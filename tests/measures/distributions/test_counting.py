@@ -5,7 +5,7 @@ import mpmath as mp
 import pytest
 from scipy import stats
 
-from measures import binomial, geometric, negative_binomial, poisson
+from measures import beta_binomial, binomial, geometric, negative_binomial, poisson
 from spaces import above, below, between, exp, log, real, sqrt
 from tests.measures.distributions.oracle import check
 from tests.measures.distributions.test_continuous import close
@@ -34,6 +34,17 @@ def test_summaries_match_scipy(law, peer):
     assert law.quantile(law.cdf(k)) == k
     assert law.valuation.mode() == peer.pmf(range(1000)).argmax()
     assert close(law.expectation(sqrt), sum(math.sqrt(j) * mass for j, mass in enumerate(peer.pmf(range(2000)))))
+
+
+@pytest.mark.parametrize(("n", "a", "b"), [(12, 2, 3), (30, 0.5, 1.5)])
+def test_a_beta_binomial_matches_scipy(n, a, b):
+    law, peer = beta_binomial(n, a, b), stats.betabinom(n, a, b)
+    assert all(close(law.valuation.likelihood(k).value, peer.pmf(k)) for k in (-1, 0, 2.5, 5, n, n + 1))
+    assert close(law.cdf(4.5), peer.cdf(4))
+    assert close(law.mean(), peer.mean())
+    assert close(law.sd(), peer.std())
+    assert law.quantile(0.9) == peer.ppf(0.9)
+    check(beta_binomial(10**6 * n, 1, 1).valuation.likelihood(7).value, F(1, 10**6 * n + 1))
 
 
 @pytest.mark.parametrize(("law", "peer"), PEERS)
@@ -89,6 +100,8 @@ def test_an_infinite_expectation_says_so():
         (lambda: poisson(-1), "rate"),
         (lambda: binomial(2.5, 0.5), "whole number"),
         (lambda: binomial(2, 1.5), "at most 1, not 3/2"),
+        (lambda: beta_binomial(2.5, 1, 1), "whole number"),
+        (lambda: beta_binomial(2, 0, 1), "shape a"),
         (lambda: geometric(0), "positive"),
         (lambda: negative_binomial(0, 0.5), "successes"),
         (lambda: binomial(3, 0.5).given(above(3)).mean().enclose(1e-3), "probability zero"),
