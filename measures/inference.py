@@ -14,6 +14,7 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 from attrs import define, field, frozen
+from more_itertools import unique_everseen
 from numpy.typing import ArrayLike, NDArray
 
 from measures.conditioning import Updated, explanation
@@ -54,7 +55,7 @@ class ModelTape(Tape):
 
     def __init__(self, tape: Tape, findings: "_Findings") -> None:
         self._tape, self._findings, self._judge = tape, findings, current_judge()
-        self._likelihood, self._scores = real(1), list[tuple[int, int]]()
+        self._likelihood, self._data, self._dimension = real(1), 0, 0
         self._is_open = True
         for name in _SAMPLERS_METHODS:
             setattr(self, name, getattr(tape, name))
@@ -71,7 +72,7 @@ class ModelTape(Tape):
         if not isinstance(measure, Measure) or not isinstance(measure.valuation, Flat):
             return self._tape.draw(measure)
         value, likelihood = measure.valuation.with_reference(self._tape)
-        self._findings.is_improper = True
+        self._findings.is_improper |= measure.valuation.low is None or measure.valuation.high is None
         self._weigh(likelihood)
         return value
 
@@ -93,7 +94,7 @@ class ModelTape(Tape):
             raise BadInput(
                 f"a law of shape {laws.shape} and data of shape {values.shape} would observe each value many times"
             )
-        likelihood, dimension, keys = real(1), 0, []
+        likelihood = real(1)
         for position, (own, raw) in enumerate(
             zip(*(np.broadcast_to(x, shape).flat for x in (laws, values)), strict=True)
         ):
@@ -105,15 +106,14 @@ class ModelTape(Tape):
             if is_zero(one.value):
                 self._findings.refused[f"{raw}{f' at {place_in(shape, position)}' * bool(shape)}"] = None
                 self.require(False)
-            likelihood, dimension = likelihood * one.value, dimension + one.dimension
-            keys.append(key)
-        self._scores.append((hash(tuple(keys)), dimension))
+            likelihood *= one.value
+            self._data, self._dimension = self._data + hash((key,)), self._dimension + one.dimension
         self._weigh(likelihood)
 
     def factor(self, log_weight: Numeric | ArrayLike) -> None:
         """Weigh the run by exp(log_weight). An array is summed, and -inf rules the run out."""
         for term in as_objects(log_weight).flat:
-            self.require(not (isinstance(term, float) and term == -math.inf))
+            self.require(not (isinstance(term, (float, np.floating)) and term == -math.inf))
             self._weigh(defined(exp(term)))
 
     def _weigh(self, likelihood: Real) -> None:
@@ -121,12 +121,12 @@ class ModelTape(Tape):
             raise noticed(BadInput("a model's tape can only observe in the model itself, not in an inner sampler"))
         self._likelihood *= likelihood
 
-    def run(self, model: Callable[["ModelTape"], object]) -> tuple[object, Real, tuple[tuple[int, int], ...]]:
-        """The model's result, its likelihood, and for each `observe` a hash of the data and the densities used."""
+    def _run(self, model: Callable[["ModelTape"], object]) -> tuple[object, Real, int, int]:
+        """The model's result, its likelihood, a hash of the data in any order, and the number of densities used."""
         try:
-            return _frozen(model(self)), self._likelihood, tuple(self._scores)
+            return _frozen(model(self)), self._likelihood, self._data, self._dimension
         except BadInput as error:
-            if "finite" in str(error) and (places := [*islice(_not_finite(error.__traceback__), 3)]):
+            if "finite" in str(error) and (places := [*islice(unique_everseen(_not_finite(error.__traceback__)), 3)]):
                 error.args = (f"{error}: {'; '.join(places)}",)
             raise
         finally:
@@ -137,7 +137,10 @@ def _elements(data: object, law: Measure[Any]) -> NDArray[Any]:
     """The observations as an array. Under a law of tuples, each row is one."""
     if isinstance(data, Mapping):
         raise BadInput("`observe` takes values, not a mapping; for counts of values use `binomial` or `multinomial`")
+    data = [*data] if isinstance(data, Iterator) else data
     values = np.ma.filled(data.astype(object), np.nan) if isinstance(data, np.ma.MaskedArray) else as_objects(data)
+    if values.ndim and any(isinstance(x, (list, np.ndarray)) for x in values.flat):
+        raise BadInput("the rows of the data in `observe` differ in length")
     has_rows = values.ndim and not isinstance(law, ArrayMeasure) and _takes_tuples(law, data)
     return (
         np.fromiter(map(tuple, values.reshape(-1, values.shape[-1])), object).reshape(values.shape[:-1])
@@ -163,7 +166,9 @@ def _score(law: Measure[Any], raw: object) -> tuple[Likelihood, Hashable]:
 def _not_finite(trace: TracebackType | None) -> Iterator[str]:
     """The first element that is not finite in each array that the user's frames name, as NumPy does not tell."""
     for frame, _ in walk_tb(trace):
-        if not is_library(frame.f_globals.get("__name__")):
+        if not is_library(frame.f_globals.get("__name__")) and not str(frame.f_globals.get("__package__")).startswith(
+            "pandas"
+        ):
             named = {**{x: frame.f_globals.get(x) for x in frame.f_code.co_names}, **frame.f_locals}
             tables = {
                 name: table for name, table in named.items() if isinstance(table, dict) or hasattr(table, "columns")
@@ -203,16 +208,16 @@ class _Findings:
 
     is_improper: bool = False
     refused: dict[str, None] = field(factory=dict)
-    dimensions: dict[tuple[int, int], int] = field(factory=dict)
+    dimensions: dict[int, int] = field(factory=dict)
 
-    def likelihood(self, run: tuple[object, Real, tuple[tuple[int, int], ...]]) -> Likelihood:
-        for place, (data, dimension) in enumerate(run[2]):
-            if self.dimensions.setdefault((place, data), dimension) != dimension:
-                raise BadInput(
-                    "the same data have a mass on some runs of the model and a density on others, and those cannot be "
-                    "added: use `bayes`, in which the mass takes precedence"
-                )
-        return Likelihood(run[1], 0)
+    def likelihood(self, run: tuple[object, Real, int, int]) -> Likelihood:
+        _, likelihood, data, dimension = run
+        if self.dimensions.setdefault(data, dimension) != dimension:
+            raise BadInput(
+                "the same data have a mass on some runs of the model and a density on others, and those cannot be "
+                "added: use `bayes`, in which the mass takes precedence"
+            )
+        return Likelihood(likelihood, 0)
 
     def remark(self) -> str:
         return f"the model rules out the observation {' or '.join(islice(self.refused, 3))}" if self.refused else ""
@@ -254,7 +259,7 @@ def infer(model: Callable[[ModelTape], Value]) -> ModelPosterior[Value]:
     findings, own = _Findings(), handed_over(model, "model")
 
     def sampler(tape: Tape) -> object:
-        return ModelTape(tape, findings).run(own)
+        return ModelTape(tape, findings)._run(own)
 
     sampler.__qualname__ = getattr(model, "__qualname__", repr(model))
     prior = PathTree(sampler)

@@ -20,7 +20,7 @@ from measures.distributions.parameters import (
 )
 from measures.execution.symbolic_tape import lies_at
 from measures.measure import Measure
-from measures.standard.coefficients import ONE, ZERO, is_zero
+from measures.standard.coefficients import ONE, ZERO, is_zero, simplified
 from measures.tape import Tape
 from measures.valuation import Likelihood, Valuation
 from spaces import BITS, REALS, Number, Numeric, Real, finite, real
@@ -45,7 +45,7 @@ def weight_conditions(weights: Sequence[Real]) -> list[Condition]:
 
 
 def normalised(weights: Sequence[Real]) -> Shares:
-    whole = total(weights)
+    whole = simplified(total(weights))
     return Shares((weight / whole for weight in weights) if len(weights) > 1 else (ONE,))
 
 

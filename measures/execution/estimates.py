@@ -24,6 +24,7 @@ from spaces.exact.sources import Aim, Bounds
 from tte import BadInput
 
 _NO_DIVISOR = "; the condition may have probability zero, or the likelihood no finite bound"
+_FORKS_AHEAD = 4096
 _STAGES_PER_ESTIMATE = 3
 _EFFORT_FOR_A_SIGN = 8
 
@@ -139,6 +140,8 @@ def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Estimate]
     aim.cause = "a run of the sampler has not finished; it may loop forever"
     if not exploration.stages:
         yield from exploration.advance()
+    while exploration.runs < _FORKS_AHEAD and _is_amid_comparisons(exploration):
+        yield from exploration.advance()
     while True:
         is_over = exploration.is_over
         lower, upper, cause = bracket_now()
@@ -152,6 +155,12 @@ def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Estimate]
             yield from _explore(exploration, known, aim)
         elif step_limit > 1 << 20:
             return
+
+
+def _is_amid_comparisons(exploration: Exploration[Any]) -> bool:
+    """Whether the runs so far order a fixed set of draws. Those merge once all are found, and are dear until then."""
+    paths = [] if exploration.is_over else finished_paths(exploration.stages)
+    return len({tuple(path.draws) for path in paths}) == 1 and all(len(path.guards) > 3 for path in paths)
 
 
 def follow(number: Real, aim: Aim) -> Bounds:

@@ -16,7 +16,7 @@ from measures.standard.coefficients import ONE, ZERO, beta_reciprocal, gamma_fun
 from measures.standard.families import NORMAL, StandardBeta, StandardGamma, StandardNormal, StandardUniform
 from measures.standard.laws import Continuous, Placed, Scaled, Standard, inner_ends
 from spaces import Real, exp, pi, sqrt
-from spaces.exact.assume_range import FAINT_ZERO
+from spaces.exact.assume_range import faint_zero
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import depends_on, symbol_of, symbols_in
 from spaces.exact.number import as_real
@@ -84,7 +84,7 @@ def polynomial_moments(integral: Integral) -> list[Integral] | None:
         if (moments := _moments(law, len(coefficients))) is not None:
             sizes = (x if k % 2 == 0 or law.support[0] is not None else law.bulk[1] ** k for k, x in enumerate(moments))
             terms = (
-                x * (moment + FAINT_ZERO * size)
+                x * (moment + faint_zero() * size)
                 for x, moment, size in zip(coefficients, moments, sizes, strict=True)
                 if not is_zero(x)
             )

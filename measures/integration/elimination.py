@@ -215,7 +215,7 @@ def _takes_powers(integral: Integral, factor: Factor) -> bool:
     """Whether the factor is linear in Beta and gamma draws. Their kernels take its terms in, whatever the guards."""
     laws = (axis.law for axis in integral.axes if symbol_of(axis.variable) in factor.variables)
     is_kernel = all(isinstance(law, Scaled) and isinstance(law.standard, (StandardBeta, StandardGamma)) for law in laws)
-    return is_kernel and factor.weights == (1,) and affine_form(factor.expression) is not None
+    return is_kernel and factor.weights[0] == 1 and affine_form(factor.expression) is not None
 
 
 def _may_be_a_pole(factor: Factor, integral: Integral) -> bool:

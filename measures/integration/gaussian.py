@@ -21,7 +21,7 @@ from more_itertools import map_reduce, partition
 from measures.integration.integral import Axis, Integral, product_of
 from measures.standard.families import NORMAL
 from spaces import pi, sqrt
-from spaces.exact.assume_range import FAINT_ZERO
+from spaces.exact.assume_range import faint_zero
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import (
     HAS_SOURCE,
@@ -190,6 +190,7 @@ class Conditional:
             raise LimitExceeded("this polynomial in the draws of a Gaussian block is too large to average")
         slopes, known = [self._slopes(form) for _, form in forms], [self._is_known(form) for _, form in forms]
         mean = cache(lambda i: self._mean(forms[i][1], slopes[i]))
+        deviation = cache(lambda i: self.integral.deviation(forms[i][1], self.weights))
         covariance = cache(lambda i, j: self._covariance(forms[i][1], slopes[i], forms[j][1], slopes[j]))
 
         @cache
@@ -201,16 +202,13 @@ class Conditional:
             terms = (covariance(i, others[k]) * moment(*others[:k], *others[k + 1 :]) for k in pairs)
             return sum(terms, mean(i) * moment(*others))
 
-        (top, bottom), total, size = algebra.ratios[0], real(0), real(0)
+        (top, bottom), total = algebra.ratios[0], real(0)
         for powers, coefficient in top.terms():
             indices = [i for i, power in enumerate(powers[: len(forms)]) for _ in range(power)]
             rest = monomial(coefficient, algebra.generators[len(forms) :], powers[len(forms) :])
-            total += rest * moment(*indices)
-            if indices:
-                size += rest * math.prod(
-                    (self.integral.deviation(forms[i][1], self.weights) for i in indices), start=real(1)
-                )
-        return (total + FAINT_ZERO * size) / polynomial_in(bottom, algebra.generators)
+            size = math.prod((deviation(i) for i in indices), start=faint_zero()) if indices else 0
+            total += rest * (moment(*indices) + size)
+        return total / polynomial_in(bottom, algebra.generators)
 
 
 def _changed(integral: Integral, values: Sequence[tuple[Real, Real]]) -> Integral:

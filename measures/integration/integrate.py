@@ -102,4 +102,5 @@ def explained(path: SymbolicPath) -> str:
     left = max((len(integral.axes) for integral in flatten(terms)), default=0)
     rules = Marginal.of(path.origin).eliminated() if path.origin else []
     done = f"eliminated: {', '.join(rules)}" if rules else "none eliminated for all queries"
-    return f"{len(path.draws)} continuous draws; {done}. {left} dimension{'s' * (left != 1)} left for cubature."
+    draws = f"{len(path.draws)} continuous draw{'s' * (len(path.draws) != 1)}"
+    return f"{draws}; {done}. {left} dimension{'s' * (left != 1)} left for cubature."

@@ -19,7 +19,7 @@ from measures.standard.laws import Scaled
 from spaces.exact.deciding import rough_bounds
 from spaces.exact.graph import Symbol, shape_of, symbol_of, symbols_in
 from spaces.exact.number import Real, real
-from spaces.symbolic.products import Factor, Kind, factorise, multiplied_out, regathered, rows_in
+from spaces.symbolic.products import Factor, Kind, factorise, merged, multiplied_out, regathered, rows_in
 
 
 class _Eliminated(NamedTuple):
@@ -72,7 +72,7 @@ class Marginal:
             integral = evolve(
                 integral.without(place), factors=tuple(f for f in integral.factors if y not in f.variables)
             )
-        return evolve(integral, factors=regathered([*integral.factors, *masses])) if masses else integral
+        return evolve(integral, factors=regathered(merged([*integral.factors, *masses]))) if masses else integral
 
     def extended(self, added: SymbolicPath) -> Integral:
         """The integral of a path that goes on from the origin, given what it adds."""

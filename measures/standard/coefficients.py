@@ -7,6 +7,7 @@ from spaces import Real, exp, log_gamma, real
 from spaces.exact.graph import shape_of
 from spaces.exact.number import as_real
 from spaces.exact.primitives import DIVIDE
+from spaces.symbolic.rational import rational_constant
 from spaces.values import whole
 
 ZERO, HALF, ONE = real(0), real("1/2"), real(1)
@@ -28,6 +29,11 @@ def rising(start: Real, factors: int, step: Real = ONE) -> Real:
     if factors > _MAX_FACTORS:
         return step**factors * exp(log_gamma(start / step + factors) - log_gamma(start / step))
     return math.prod((start + k * step if k else start for k in range(factors)), start=ONE)
+
+
+def simplified(total: Real) -> Real:
+    """The number, or the rational that it cancels to, as shares of a whole do."""
+    return total if not total.has_variables or (value := rational_constant(total)) is None else Real(value)
 
 
 def over_one_divisor(numbers: Sequence[Real]) -> tuple[Sequence[Real], Real]:

@@ -15,6 +15,7 @@ from measures.standard.coefficients import (
     over_one_divisor,
     power,
     rising,
+    simplified,
 )
 from measures.standard.laws import Standard
 from spaces import Real, atan, erfc, exp, expm1, log, log1p, maximum, minimum, pi, real, sigmoid, sinh, sqrt, tan
@@ -22,6 +23,7 @@ from spaces.exact import special
 from tte import BadInput
 
 _ROOT_TWO, _ROOT_TWO_PI = sqrt(2), sqrt(2 * pi)
+_MAX_RATIOS = 64
 
 
 class Symmetric(Standard):
@@ -191,7 +193,19 @@ class StandardBeta(Standard):
     def mixed_moment(self, successes: int, failures: int) -> Real:
         """E x^successes (1 - x)^failures. Shapes with a common divisor are cleared of it, as it may tend to zero."""
         (a, b), step = over_one_divisor([self.a, self.b])
-        return rising(a, successes, step) * rising(b, failures, step) / rising(a + b, successes + failures, step)
+        whole = simplified(a + b)
+        if not (a.has_variables and b.has_variables and successes + failures <= _MAX_RATIOS):
+            return rising(a, successes, step) * rising(b, failures, step) / rising(whole, successes + failures, step)
+
+        def chance(own: Real, other: Real, count: int) -> Real:
+            """E x^count, as ratios that name each shape once, which intervals bound exactly."""
+            ratios = (1 / (1 + other / (own + k * step)) if k else own / whole for k in range(count))
+            return math.prod(ratios, start=ONE)
+
+        mixing = (
+            rising(whole, successes, step) * rising(whole, failures, step) / rising(whole, successes + failures, step)
+        )
+        return chance(a, b, successes) * chance(b, a, failures) * mixing
 
     def moment_between(self, order: int, low: Real | None, high: Real | None) -> Real:
         return self.moment(order) * StandardBeta(self.a + order, self.b).mass_between(low, high)

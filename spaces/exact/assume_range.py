@@ -33,5 +33,9 @@ def _faint() -> arb:
     return arb(0, power_of_two(-working_precision()))
 
 
-FAINT_ZERO = apply(Primitive("0", _faint, lambda: Interval.around(_faint()), lambda: acb(_faint())))
-"""Zero, with bounds that are never a point. A multiple of it has a finite integral only if the multiplier has."""
+def faint_zero() -> Real:
+    """Zero, with bounds that are never a point. A multiple of it has a finite integral only if the multiplier has.
+
+    Each is a new operation, so that algebra cannot cancel one against another.
+    """
+    return apply(Primitive("0", _faint, lambda: Interval.around(_faint()), lambda: acb(_faint())))

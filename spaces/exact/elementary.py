@@ -94,7 +94,7 @@ def sigmoid(x: NDArray[Any]) -> NDArray[Any]: ...
 
 def sigmoid(x: Any) -> Any:
     """The logistic function 1 / (1 + exp(-x)), of a number or of each element of an array."""
-    if hasattr(type(x), "__array__") and not isinstance(x, NUMBER_TYPES):
+    if isinstance(x, (list, tuple)) or (hasattr(type(x), "__array__") and not isinstance(x, NUMBER_TYPES)):
         return np.frompyfunc(sigmoid, 1, 1)(as_objects(x))
     return 1 / (1 + exp(-real(x)))
 

@@ -53,7 +53,7 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
             factors = [(source, shrink) for source in working]
         else:
             factors = at_precision(precision, culprits, program, working, known, shrink, is_fair)
-        steps = 0
+        steps, is_blind = 0, not known.is_bounded
         for steps, _ in enumerate(_work(widths_for(factors, wanted)), 1):
             if (inputs := [source.bounds() for source in program.sources]) != evaluated_on:
                 precision = _keeping_up_with(program.sources, precision)
@@ -61,6 +61,8 @@ def refine(node: Node, goal: Goal, max_precision: int = MAX_PRECISION) -> Iterat
             yield known
             if has_stalled := steps == step_limit:  # plan again, so that a source that stalls cannot starve the others
                 step_limit *= 2
+                break
+            if is_blind and known.is_bounded:  # the sources' sizes are known now, which the plan had to guess
                 break
         pace = min(2 * pace, max_precision) if steps == 1 else 2
     yield from _raise_precision(node, program, known, goal, max_precision)

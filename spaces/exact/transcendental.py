@@ -94,6 +94,24 @@ ATAN = analytic(
     holomorphic_on=lambda box: box.real > 0 or box.real < 0 or abs(box.imag) < 1,
     values={0: 0},
 )
+
+
+def _log_gumbel_range(x: Interval) -> Interval:
+    def at(end: arb) -> arb:
+        return end - end.exp()
+
+    ends = [Interval.around(at(end)) if end.is_finite() and end < _FAR else None for end in x]
+    if x.lo >= _FAR:
+        return Interval(-INFINITY, up(at(_FAR)))
+    least = min(down(end.lo) if end else -INFINITY for end in ends)
+    top = ends[0] if x.lo > 0 else ends[1] if x.hi < 0 else None
+    return Interval(least, top.hi if top else -ONE)
+
+
+_FAR = arb(1 << 16)
+LOG_GUMBEL = analytic("x - exp(x)", lambda x: x - x.exp(), _log_gumbel_range, values={0: -1})
+"""One operation, as intervals cannot see that it is at most -1."""
+
 LOG = analytic(
     "log",
     _method("log"),

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from spaces.exact.assume_range import CONFINED
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Primitive, by_squaring
-from spaces.exact.transcendental import EXP, LOG
+from spaces.exact.transcendental import EXP, LOG, LOG_GUMBEL
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -159,6 +159,7 @@ _OPERATIONS: dict[Primitive, Callable[..., BallArray]] = {
     CONFINED: lambda x, low, high: x,
     EXP: exp,
     LOG: log,
+    LOG_GUMBEL: lambda x: x - exp(x),
 }
 
 

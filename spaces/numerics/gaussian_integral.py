@@ -13,7 +13,7 @@ Interval linear algebra on a wide box is useless, so every bound comes from fact
 import heapq
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import combinations_with_replacement, product
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -376,6 +376,22 @@ class GaussianIntegral:
         root = Compound("deviation", SQRT.ball, SQRT.interval, on_box, grid=on_grid, growth=on_growth, is_positive=True)
         return apply(root, variance)
 
+    def _own_variance(self, form: Form, group: int) -> arb | None:
+        """If the form is one draw, and the group has a square in it alone: a bound on w_g times its variance."""
+        (place, slope), *others = form.items()
+        precision = None if others else self._lone_squares.get((group, place))
+        return up(slope**2 / precision) if precision is not None and precision > 0 else None
+
+    @cached_property
+    def _lone_squares(self) -> dict[tuple[int, int], arb]:
+        """A lower bound on weight · entry², by group and place, for the squares that hold just one draw."""
+        found = {}
+        for g, group in enumerate(self._groups):
+            for weight, entries in group:
+                if len(own := [i for i, x in entries.items() if i < self._size and x.rational != 0]) == 1:
+                    found[g, self._place[own[0]]] = rough_bounds(weight * entries[own[0]] ** 2).lo
+        return found
+
     def _moment(
         self,
         name: str,
@@ -407,6 +423,10 @@ class GaussianIntegral:
             references = [side.lo if side.lo > 0 else _reference(side) for side in box]
             if None in references:
                 return None
+            for g, side in enumerate(box):
+                if first is second and not side.is_bounded and (most := self._own_variance(first, g + 1)) is not None:
+                    inverse = growth.power(growths[g], fmpq(-1))
+                    return far(growths, box, growth.multiply(growth.bounded(Interval(ZERO, most), size), inverse))
             factored = self._at(references)
             most = up((factored.covariance(first, first) * factored.covariance(second, second)).sqrt())
             spread = growth.bounded(Interval(ZERO, most), size)

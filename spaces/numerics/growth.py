@@ -5,7 +5,8 @@ lets 1 - x cancel as x tends to 1. Since each base is at least 1, any exponent m
 hold 0. Exponential decay is recorded as a power law, by e^(-c t) ≤ e^(-c) t^(-c).
 """
 
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ class Growth(NamedTuple):
     scale: Interval
     orders: tuple[fmpq, ...]  # every pₖ, then every rₖ
     offset: fmpq = NOUGHT
-    floor: "Growth | None" = None  # for a sum of positive terms of which none leads, a lower bound that does not vanish
+    floor: "Growth | None" = None  # a lower bound on the term, with other orders, where its own scale reaches 0
 
 
 def bounded(values: Interval, size: int) -> Growth:
@@ -99,7 +100,7 @@ def add(x: Growth, y: Growth) -> Growth:
     values, offset = intervals.add(x.values, y.values), x.offset + y.offset
     if _is_exact(x) or _is_exact(y):
         term = y if _is_exact(x) else x
-        return Growth(values, term.scale, term.orders, offset)
+        return Growth(values, term.scale, term.orders, offset, term.floor if offset >= 0 else None)
     orders = tuple(map(max, x.orders, y.orders))
     floor = None if orders in (x.orders, y.orders) and not (x.floor or y.floor) else _mean(x.floor or x, y.floor or y)
     return Growth(values, intervals.add(_raised(x, orders), _raised(y, orders)), orders, offset, floor)
@@ -110,12 +111,17 @@ def _mean(x: Growth, y: Growth) -> Growth | None:
     if x.offset or y.offset or not (x.scale.lo > 0 and y.scale.lo > 0):
         return None
     orders = tuple((p + q) / 2 for p, q in zip(x.orders, y.orders, strict=True))
-    return Growth(NONNEGATIVE, Interval(min(x.scale.lo, y.scale.lo), INFINITY), orders)
+    return _floor(x.scale.hull(y.scale), orders)
+
+
+def _floor(scale: Interval, orders: Iterable[fmpq]) -> Growth | None:
+    return Growth(NONNEGATIVE, Interval(scale.lo, INFINITY), tuple(orders)) if scale.lo > 0 else None
 
 
 def times(x: Growth, factor: fmpq) -> Growth:
     by = Interval.around(factor)
-    return Growth(intervals.multiply(x.values, by), intervals.multiply(x.scale, by), x.orders, x.offset * factor)
+    floor = times(x.floor, factor) if x.floor and factor > 0 else None
+    return Growth(intervals.multiply(x.values, by), intervals.multiply(x.scale, by), x.orders, x.offset * factor, floor)
 
 
 def multiply(x: Growth, y: Growth) -> Growth:
@@ -127,7 +133,10 @@ def multiply(x: Growth, y: Growth) -> Growth:
         return add(times(y, x.offset), rest)._replace(values=values)
     x, y = without_offset(x), without_offset(y)
     orders = tuple(p + q for p, q in zip(x.orders, y.orders, strict=True))
-    return Growth(values, intervals.multiply(x.scale, y.scale), orders)
+    floor, low, other = None, x.floor or x, y.floor or y
+    if (x.floor or y.floor) and low.scale.lo > 0:
+        floor = _floor(intervals.multiply(low.scale, other.scale), map(operator.add, low.orders, other.orders))
+    return Growth(values, intervals.multiply(x.scale, y.scale), orders, NOUGHT, floor)
 
 
 def power(x: Growth, exponent: fmpq) -> Growth:
@@ -139,9 +148,18 @@ def power(x: Growth, exponent: fmpq) -> Growth:
     values = interval_power(x.values if exponent.q == 1 else x.values.meet(NONNEGATIVE), exponent)
     if x.offset and exponent in (2, 3, 4) and max(x.orders) <= 0:
         return reduce(multiply, [x] * int(exponent.p))._replace(values=values)
-    x = x.floor if x.floor and exponent < 0 and not x.scale.lo > 0 else without_offset(x)
-    scale = x.scale if exponent.q == 1 else intervals.maximum(x.scale, NOTHING)
-    found = Growth(values, interval_power(scale, exponent), tuple(p * exponent for p in x.orders))
+    top, low = without_offset(x), None
+    if x.floor and exponent < 0 and not top.scale.lo > 0:
+        x, low = x.floor, top
+    else:
+        x, low = top, top.floor if exponent > 0 else None
+
+    def raised(y: Growth, is_positive: bool) -> tuple[Interval, tuple[fmpq, ...]]:
+        scale = intervals.maximum(y.scale, NOTHING) if is_positive else y.scale
+        return interval_power(scale, exponent), tuple(p * exponent for p in y.orders)
+
+    floor = _floor(*raised(low, True)) if low and low.scale.hi > 0 else None
+    found = Growth(values, *raised(x, exponent.q > 1), NOUGHT, floor)
     return _checked(values, found) or bounded(values, len(x.orders))
 
 
@@ -156,19 +174,24 @@ def rational_above(x: arb) -> fmpq | None:
 def exponential(x: Growth, trades: bool = False) -> Growth:
     """exp(x). If it `trades`, decay along one axis may be bought with growth along another: e^(-c s) ≤ 1 / (c s)."""
     values, count = EXP.interval(x.values), len(x.orders) // 2
-    most = rational_above(x.scale.hi)
+    most, floor = rational_above(x.scale.hi), None
+    is_line = 1 in x.orders[:count] and sum(map(bool, x.orders)) == 1
+    if is_line and (fall := rational_above(-x.scale.lo)) is not None:
+        rates = (-fall * order for order in x.orders[:count])
+        floor = _floor(Interval.around(arb(x.offset - fall).exp()), (*[NOUGHT] * count, *rates))
     if most is not None and max(x.orders) > 0:
         scale = Interval(ZERO, up((arb(most) + x.offset).exp()))
         if most < 0 and min(x.orders) >= 0:
             # Of the growing bases, keep a power of each tₖ: e^(r (t - 1)) ≥ t^r.
             orders = [most * (p + r) for p, r in zip(x.orders[:count], x.orders[count:], strict=True)]
-            return Growth(values, scale, (*orders, *[NOUGHT] * count))
+            return Growth(values, scale, (*orders, *[NOUGHT] * count), NOUGHT, floor)
         if most < 0 and trades:
             scale = Interval(ZERO, up(arb(x.offset).exp() / -most))
             return Growth(values, scale, tuple(-order for order in x.orders))
         growing = [k for k, order in enumerate(x.orders) if order > 0]
         if most > 0 and len(growing) == 1 and growing[0] < count and x.orders[growing[0]] <= 1:
-            return Growth(values, scale, tuple(most if k == count + growing[0] else NOUGHT for k in range(2 * count)))
+            orders = [most if k == count + growing[0] else NOUGHT for k in range(2 * count)]
+            return Growth(values, scale, tuple(orders), NOUGHT, floor)
     return _smooth(EXP, x, values)
 
 

@@ -107,6 +107,7 @@ _RULES: dict[Primitive, _Partial] = {
     _SPIKE: lambda x, y, slope: slope * y,
     transcendental.EXP: lambda x, y, slope: slope * y,
     transcendental.EXPM1: lambda x, y, slope: slope * exp(x),
+    transcendental.LOG_GUMBEL: lambda x, y, slope: slope * (1 - exp(x)),
     transcendental.LOG: lambda x, y, slope: slope / x,
     LOG_ABS: lambda x, y, slope: slope / x,
     transcendental.LOG1P: lambda x, y, slope: slope / (1 + x),

@@ -13,12 +13,14 @@ from measures import (
     beta,
     binomial,
     cauchy,
+    dirichlet,
     exponential,
     flat,
     gamma,
     half_normal,
     infer,
     lognormal,
+    multinomial,
     normal,
     poisson,
     product,
@@ -29,7 +31,7 @@ from spaces import above, below, between, log, sigmoid
 from tests.measures.distributions.oracle import check
 from tests.measures.references import agrees
 from theorems import distribution_of
-from tte import BadInput
+from tte import BadInput, BudgetExhausted
 
 
 def given_data(prior, law, data, size=None):
@@ -303,3 +305,78 @@ def test_an_improper_prior_has_no_samples_and_no_evidence():
         flat().sample(seed=1)
     with pytest.raises(BadInput, match="evidence has no meaning"):
         given_data(flat(), around, 1).evidence().enclose(1e-3)
+
+
+@pytest.mark.parametrize(
+    "f", [lambda u, g, z: g / u - 1 / u, lambda u, g, z: z**2 / u - 1 / u, lambda u, g, z: (g - 1 + u) / u]
+)
+def test_a_mean_that_does_not_exist_is_not_lost_in_moments_that_cancel(f):
+    def model(tape):
+        return f(tape.draw(uniform(0, 1)), tape.draw(exponential(1)), tape.draw(normal(0, 1)))
+
+    with pytest.raises(BudgetExhausted, match="may not exist"):
+        infer(model).mean().enclose(1e6, seconds=1)
+
+
+def test_a_lognormal_scale_in_a_gaussian_block():
+    def model(tape):
+        sigma, a = tape.draw(lognormal(0, 1)), tape.draw(normal(0, 1))
+        tape.observe(normal(a, sigma), [1, 2, 0])
+        return a
+
+    def weight(z):
+        v = mp.exp(2 * z)
+        return mp.exp(-(z**2) / 2 - 1 / v - 1.5 / (v + 3)) / v / mp.sqrt(v + 3)
+
+    with mp.workdps(30):
+        cuts = mp.linspace(-5, 12, 18)
+        truth = mp.quad(lambda z: weight(z) * 3 / (3 + mp.exp(2 * z)), cuts) / mp.quad(weight, cuts)
+        assert agrees(infer(model).mean(), truth)
+
+
+def test_the_raw_draw_of_a_model_that_is_not_centred():
+    def model(tape):
+        tau, z = tape.draw(exponential(1)), tape.draw(normal(0, 1), size=2)
+        tape.observe(normal(tau * z, 1), [2, -1])
+        return z[0]
+
+    def weight(tau):
+        return mp.exp(-tau - 2.5 / (1 + tau**2)) / (1 + tau**2)
+
+    with mp.workdps(30):
+        cuts = [0, 1, 4, mp.inf]
+        truth = mp.quad(lambda tau: weight(tau) * 2 * tau / (1 + tau**2), cuts) / mp.quad(weight, cuts)
+        assert agrees(infer(model).mean(), truth, 1e-8)
+
+
+def test_a_weibull_of_unknown_shape():
+    def weight(k):
+        return k**3 * mp.exp(-k) * mp.mpf(3) ** k / 4**k * mp.exp(-(0.5**k) - 1.5**k - 2**k)
+
+    with mp.workdps(30):
+        cuts = mp.linspace(0, 8, 9)
+        truth = mp.quad(lambda k: k * weight(k), cuts) / mp.quad(weight, cuts)
+        assert agrees(given_data(gamma(2, 1), lambda k: weibull(k, 2), [1, 3, above(4)]).mean(), truth)
+
+
+def test_log_odds_under_a_flat_prior():
+    assert agrees(given_data(flat(), lambda x: bernoulli(sigmoid(x)), [1, 0, 1]).mean(), 1)  # ψ(2) - ψ(1)
+
+
+def test_counts_from_a_dirichlet_leave_no_dimension():
+    post = given_data(dirichlet([1, 2, 3, 4, 5]), lambda x: multinomial(10, x), [3, 1, 2, 0, 4])
+    assert "0 dimensions" in post.explain()
+    assert agrees(post[4].mean(), F(9, 25), 1e-20)
+
+
+def test_a_mass_and_a_density_do_not_add_however_the_data_are_grouped():
+    def model(tape):
+        if is_count := tape.bit():
+            tape.observe(poisson(1), [1, 2])
+        else:
+            tape.observe(normal(0, 1), 2)
+            tape.observe(normal(0, 1), 1)
+        return is_count
+
+    with pytest.raises(BadInput, match="a mass on some runs"):
+        infer(model).mean().enclose(0.1)

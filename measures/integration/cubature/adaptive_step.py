@@ -105,7 +105,8 @@ def _improve(region: Subregion, demand: Demand) -> Sequence[Improvement]:
     centre = [arb(centre_and_radius(side)[0]) for side in region.box]
     mild, sharp = region.compiled.size_on([*map(acb, centre)])
     guess = (mild * sharp * volume(region.box)).mid()
-    tolerance = demand.tolerance(region.bounds.width, guess if guess.is_finite() else ZERO, len(region.box))
+    likely = max(guess if guess.is_finite() else ZERO, region.compiled.laplace_estimate)
+    tolerance = demand.tolerance(region.bounds.width, likely, len(region.box))
     density = region.compiled.base.sharp_part
     expansion = Expansion(density, centre, sharp) if density and sharp.is_finite() else None
     if expansion and not region.is_expanded and not region.bounds.magnitude < _LOOSE * guess:

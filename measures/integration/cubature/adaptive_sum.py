@@ -79,7 +79,8 @@ class Weight:
     def _inherited(self, integral: Integral, aim: Aim) -> Steps[list["_Summand"]]:
         size = rough_bounds(self.total).lo.max(ZERO)
         bits = min(bits_asked(aim.width, size) + _LEAD_BITS, _MAX_LEAD_BITS)
-        yield from narrow(self.total, relative=power_of_two(-bits), steps=_LEAD_STEPS, aim=aim)
+        steps = _LEAD_STEPS * (32 if len(integral.axes) < 3 else 1)  # in more dimensions it may never get there
+        yield from narrow(self.total, relative=power_of_two(-bits), steps=steps, aim=aim)
         state = self._sum.state
         leaves = (
             [x for x in state.parts if isinstance(x, Subregion) and x.compiled.integral is self._integral]
@@ -131,18 +132,19 @@ class _Sum:
     def bounds(self, aim: Aim) -> Bounds:
         if self.state is None:
             self.state = _arranged(_State([]), (yield from self._start(aim)))
-        spent, precision, lead, first_aim = STEP_COST, 128, 16, aim.width
+        spent, precision, lead, first_aim, was_sized = STEP_COST, 128, 16, aim.width, False
         while True:
             state = self.state
             total, demand = at_precision(precision, _survey, state, aim.width, first_aim)
             precision = 128 + 2 * demand.known_bits
             is_over = _is_over(state, demand)
-            if is_over or spent >= STEP_COST or total.width <= min(aim.width, demand.mass / 64):
+            is_sized = total.width <= demand.mass / 64
+            if is_over or spent >= STEP_COST or (is_sized and (total.width <= aim.width or not was_sized)):
                 aim.cause = _cause(state, demand)
                 yield total
                 if is_over:
                     return
-                spent, demand = 0, evolve(demand, aim=aim.width)
+                spent, demand, was_sized = 0, evolve(demand, aim=aim.width), is_sized
             chosen, kept = _choose(state.parts, demand, total)
             lead += 4 * any(isinstance(part, Subregion) and part.is_waiting for part in chosen)
             for _ in _refine_constants(chosen, demand.known_bits + lead):

@@ -17,7 +17,7 @@ from measures.integration.elimination import kinks_of
 from measures.integration.integral import Axis, Integral
 from spaces.exact import intervals
 from spaces.exact.evaluators import Program
-from spaces.exact.intervals import NONNEGATIVE, NOTHING, ONE, WHOLE_LINE, Interval, power_of_two, up
+from spaces.exact.intervals import NONNEGATIVE, NOTHING, ONE, WHOLE_LINE, ZERO, Interval, power_of_two, up
 from spaces.exact.number import Real
 from spaces.exact.precision import at_precision
 from spaces.numerics.ascent import Peak, ascend
@@ -156,6 +156,14 @@ class CompiledIntegral:
 
         peak = at_precision(128, ascend, height, [*map(_start_of, axes, box)], box, box, 0.05)
         return peak if peak.scales else None
+
+    @cached_property
+    def laplace_estimate(self) -> arb:
+        """A rough guess at the whole integral, so that boxes far from the peak are not worked out in vain."""
+        if self.extra or not (peak := self.peak):
+            return ZERO
+        size = math.prod((*self.weighted.size_on([*map(acb, peak.point)]), *(peak.scales or ())), start=ONE)
+        return size.mid() if size.is_finite() else ZERO
 
     def _compile(self, factors: Sequence[Factor]) -> Integrand:
         def prepared(factor: Factor) -> Factor:

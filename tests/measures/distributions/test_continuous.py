@@ -39,9 +39,9 @@ PEERS = [
     (student_t(4.5, 1, 2), stats.t(4.5, 1, 2)),
     (lomax(5, 2), stats.lomax(5, scale=2)),
     (laplace(1, 2), stats.laplace(1, 2)),
+    (logistic(-1, 0.5), stats.logistic(-1, 0.5)),
 ]
 OTHERS = [
-    (logistic(-1, 0.5), stats.logistic(-1, 0.5)),
     (half_normal(2), stats.halfnorm(scale=2)),
     (lognormal(1, 0.5), stats.lognorm(0.5, scale=math.e)),
     (weibull(1.5, 2), stats.weibull_min(1.5, scale=2)),
@@ -189,3 +189,15 @@ def test_bad_input_names_its_cause(build, cause):
 
 def test_a_parameter_that_is_barely_positive_passes():
     check(normal(0, sqrt(2) ** 2 - 2 + exp(-300)).cdf(0), F(1, 2))
+
+
+@pytest.mark.parametrize(("law", "peer"), OTHERS[1:])
+def test_a_transformed_family_is_truncated_in_closed_form(law, peer):
+    part, mass = law.given(between(1, 3)), peer.cdf(3) - peer.cdf(1)
+    assert law.probability({0.5}) == 0
+    assert close(part.cdf(2), (peer.cdf(2) - peer.cdf(1)) / mass)
+    assert close(part.quantile(0.25), peer.ppf(peer.cdf(1) + mass / 4))
+    assert close(part.given(above(2)).probability(above(0.5)), 1)
+    assert close(part.valuation.likelihood(2).value, peer.pdf(2) / mass)
+    assert part.valuation.likelihood(4).value == 0
+    assert law.given(above(500)).sample(1) > 500

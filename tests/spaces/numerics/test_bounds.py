@@ -203,3 +203,25 @@ def test_a_grid_in_doubles_agrees_with_arb():
             assert quick.overlaps(exact)
             checked += quick.rel_accuracy_bits() > 30
     assert checked > 30
+
+
+@pytest.mark.parametrize("start", [fmpq(3), fmpq(-1, 3)])
+def test_an_exponential_is_bounded_from_below_too(start):
+    draws, x, bounded = random.Random(str(start)), variable(), 0
+    values = Interval.around(start).hull(Interval(*[INFINITY if start > 0 else -INFINITY] * 2))
+    inputs = [growth.Growth(values, Interval.around(start), (fmpq(1), fmpq(0)))]
+
+    def build(depth):
+        if depth == 0:
+            return exp(draws.choice([1, -1, 0.3, -pi]) * x + draws.choice([0, 1]))
+        y = build(depth - 1)
+        return draws.choice([1 / y, y**2, sqrt(y), 3 * y, y + 2, y * build(0), y + build(0), y / build(0), abs(x) * y])
+
+    for expression in (build(draws.randint(1, 4)) for _ in range(300)):
+        bound = growth.growth_of(Formulas([expression], [x]), inputs)[0][0]
+        bounded += bound.scale.is_bounded
+        for t in (1, 2, 30, 1000):
+            size = arb(t) ** bound.orders[0] * arb(bound.orders[1] * (t - 1)).exp()
+            ratio = (value_at(expression, [x], [start * t]) - bound.offset) / size
+            assert not (ratio < bound.scale.lo or ratio > bound.scale.hi)
+    assert bounded > 250
