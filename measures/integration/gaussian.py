@@ -1,7 +1,8 @@
 """The Gaussian block as a rule of elimination: all the draws b in which the logarithm of the integrand is quadratic.
 
-Each factor exp(-w (x·b + c)² / 2) is one square. Its weight w may hold the other draws, and x and c may not, once each
-draw is rescaled: in mu + tau · z, it is tau · z that is integrated. The block leaves one `GaussianIntegral`.
+Each factor exp(-w (x·b + c)² / 2) is one square. Its weight w may hold the other draws. If x and c do not, once each
+draw is rescaled (in mu + tau · z, it is tau · z that is integrated), the block leaves one `GaussianIntegral`. Otherwise
+it leaves a `VaryingDesign`, whose bounds are dearer.
 
 Whatever else holds b does so through a few linear forms, which are normal given the other draws. A polynomial in them
 is averaged by Stein's lemma. Any other form is written as its mean plus its deviation times a new standard normal draw.
@@ -37,7 +38,8 @@ from spaces.exact.graph import (
 from spaces.exact.number import Real, as_real, real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.numerics.boxes import Side
-from spaces.numerics.gaussian_integral import Form, GaussianIntegral, Square
+from spaces.numerics.gaussian_integral import Form, GaussianIntegral, Square, deviation
+from spaces.numerics.varying_design import VaryingDesign
 from spaces.symbolic.affine import is_constant, largest_linear, linear_terms
 from spaces.symbolic.logarithms import Power, multiplicands
 from spaces.symbolic.products import Factor, Kind, merged, multiplied_out, regathered, rows_in, rows_of
@@ -46,6 +48,7 @@ from spaces.symbolic.signs import Guard, is_rarely_zero
 from tte.errors import BadInput, LimitExceeded
 
 _MAX_WEIGHTS, _MAX_WORK, _MAX_DEGREE = 4, 2_000_000, 8
+_MIN_DRAWS_TO_VARY = 4  # with fewer, cubature on all of them is quicker than a design that varies
 _CHAIN = 3  # links, from which on a sum of steps is taken for a chain
 
 _Monomial: TypeAlias = frozenset[tuple[Shape, fmpq]]
@@ -104,7 +107,7 @@ def _times(first: _Monomial, second: _Monomial, power: int = 1) -> _Monomial:
 class Conditional:
     """The normal law of a block's draws, given the other draws and the forms that have been made draws of their own."""
 
-    integral: GaussianIntegral
+    integral: GaussianIntegral | VaryingDesign
     weights: Sequence[Real]
     monomials: _Monomials
     columns: Mapping[Symbol, tuple[Real, int, _Monomial]]
@@ -130,6 +133,9 @@ class Conditional:
             (a * shock[3] for a, shock in zip(slopes, self.shocks, strict=True)), self.integral.mean(form, self.weights)
         )
 
+    def _deviation(self, form: Form) -> Real:
+        return deviation(self.integral.covariance(form, form, self.weights))
+
     def _is_known(self, form: Form) -> bool:
         """Whether it is a combination of the forms that have shocks."""
         forms = [form, *(shock[0] for shock in self.shocks)]
@@ -147,7 +153,7 @@ class Conditional:
             slopes = law._slopes(form)
             if symbol_of(name) in rest.symbols and not law._is_known(form):
                 u, variance = variable(), law._covariance(form, slopes, form, slopes)
-                shock = u * (sqrt(variance) if slopes else self.integral.deviation(form, self.weights))
+                shock = u * (sqrt(variance) if slopes else self._deviation(form))
                 values.append((name, law._mean(form, slopes) + shock))
                 law = evolve(law, shocks=(*law.shocks, (form, slopes, variance, shock)))
                 rest = product_of(rest, Integral((Axis(u, NORMAL),), (Side(None, None),), (), ()))
@@ -190,7 +196,7 @@ class Conditional:
             raise LimitExceeded("this polynomial in the draws of a Gaussian block is too large to average")
         slopes, known = [self._slopes(form) for _, form in forms], [self._is_known(form) for _, form in forms]
         mean = cache(lambda i: self._mean(forms[i][1], slopes[i]))
-        deviation = cache(lambda i: self.integral.deviation(forms[i][1], self.weights))
+        spread = cache(lambda i: self._deviation(forms[i][1]))
         covariance = cache(lambda i, j: self._covariance(forms[i][1], slopes[i], forms[j][1], slopes[j]))
 
         @cache
@@ -206,7 +212,7 @@ class Conditional:
         for powers, coefficient in top.terms():
             indices = [i for i, power in enumerate(powers[: len(forms)]) for _ in range(power)]
             rest = monomial(coefficient, algebra.generators[len(forms) :], powers[len(forms) :])
-            size = math.prod((deviation(i) for i in indices), start=faint_zero()) if indices else 0
+            size = math.prod((spread(i) for i in indices), start=faint_zero()) if indices else 0
             total += rest * (moment(*indices) + size)
         return total / polynomial_in(bottom, algebra.generators)
 
@@ -337,8 +343,13 @@ def eliminate_block(integral: Integral) -> tuple[Integral, Conditional] | None:
     variables = {symbol_of(x): x for x in integral.variables if symbol_of(x) in draws}
     freed = integral.freed(draws)
     priors = [row for factor in freed.factors[len(integral.factors) :] if (row := _as_square(factor, normal))]
-    reader = _Reader(variables, integral)
-    read = {id(row.factor) for row in (*rows, *priors) if reader.take(row)}
+    for is_scaled in (True, False):
+        reader = _Reader(variables, integral, is_scaled)
+        read = {id(row.factor) for row in (*rows, *priors) if reader.take(row)}
+        if not reader.is_varying:
+            break
+        if size < _MIN_DRAWS_TO_VARY:
+            return None
     rest = evolve(freed, factors=tuple(factor for factor in freed.factors if id(factor) not in read))
     if (found := reader.finish(rest, recentred, own - frozenset(map(symbol_of, rest.variables)))) is None:
         return None
@@ -353,14 +364,19 @@ def _rows(integral: Integral, normal: Set[Symbol]) -> tuple[list[_Row], Integral
 
 
 class _Reader:
-    """Sorts squares into groups by the part of their weight that holds variables."""
+    """Sorts squares into groups by the part of their weight that holds variables.
 
-    def __init__(self, variables: Mapping[Symbol, Real], integral: Integral) -> None:
+    If it `is_scaled`, each draw is rescaled by its first coefficient. The design `is_varying` if some still vary.
+    """
+
+    def __init__(self, variables: Mapping[Symbol, Real], integral: Integral, is_scaled: bool) -> None:
         self._variables, self._integral, self._monomials = variables, integral, _Monomials()
         self._index = {symbol: index for index, symbol in enumerate(variables)}
-        self._scales: dict[int, _Monomial] = {len(variables): _ONE}
+        self._scales: dict[int, _Monomial] = dict.fromkeys(
+            [len(variables)] if is_scaled else range(len(variables) + 1), _ONE
+        )
         self._groups: dict[_Monomial, list[Square]] = {_ONE: []}
-        self._is_mixed = False
+        self.is_varying = False
 
     def take(self, row: _Row) -> bool:
         """Whether the square has become part of the block."""
@@ -371,9 +387,8 @@ class _Reader:
         for i, (x, product) in terms.items():
             own = _times(product, scale, -1)
             if x and (excess := _times(own, self._scales.setdefault(i, own), -1)):
-                constant, varying = self._monomials.split(excess)
-                self._is_mixed |= bool(varying)
-                entries[i] = Real(x) * constant
+                entries[i] = Real(x) * self._monomials.number(excess)
+                self.is_varying |= entries[i].has_variables
             else:
                 entries[i] = Real(x)
         number, product = self._monomials.of_powers(row.rest)
@@ -403,7 +418,7 @@ class _Reader:
         """The rest times the block's integral, and the block's law."""
         monomials, size, varying = self._monomials, len(self._index), [*self._groups][1:]
         scales = [self._scales.get(index, _ONE) for index in range(size)]
-        if self._is_mixed or len(varying) > _MAX_WEIGHTS:
+        if len(varying) > _MAX_WEIGHTS:
             return None
         for shape, exponent in frozenset().union(*varying, *scales):
             base = monomials.bases[shape]
@@ -422,7 +437,7 @@ class _Reader:
             shape_of(f.expression): f.weights[0] for f in factors if f.kind is not Kind.EXPONENTIAL and not f.columns
         }
         powers = []
-        for weight in varying:  # as much of its normalising constant as there is
+        for weight in () if self.is_varying else varying:  # as much of its normalising constant as there is
             shapes = [(shape_of(absolute(monomials.bases[shape])), exponent) for shape, exponent in weight]
             powers.append(
                 power := max(min(spare.get(shape, fmpq(0)) / exponent for shape, exponent in shapes), fmpq(0))
@@ -430,7 +445,8 @@ class _Reader:
             for (shape, exponent), (own, _) in zip(shapes, weight, strict=True):
                 spare[shape] = spare.get(shape, fmpq(0)) - power * exponent
                 factors += [Factor(Kind.ROOTED, absolute(monomials.bases[own]), (-power * exponent,))] * bool(power)
-        block = GaussianIntegral(size, [*self._groups.values()], powers)
+        groups = [*self._groups.values()]
+        block = VaryingDesign(size, groups) if self.is_varying else GaussianIntegral(size, groups, powers)
         if block.work > _MAX_WORK or (deficit := block.rank_deficit()) is None:
             return None
         if deficit:

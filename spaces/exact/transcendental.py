@@ -144,7 +144,11 @@ ASIN, ACOS = (
 def nth_root(degree: int) -> Primitive:
     """The root of degree at least 2, of a number that is not negative."""
     name = "sqrt" if degree == 2 else "root"
-    function: Callable[[Any], Any] = _method("sqrt") if degree == 2 else lambda x: x.root(degree)
+
+    def function(x: Any) -> Any:
+        if isinstance(x, acb) and not x.imag.is_zero():  # across the real axis, Arb's root is as wide as the radius's
+            return (x.log() / degree).exp()
+        return x.sqrt() if degree == 2 else x.root(degree)
 
     def exactly(x: fmpq) -> fmpq | None:
         if x < 0:

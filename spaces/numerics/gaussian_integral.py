@@ -48,7 +48,7 @@ from spaces.numerics.growth import Growth, rational_above
 from spaces.symbolic.matrices import minimum_degree_order, sparse_ldl
 from tte.watchdog import check_deadline
 
-Form: TypeAlias = Mapping[int, fmpq]
+Form: TypeAlias = Mapping[int, Any]
 """A linear form in b: its coefficients that are not zero, by index."""
 
 _Matrix: TypeAlias = dict[tuple[int, int], Any]
@@ -67,7 +67,7 @@ class Square(NamedTuple):
     entries: Mapping[int, Real]
 
 
-class _Factored(NamedTuple):
+class Factored(NamedTuple):
     """A = L D Lᵀ at one point or on a grid, with the constant as a last column."""
 
     pivots: list[Any]
@@ -96,6 +96,13 @@ class _Factored(NamedTuple):
         return sum((first[i] * second[i] / self.pivots[i] for i in shared), self.lift(ZERO))
 
 
+def factorisation(rows: list[dict[int, Any]], lift: Callable[[arb], Any] = lambda x: x) -> Factored:
+    """The factorisation of an upper triangle, whose last row is the constant's."""
+    steps = [*sparse_ldl(rows)]
+    *pivots, minimum = (pivot for pivot, _ in steps)
+    return Factored(pivots, [slopes for _, slopes in steps], minimum, _log_product(pivots), lift)
+
+
 class GaussianIntegral:
     """`groups[0]` is Q₀. `powers` are exponents h_g, and the integral comes as Π w_g^h_g F(w), which is far flatter."""
 
@@ -105,7 +112,7 @@ class GaussianIntegral:
         order, self.work = minimum_degree_order(size, (key for gram in grams for key in gram if key[1] < size))
         self._place = {old: new for new, old in enumerate([*order, size])}
         self._grams = _GRAM_BITS, [*map(self._ordered, grams)]
-        self._kept: dict[Hashable, tuple[_Factored, int]] = {}
+        self._kept: dict[Hashable, tuple[Factored, int]] = {}
         self._numbers_kept = 0
         self._minima: dict[tuple[int, ...], tuple[arb, dict[int, arb], bool]] = {}
 
@@ -118,7 +125,7 @@ class GaussianIntegral:
             self._grams = bits, [self._ordered(at_precision(bits, _gram, group)) for group in self._groups]
         return self._grams[1]
 
-    def _factored(self, grams: Iterable[_Matrix], weights: Sequence[Any], lift: Callable[[arb], Any]) -> _Factored:
+    def _factored(self, grams: Iterable[_Matrix], weights: Sequence[Any], lift: Callable[[arb], Any]) -> Factored:
         """A weight of None is 1."""
         rows: list[dict[int, Any]] = [{} for _ in range(self._size + 1)]
         for gram, weight in zip(grams, weights, strict=True):
@@ -126,11 +133,9 @@ class GaussianIntegral:
                 term = lift(x) if weight is None else weight * lift(x)
                 rows[i][j] = rows[i][j] + term if j in rows[i] else term
         rows[-1].setdefault(self._size, lift(ZERO))
-        steps = [*sparse_ldl(rows)]
-        *pivots, minimum = (pivot for pivot, _ in steps)
-        return _Factored(pivots, [slopes for _, slopes in steps], minimum, _log_product(pivots), lift)
+        return factorisation(rows, lift)
 
-    def _at(self, weights: Sequence[Any], in_doubles: bool = False) -> _Factored:
+    def _at(self, weights: Sequence[Any], in_doubles: bool = False) -> Factored:
         """The factorisation at balls, or at arrays of them. Recent ones are kept, for other boxes and queries."""
         key = 0 if in_doubles else working_precision(), *map(_key_of, weights)
         if (found := self._kept.get(key)) is None:
@@ -145,7 +150,7 @@ class GaussianIntegral:
             self._kept[key], self._numbers_kept = found, self._numbers_kept + found[1]
         return found[0]
 
-    def _on_grid(self, weights: Sequence[Any], may_use_doubles: bool) -> _Factored:
+    def _on_grid(self, weights: Sequence[Any], may_use_doubles: bool) -> Factored:
         nodes = np.broadcast(*(w.mid if isinstance(w, BallArray) else w for w in weights)).size
         if may_use_doubles and nodes > 64 and nodes * self.work > _WORTH_DOUBLES:
             return self._at([w if isinstance(w, BallArray) else ball_arrays.from_balls(w) for w in weights], True)
@@ -192,7 +197,7 @@ class GaussianIntegral:
         is_free = sum(pivot != 0 for pivot, _ in steps[:-1]) == sum(len(self._groups[g]) for g in groups)
         return max(down(arb(steps[-1][0])), ZERO), point, is_free or steps[-1][0] == 0
 
-    def _log_value(self, factored: _Factored, weights: Sequence[arb]) -> arb:
+    def _log_value(self, factored: Factored, weights: Sequence[arb]) -> arb:
         return arb(sum(map(mul, map(arb.log, weights), self._powers), -(factored.log_det + factored.minimum) / 2))
 
     def value(self, weights: Sequence[Real]) -> Real:
@@ -321,7 +326,7 @@ class GaussianIntegral:
         """The mean of a linear form, under the normal law whose density is in proportion to exp(-Q/2)."""
         own = {self._place[i]: x for i, x in form.items()}
 
-        def near(factored: _Factored, kappa: arb, shift: arb) -> arb:
+        def near(factored: Factored, kappa: arb, shift: arb) -> arb:
             return shift * arb(kappa * factored.covariance(own, own) * factored.minimum).abs_upper().sqrt()
 
         def far(weights: Sequence[Growth], box: Sequence[Interval], spread: Growth) -> Growth:
@@ -348,7 +353,7 @@ class GaussianIntegral:
         first = {self._place[i]: x for i, x in form.items()}
         second = first if form == other else {self._place[i]: x for i, x in other.items()}
 
-        def near(factored: _Factored, kappa: arb, shift: arb) -> arb:
+        def near(factored: Factored, kappa: arb, shift: arb) -> arb:
             return shift * arb(kappa * factored.covariance(first, first) * factored.covariance(second, second)).sqrt()
 
         def far(weights: Sequence[Growth], box: Sequence[Interval], spread: Growth) -> Growth:
@@ -357,24 +362,6 @@ class GaussianIntegral:
         return self._moment(
             "covariance", lambda factored: factored.covariance(first, second), near, far, first, second, weights
         )
-
-    def deviation(self, form: Form, weights: Sequence[Real]) -> Real:
-        """The root of a form's variance. That has a positive real part, so the root needs no proof of it on a box."""
-        variance = self.covariance(form, form, weights)
-
-        def on_box(z: acb) -> acb:
-            return z.sqrt() if z.real > 0 else _disc(z.abs_upper().sqrt())
-
-        def on_growth(x: Growth) -> Growth:
-            return growth.power(x, fmpq(1, 2))
-
-        def on_grid(grids: Sequence[Any], may_use_doubles: bool) -> Any:
-            if isinstance(grid := grids[0], BallArray):
-                return ball_arrays.exp(ball_arrays.log(grid) * _in_doubles(ONE / 2))
-            return np.frompyfunc(arb.sqrt, 1, 1)(grid)
-
-        root = Compound("deviation", SQRT.ball, SQRT.interval, on_box, grid=on_grid, growth=on_growth, is_positive=True)
-        return apply(root, variance)
 
     def _own_variance(self, form: Form, group: int) -> arb | None:
         """If the form is one draw, and the group has a square in it alone: a bound on w_g times its variance."""
@@ -395,8 +382,8 @@ class GaussianIntegral:
     def _moment(
         self,
         name: str,
-        read: Callable[[_Factored], Any],
-        near: Callable[[_Factored, arb, arb], arb],
+        read: Callable[[Factored], Any],
+        near: Callable[[Factored, arb, arb], arb],
         far: Callable[[Sequence[Growth], Sequence[Interval], Growth], Growth],
         first: Form,
         second: Form,
@@ -455,6 +442,24 @@ class GaussianIntegral:
         return apply(Compound(name, on_balls, on_intervals, on_box, grid=on_grid, growth=on_growth), *weights)
 
 
+def deviation(variance: Real) -> Real:
+    """The root of a form's variance. That has a positive real part, so the root needs no proof of it on a box."""
+
+    def on_box(z: acb) -> acb:
+        return SQRT.box(z) if z.real > 0 else _disc(z.abs_upper().sqrt())
+
+    def on_growth(x: Growth) -> Growth:
+        return growth.power(x, fmpq(1, 2))
+
+    def on_grid(grids: Sequence[Any], may_use_doubles: bool) -> Any:
+        if isinstance(grid := grids[0], BallArray):
+            return ball_arrays.exp(ball_arrays.log(grid) * _in_doubles(ONE / 2))
+        return np.frompyfunc(arb.sqrt, 1, 1)(grid)
+
+    root = Compound("deviation", SQRT.ball, SQRT.interval, on_box, grid=on_grid, growth=on_growth, is_positive=True)
+    return apply(root, variance)
+
+
 def _gram(squares: Sequence[Square]) -> _Matrix:
     """The upper triangle of the squares' matrix, without the entries that are exactly zero."""
     gram: _Matrix = {}
@@ -470,9 +475,11 @@ def _gram(squares: Sequence[Square]) -> _Matrix:
 
 
 def _log_product(pivots: Sequence[Any]) -> Any:
-    """It is not finite unless each pivot is positive."""
+    """It is not finite unless each pivot has a positive real part."""
     if any(isinstance(pivot, BallArray) for pivot in pivots):
         return reduce(ball_arrays.add, map(ball_arrays.log, sorted(pivots, key=lambda pivot: pivot.mid.size)))
+    if any(isinstance(pivot, acb) for pivot in pivots):
+        return sum(pivot.log() if pivot.real > 0 else NAN_BOX for pivot in pivots)
     if not all(np.all(pivot > 0) for pivot in pivots):
         return math.prod(pivots, start=NAN)
     return _log(math.prod(pivots, start=ONE))
