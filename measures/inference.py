@@ -10,7 +10,7 @@ from itertools import islice
 from operator import itemgetter
 from traceback import walk_tb
 from types import TracebackType
-from typing import Any, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 from attrs import define, field, frozen
@@ -24,12 +24,13 @@ from measures.distributions.improper import Flat
 from measures.execution.exploration import Reweighting
 from measures.execution.path_tree import PathTree
 from measures.execution.sampled import Sampled
+from measures.integration.paths import Dimension
 from measures.likelihoods import with_likelihood
 from measures.measure import Measure
 from measures.standard.coefficients import is_zero
 from measures.tape import Drawable, Step, Tape
 from measures.valuation import Likelihood
-from spaces import exp
+from spaces import exp, minimum
 from spaces.exact.deciding import current_judge, noticed
 from spaces.exact.intervals import NONNEGATIVE
 from spaces.exact.number import Numeric, Real, defined, real, streamed
@@ -50,12 +51,23 @@ State = TypeVar("State")
 _SAMPLERS_METHODS = ("bit", "require", "attempt", "defer", "split", "part", "lazy", "choose", "count", "number")
 
 
+class _Run(NamedTuple):
+    result: object
+    likelihood: Real
+    densities: Real
+    """The likelihood without its masses. They are at most 1, which their formulas may not show."""
+    data: int
+    """A hash of what was observed, in any order."""
+    dimension: Dimension
+
+
 class ModelTape(Tape):
     """The tape of a model: a sampler's, which can also observe data and draw from `flat()`."""
 
     def __init__(self, tape: Tape, findings: "_Findings") -> None:
         self._tape, self._findings, self._judge = tape, findings, current_judge()
-        self._likelihood, self._data, self._dimension = real(1), 0, 0
+        self._likelihood, self._densities, self._data = real(1), real(1), 0
+        self._dimension: Dimension = 0
         self._is_open = True
         for name in _SAMPLERS_METHODS:
             setattr(self, name, getattr(tape, name))
@@ -94,7 +106,6 @@ class ModelTape(Tape):
             raise BadInput(
                 f"a law of shape {laws.shape} and data of shape {values.shape} would observe each value many times"
             )
-        likelihood = real(1)
         for position, (own, raw) in enumerate(
             zip(*(np.broadcast_to(x, shape).flat for x in (laws, values)), strict=True)
         ):
@@ -106,9 +117,8 @@ class ModelTape(Tape):
             if is_zero(one.value):
                 self._findings.refused[f"{raw}{f' at {place_in(shape, position)}' * bool(shape)}"] = None
                 self.require(False)
-            likelihood *= one.value
+            self._weigh(one.value, is_mass=one.dimension == 0)
             self._data, self._dimension = self._data + hash((key,)), self._dimension + one.dimension
-        self._weigh(likelihood)
 
     def factor(self, log_weight: Numeric | ArrayLike) -> None:
         """Weigh the run by exp(log_weight). An array is summed, and -inf rules the run out."""
@@ -116,15 +126,15 @@ class ModelTape(Tape):
             self.require(not (isinstance(term, (float, np.floating)) and term == -math.inf))
             self._weigh(defined(exp(term)))
 
-    def _weigh(self, likelihood: Real) -> None:
+    def _weigh(self, likelihood: Real, is_mass: bool = False) -> None:
         if not self._is_open or current_judge() is not self._judge:
             raise noticed(BadInput("a model's tape can only observe in the model itself, not in an inner sampler"))
         self._likelihood *= likelihood
+        self._densities *= 1 if is_mass else likelihood
 
-    def _run(self, model: Callable[["ModelTape"], object]) -> tuple[object, Real, int, int]:
-        """The model's result, its likelihood, a hash of the data in any order, and the number of densities used."""
+    def _run(self, model: Callable[["ModelTape"], object]) -> _Run:
         try:
-            return _frozen(model(self)), self._likelihood, self._data, self._dimension
+            return _Run(_frozen(model(self)), self._likelihood, self._densities, self._data, self._dimension)
         except BadInput as error:
             if "finite" in str(error) and (places := [*islice(unique_everseen(_not_finite(error.__traceback__)), 3)]):
                 error.args = (f"{error}: {'; '.join(places)}",)
@@ -208,16 +218,18 @@ class _Findings:
 
     is_improper: bool = False
     refused: dict[str, None] = field(factory=dict)
-    dimensions: dict[int, int] = field(factory=dict)
+    dimensions: dict[int, Dimension] = field(factory=dict)
 
-    def likelihood(self, run: tuple[object, Real, int, int]) -> Likelihood:
-        _, likelihood, data, dimension = run
-        if self.dimensions.setdefault(data, dimension) != dimension:
+    def likelihood(self, run: _Run) -> Likelihood:
+        if self.dimensions.setdefault(run.data, run.dimension) != run.dimension:
             raise BadInput(
                 "the same data have a mass on some runs of the model and a density on others, and those cannot be "
                 "added: use `bayes`, in which the mass takes precedence"
             )
-        return Likelihood(likelihood, 0)
+        return Likelihood(run.likelihood, 0)
+
+    def ceiling(self, run: _Run) -> Likelihood:
+        return Likelihood(minimum(self.likelihood(run).value, run.densities), 0)
 
     def remark(self) -> str:
         return f"the model rules out the observation {' or '.join(islice(self.refused, 3))}" if self.refused else ""
@@ -263,6 +275,6 @@ def infer(model: Callable[[ModelTape], Value]) -> ModelPosterior[Value]:
 
     sampler.__qualname__ = getattr(model, "__qualname__", repr(model))
     prior = PathTree(sampler)
-    ceiling = prior.ceiling(findings.likelihood, of_data=False)
+    ceiling = prior.ceiling(findings.ceiling, of_data=False)
     runs = prior.then(Reweighting(itemgetter(0), findings.likelihood, ceiling, remark=findings.remark))
     return ModelPosterior(Updated(runs.then(Reweighting(_thawed))), runs, findings)

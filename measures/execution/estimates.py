@@ -16,7 +16,7 @@ from measures.integration.integrate import integrate
 from measures.integration.paths import Dimension, SymbolicPath
 from spaces import Real, real, sqrt
 from spaces.exact.assume_range import once_finite
-from spaces.exact.intervals import NOTHING, UNIT, WHOLE_LINE, Interval, exponent_of
+from spaces.exact.intervals import INFINITY, NOTHING, UNIT, WHOLE_LINE, Interval, exponent_of
 from spaces.exact.number import somewhere_in, streamed
 from spaces.exact.primitives import DIVIDE
 from spaces.exact.refining import refine, refine_for
@@ -149,7 +149,7 @@ def _close_in(exploration: Exploration[Any], bracket_now: Callable[[], Estimate]
             yield from follow(lower, aim)
             return
         aim.cause = cause
-        known = yield from _refine_ends(lower, upper, aim, step_limit)
+        known = yield from _refine_ends(lower, upper, aim, step_limit, step_limit if is_over else step_limit // 8)
         step_limit *= 2
         if not is_over:
             yield from _explore(exploration, known, aim)
@@ -171,16 +171,24 @@ def follow(number: Real, aim: Aim) -> Bounds:
         yield known
 
 
-def _refine_ends(lower: Real, upper: Real, aim: Aim, step_limit: int) -> Generator[Interval, None, Interval]:
-    """Refine each end until it is known better than the gap between them, which only exploring can close."""
+def _refine_ends(
+    lower: Real, upper: Real, aim: Aim, step_limit: int, patience: int
+) -> Generator[Interval, None, Interval]:
+    """Refine each end until it is known better than the gap between them, which only exploring can close.
+
+    It gives up after `patience` steps with no gain: an end may hold a number that only exploring can bound.
+    """
     streams = [refine(end, lambda _: aim.width / 3) for end in (lower, upper)]
     low = high = WHOLE_LINE
+    best, gained_at = INFINITY, 0
     for step in range(step_limit):
         news = [next(stream, None) for stream in streams]
         low, high = news[0] or low, news[1] or high
         yield Interval(low.lo, high.hi)
         slack = low.width + high.width
-        if not any(news) or slack <= high.lo - low.hi or (step > 8 and not slack.is_finite()):
+        if slack < best * 0.999:
+            best, gained_at = slack, step
+        if not any(news) or slack <= high.lo - low.hi or step - gained_at > (patience if slack.is_finite() else 8):
             break
     return Interval(low.lo, high.hi)
 

@@ -376,14 +376,15 @@ class _Reader:
             [len(variables)] if is_scaled else range(len(variables) + 1), _ONE
         )
         self._groups: dict[_Monomial, list[Square]] = {_ONE: []}
-        self.is_varying = False
+        self._is_scaled, self.is_varying = is_scaled, False
 
     def take(self, row: _Row) -> bool:
         """Whether the square has become part of the block."""
         if row.factor.expression.traits & HAS_SOURCE or (terms := self._terms(row.base)) is None:
             return False
         known = (_times(product, self._scales[i], -1) for i, (x, product) in terms.items() if x and i in self._scales)
-        scale, entries = self._monomials.split(next(known, _ONE))[1], {}
+        shared = next(known, _ONE) if self._is_scaled else reduce(frozenset.intersection, [*known] or [_ONE])
+        scale, entries = self._monomials.split(shared)[1], {}
         for i, (x, product) in terms.items():
             own = _times(product, scale, -1)
             if x and (excess := _times(own, self._scales.setdefault(i, own), -1)):

@@ -114,6 +114,7 @@ class GaussianIntegral:
         self._grams = _GRAM_BITS, [*map(self._ordered, grams)]
         self._kept: dict[Hashable, tuple[Factored, int]] = {}
         self._numbers_kept = 0
+        self._sums: dict[tuple[int, ...], Factored] = {}
         self._minima: dict[tuple[int, ...], tuple[arb, dict[int, arb], bool]] = {}
 
     def _ordered(self, gram: _Matrix) -> _Matrix:
@@ -183,11 +184,18 @@ class GaussianIntegral:
             self._minima[groups] = at_precision(256, self._minimised, groups)
         return self._minima[groups]
 
+    def _together(self, *groups: int) -> Factored:
+        """The factorisation of the sum of these Q_g alone."""
+        if groups not in self._sums:
+            grams = at_precision(256, lambda: [self._rounded_grams()[g] for g in groups])
+            self._sums[groups] = at_precision(256, self._factored, grams, [None] * len(groups), _unchanged)
+        return self._sums[groups]
+
     def _minimised(self, groups: Sequence[int]) -> tuple[arb, dict[int, arb], bool]:
         grams, last = [self._rounded_grams()[g] for g in groups], self._size
         if not any((last, last) in gram for gram in grams):
             return ZERO, {last: ONE}, True
-        if (plain := self._factored(grams, [None] * len(grams), _unchanged)).log_det.is_finite() and plain.minimum > 0:
+        if (plain := self._together(*groups)).log_det.is_finite() and plain.minimum > 0:
             return down(plain.minimum), {last: ONE}, False
         if (steps := self._exactly(groups)) is None:
             return ZERO, {last: ONE}, False
@@ -329,22 +337,32 @@ class GaussianIntegral:
         def near(factored: Factored, kappa: arb, shift: arb) -> arb:
             return shift * arb(kappa * factored.covariance(own, own) * factored.minimum).abs_upper().sqrt()
 
-        def far(weights: Sequence[Growth], box: Sequence[Interval], spread: Growth) -> Growth:
-            """|mean - form(b)|² is at most the variance times Q(b), at any b."""
-            free, size = [g + 1 for g in self._free(box)], len(spread.orders)
-            _, point, is_root = self._minimum(*free)
-            sums = (
-                sum((x * point.get(i, 0) * point.get(j, 0) * (1 + (i != j)) for (i, j), x in gram.items()), ZERO)
-                for gram in self._rounded_grams()
-            )
-            total, *terms = (growth.bounded(Interval(ZERO, x.abs_upper()), size) for x in sums)
-            for g, (term, weight) in enumerate(zip(terms, weights, strict=True), 1):
-                total = total if is_root and g in free else growth.add(total, growth.multiply(term, weight))
-            there = sum((x * point.get(i, ZERO) for i, x in own.items()), ZERO)
+        def about(groups: Sequence[int], weights: Sequence[Growth], spread: Growth) -> Growth:
+            """|mean - form(b)|² is at most the variance times Q(b), at any b: here, where these groups are least."""
+            (_, point, is_root), size = self._minimum(*groups), len(spread.orders)
+            total = growth.exactly(fmpq(0), size)
+            for g, (gram, weight) in enumerate(zip(self._rounded_grams(), weights, strict=True)):
+                value = sum(
+                    (x * point.get(i, 0) * point.get(j, 0) * (1 + (i != j)) for (i, j), x in gram.items()), ZERO
+                )
+                term = growth.multiply(growth.bounded(Interval(ZERO, value.abs_upper()), size), weight)
+                total = total if is_root and g in groups else growth.add(total, term)
+            there = growth.bounded(Interval.around(sum((x * point.get(i, ZERO) for i, x in own.items()), ZERO)), size)
             reach = growth.power(growth.multiply(spread, total), fmpq(1, 2))
-            return growth.add(
-                growth.bounded(Interval.around(there), size), growth.multiply(growth.bounded(SIGNED_UNIT, size), reach)
-            )
+            return growth.add(there, growth.multiply(growth.bounded(SIGNED_UNIT, size), reach))
+
+        def far(weights: Sequence[Growth], box: Sequence[Interval], spread: Growth) -> Growth:
+            free, size = [g + 1 for g in self._free(box)], len(spread.orders)
+            weights = [one := growth.exactly(fmpq(1), size), *weights]
+            is_pair = len(free) == 2 and not self._minimum(*free)[2] and all(self._minimum(g)[2] for g in free)
+            if not is_pair or not (joint := self._together(*free)).log_det.is_finite():
+                return about(free, weights, spread)
+            # At a root of the heavier, Q grows as the lighter weight does, and the variance falls as much.
+            unit = growth.bounded(Interval.around(1 / min(box[g - 1].lo for g in free)), size)
+            weights = [one if g in free else growth.multiply(weight, unit) for g, weight in enumerate(weights)]
+            spread = growth.bounded(Interval(ZERO, up(joint.covariance(own, own))), size)
+            cases = (about([g], weights, spread) for g in free)
+            return reduce(growth.add, (growth.multiply(growth.bounded(UNIT, size), case) for case in cases))
 
         return self._moment("mean", lambda factored: factored.mean(own), near, far, own, own, weights)
 

@@ -42,7 +42,7 @@ from spaces.exact.primitives import (
     Compound,
     Primitive,
 )
-from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, LOG_GAMMA, SINH
+from spaces.exact.transcendental import COSH, EXP, EXPM1, LOG, LOG1P, LOG_GAMMA, LOG_GUMBEL, SINH
 from spaces.numerics.formulas import Constants, Formulas
 from spaces.numerics.integrand import interval_power
 from spaces.symbolic.derivatives import derivative
@@ -233,6 +233,12 @@ def _log_gamma(x: Growth) -> Growth | None:
     return Growth(WHOLE_LINE, intervals.multiply(x.scale, Interval(least, INFINITY)), x.orders)
 
 
+def _log_gumbel(x: Growth) -> Growth:
+    """x - exp(x) ≤ -|x|."""
+    x = times(x, fmpq(-1)) if x.scale.lo > 0 else x
+    return Growth(WHOLE_LINE, Interval(-INFINITY, x.scale.hi), x.orders, x.offset)
+
+
 def _smooth(primitive: Primitive, x: Growth, values: Interval) -> Growth:
     """f(a + δ) = f(a) + f′ δ, if f(a) is rational: so that sin(x) / x and 1 - exp(-x) are understood near 0."""
     if any(x.orders) and max(x.orders) <= 0 and x.values.is_bounded:
@@ -272,6 +278,7 @@ _RULES: dict[Primitive, Callable[..., Growth | None]] = {
     LOG: _logarithm,
     LOG1P: lambda x: _logarithm(_plus(x, 1)),
     LOG_GAMMA: _log_gamma,
+    LOG_GUMBEL: lambda x: _log_gumbel(x) if x.scale.excludes_zero and max(x.orders) > 0 else None,
     CONFINED: lambda x, low, high: x if max(x.orders) <= 0 else None,
     COSH: _hyperbolic(1),
     SINH: _hyperbolic(-1),

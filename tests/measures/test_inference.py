@@ -380,3 +380,23 @@ def test_a_mass_and_a_density_do_not_add_however_the_data_are_grouped():
 
     with pytest.raises(BadInput, match="a mass on some runs"):
         infer(model).mean().enclose(0.1)
+
+
+def test_a_model_that_predicts_a_count():
+    def model(tape):
+        rate = tape.draw(gamma(2, 1))
+        tape.observe(poisson(rate), [1, 3])
+        return tape.draw(poisson(rate))
+
+    assert agrees(infer(model).probability({0}), F(3, 4) ** 6, 1e-6)
+    assert agrees(infer(model).mean(), 2, 1e-4)
+
+
+def test_a_weibull_shape_under_a_flat_prior():
+    def weight(k):
+        return k**2 * 0.125**k * mp.exp(-(0.25**k) - 0.5**k)
+
+    with mp.workdps(30):
+        cuts = [0, 1, 4, 16, 64]
+        truth = mp.quad(lambda k: k * weight(k), cuts) / mp.quad(weight, cuts)
+        assert agrees(given_data(flat(0), lambda k: weibull(k, 2), [0.5, 1]).mean(), truth)

@@ -32,7 +32,7 @@ from tte.streams import Steps
 MAX_PARTS = 100_000
 MAX_UNBOUNDED_PARTS, MAX_UNBOUNDED_DEPTH = 1000, 160
 MAX_BITS = 1 << 13
-_LEAD_BITS, _MAX_LEAD_BITS, _LEAD_STEPS = 6, 80, 64  # by which a weight is refined ahead of a query
+_LEAD_BITS, _MAX_LEAD_BITS, _LEAD_STEPS = 6, 80, (64, 256, 1024)  # by which a weight is refined ahead of a query
 
 _NO_BOUND = (
     "no tail bound or finite bound was found for the integrand, which is unbounded in a tail or near a singularity, "
@@ -74,13 +74,19 @@ class Weight:
             return None
         if not any(factor.variables for factor in extra) and not integral.guards and integral.box == own.box:
             return self.total * multiplied_out(extra)
-        return streamed(_Sum(partial(self._inherited, integral)).bounds)
+        return streamed(partial(self._bounds, integral, _Sum(partial(self._inherited, integral))))
+
+    def _bounds(self, integral: Integral, own: "_Sum", aim: Aim) -> Bounds:
+        """The weight is refined first. While that takes long, sums that start from its boxes so far give bounds."""
+        bits = min(bits_asked(aim.width, rough_bounds(self.total).lo.max(ZERO)) + _LEAD_BITS, _MAX_LEAD_BITS)
+        for steps in () if own.state else _LEAD_STEPS:
+            known = yield from narrow(self.total, relative=power_of_two(-bits), steps=steps, aim=aim)
+            if known.is_bounded and known.width <= known.magnitude * power_of_two(-bits):
+                break
+            yield from islice(_Sum(partial(self._inherited, integral)).bounds(aim), steps // 16)
+        yield from own.bounds(aim)
 
     def _inherited(self, integral: Integral, aim: Aim) -> Steps[list["_Summand"]]:
-        size = rough_bounds(self.total).lo.max(ZERO)
-        bits = min(bits_asked(aim.width, size) + _LEAD_BITS, _MAX_LEAD_BITS)
-        steps = _LEAD_STEPS * (32 if len(integral.axes) < 3 else 1)  # in more dimensions it may never get there
-        yield from narrow(self.total, relative=power_of_two(-bits), steps=steps, aim=aim)
         state = self._sum.state
         leaves = (
             [x for x in state.parts if isinstance(x, Subregion) and x.compiled.integral is self._integral]

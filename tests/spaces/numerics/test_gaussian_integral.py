@@ -158,3 +158,13 @@ def test_growth_holds_as_the_weights_tend_to_zero_or_infinity(seed):
 def test_the_rank_deficit_counts_the_directions_that_nothing_holds(rows, deficit):
     squares = [Square(real(1), {i: real(F(x, 3)) for i, x in enumerate((*row, 1))}) for row in rows]
     assert GaussianIntegral(3, [[], squares], [fmpq(0)]).rank_deficit() == deficit
+
+
+def test_a_mean_stays_bounded_as_two_weights_that_disagree_grow():
+    """Q = b² + v (b - 3)² + w (b + 2)², as where a level and its noise both have unknown scales."""
+    groups = [[Square(real(1), {0: real(1), 1: real(-centre)})] for centre in (0, 3, -2)]
+    mean = GaussianIntegral(1, groups, [fmpq(0)] * 2).mean({0: fmpq(1)}, [variable(), variable()])
+    bounds = mean.operation.interval(*[Interval(arb(1), INFINITY)] * 2)
+    assert bounds.is_bounded
+    assert bounds.lo <= -2
+    assert bounds.hi >= 3
