@@ -38,7 +38,7 @@ from spaces.exact.graph import (
 from spaces.exact.number import Real, as_real, real, substitute, variable
 from spaces.exact.primitives import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from spaces.numerics.boxes import Side
-from spaces.numerics.gaussian_integral import Form, GaussianIntegral, Square, deviation
+from spaces.numerics.gaussian_integral import Form, GaussianIntegral, Square, deviation, no_larger
 from spaces.numerics.varying_design import VaryingDesign
 from spaces.symbolic.affine import is_constant, largest_linear, linear_terms
 from spaces.symbolic.logarithms import Power, multiplicands
@@ -116,16 +116,16 @@ class Conditional:
     """The substitution that writes the model's own draws in those variables."""
     draws: frozenset[Symbol]
     shocks: tuple[tuple[Form, list[Real], Real, Real], ...] = ()
-    """For each such form: its slopes on the earlier shocks, the variance of its own shock, and that shock."""
+    """For each such form: its slopes on the earlier shocks, and on its own, and that standard normal shock."""
 
     def _slopes(self, form: Form) -> list[Real]:
         slopes: list[Real] = []
-        for other, theirs, variance, _ in self.shocks:
-            slopes.append(self._covariance(form, slopes, other, theirs) / variance)
+        for other, theirs, own, _ in self.shocks:  # by Cauchy and Schwarz, none exceeds the form's deviation
+            slopes.append(no_larger(self._covariance(form, slopes, other, theirs) / own, self._deviation(form)))
         return slopes
 
     def _covariance(self, form: Form, slopes: Sequence[Real], other: Form, theirs: Sequence[Real]) -> Real:
-        explained = (a * b * shock[2] for a, b, shock in zip(slopes, theirs, self.shocks, strict=False))
+        explained = (a * b for a, b in zip(slopes, theirs, strict=False))
         return reduce(sub, explained, self.integral.covariance(form, other, self.weights))
 
     def _mean(self, form: Form, slopes: Sequence[Real]) -> Real:
@@ -152,10 +152,10 @@ class Conditional:
         for name, form in forms.values():
             slopes = law._slopes(form)
             if symbol_of(name) in rest.symbols and not law._is_known(form):
-                u, variance = variable(), law._covariance(form, slopes, form, slopes)
-                shock = u * (sqrt(variance) if slopes else self._deviation(form))
-                values.append((name, law._mean(form, slopes) + shock))
-                law = evolve(law, shocks=(*law.shocks, (form, slopes, variance, shock)))
+                u = variable()
+                own = sqrt(law._covariance(form, slopes, form, slopes)) if slopes else self._deviation(form)
+                values.append((name, law._mean(form, slopes) + u * own))
+                law = evolve(law, shocks=(*law.shocks, (form, slopes, own, u)))
                 rest = product_of(rest, Integral((Axis(u, NORMAL),), (Side(None, None),), (), ()))
             elif symbol_of(name) in rest.symbols:
                 values.append((name, law._mean(form, slopes)))

@@ -478,6 +478,21 @@ def deviation(variance: Real) -> Real:
     return apply(root, variance)
 
 
+def no_larger(x: Real, size: Real) -> Real:
+    """x, of which it is proved that |x| ≤ size."""
+    return apply(_NO_LARGER, x, size)
+
+
+_NO_LARGER = Compound(
+    "no larger",
+    lambda x, size: x,
+    lambda x, size: x.meet(Interval(size.hi.neg(exact=True), size.hi)),
+    lambda x, size: x,
+    grid=lambda grids, may_use_doubles: grids[0],
+    growth=lambda x, size: growth.multiply(growth.bounded(SIGNED_UNIT, len(x.orders)), size),
+)
+
+
 def _gram(squares: Sequence[Square]) -> _Matrix:
     """The upper triangle of the squares' matrix, without the entries that are exactly zero."""
     gram: _Matrix = {}

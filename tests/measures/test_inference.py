@@ -24,6 +24,7 @@ from measures import (
     normal,
     poisson,
     product,
+    student_t,
     uniform,
     weibull,
 )
@@ -400,3 +401,16 @@ def test_a_weibull_shape_under_a_flat_prior():
         cuts = [0, 1, 4, 16, 64]
         truth = mp.quad(lambda k: k * weight(k), cuts) / mp.quad(weight, cuts)
         assert agrees(given_data(flat(0), lambda k: weibull(k, 2), [0.5, 1]).mean(), truth)
+
+
+def test_a_coefficient_beside_one_with_a_student_prior():
+    def model(tape):
+        a, b, sigma = tape.draw(student_t(3, 0, 2)), tape.draw(normal(0, 1)), tape.draw(half_normal(1))
+        tape.observe(normal(a + b * x, sigma), y)
+        return b
+
+    x, y = np.array([0, 1, 2, 3, 1, 2]), np.array([1, 2.5, 2, 4, 1, 3.5])
+    a, b, sigma = np.meshgrid(*[np.linspace(-12, 12, 241)] * 2, np.exp(np.linspace(-2, 2, 81)))
+    squares = sum((a + b * xi - yi) ** 2 for xi, yi in zip(x, y, strict=True))
+    weight = np.exp(-squares / sigma**2 / 2 - b**2 / 2 - sigma**2 / 2) / sigma**5 / (1 + a**2 / 12) ** 2
+    assert agrees(infer(model).mean(), mp.mpf((weight * b).sum() / weight.sum()), 1e-4, slack=1e-5)
