@@ -100,7 +100,7 @@ def scaling():
 
     print_table(
         ["Two means and sds, to 1e-6 sd", "n", "Seconds", "10 n, seconds"],
-        ((make.__name__, n, seconds(make(n)), seconds(make(10 * n))) for make, n in ((rows, 2000), (groups, 50))),
+        ((make.__name__, n, seconds(make(n)), seconds(make(10 * n))) for make, n in ((rows, 2000), (groups, 100))),
     )
 
 

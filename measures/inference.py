@@ -51,7 +51,7 @@ State = TypeVar("State")
 _SAMPLERS_METHODS = ("bit", "require", "attempt", "defer", "split", "part", "lazy", "choose", "count", "number")
 
 
-class _Run(NamedTuple):
+class _Scored(NamedTuple):
     result: object
     likelihood: Real
     densities: Real
@@ -64,8 +64,8 @@ class _Run(NamedTuple):
 class ModelTape(Tape):
     """The tape of a model: a sampler's, which can also observe data and draw from `flat()`."""
 
-    def __init__(self, tape: Tape, findings: "_Findings") -> None:
-        self._tape, self._findings, self._judge = tape, findings, current_judge()
+    def __init__(self, tape: Tape, diagnosis: "_Diagnosis") -> None:
+        self._tape, self._diagnosis, self._judge = tape, diagnosis, current_judge()
         self._likelihood, self._densities, self._data = real(1), real(1), 0
         self._dimension: Dimension = 0
         self._is_open = True
@@ -84,7 +84,7 @@ class ModelTape(Tape):
         if not isinstance(measure, Measure) or not isinstance(measure.valuation, Flat):
             return self._tape.draw(measure)
         value, likelihood = measure.valuation.with_reference(self._tape)
-        self._findings.is_improper |= measure.valuation.low is None or measure.valuation.high is None
+        self._diagnosis.is_improper |= measure.valuation.low is None or measure.valuation.high is None
         self._weigh(likelihood)
         return value
 
@@ -115,7 +115,7 @@ class ModelTape(Tape):
                 error.args = (f"{error}, at {place_in(shape, position)} in `observe`" if shape else str(error),)
                 raise
             if is_zero(one.value):
-                self._findings.refused[f"{raw}{f' at {place_in(shape, position)}' * bool(shape)}"] = None
+                self._diagnosis.refused[f"{raw}{f' at {place_in(shape, position)}' * bool(shape)}"] = None
                 self.require(False)
             self._weigh(one.value, is_mass=one.dimension == 0)
             self._data, self._dimension = self._data + hash((key,)), self._dimension + one.dimension
@@ -132,9 +132,9 @@ class ModelTape(Tape):
         self._likelihood *= likelihood
         self._densities *= 1 if is_mass else likelihood
 
-    def _run(self, model: Callable[["ModelTape"], object]) -> _Run:
+    def _run(self, model: Callable[["ModelTape"], object]) -> _Scored:
         try:
-            return _Run(_frozen(model(self)), self._likelihood, self._densities, self._data, self._dimension)
+            return _Scored(_frozen(model(self)), self._likelihood, self._densities, self._data, self._dimension)
         except BadInput as error:
             if "finite" in str(error) and (places := [*islice(unique_everseen(_not_finite(error.__traceback__)), 3)]):
                 error.args = (f"{error}: {'; '.join(places)}",)
@@ -213,14 +213,14 @@ def _thawed(frozen: tuple[Any, ...]) -> Any:
 
 
 @define(eq=False)
-class _Findings:
+class _Diagnosis:
     """What the runs so far have shown of a model. It serves only to refuse, and to say why."""
 
     is_improper: bool = False
     refused: dict[str, None] = field(factory=dict)
     dimensions: dict[int, Dimension] = field(factory=dict)
 
-    def likelihood(self, run: _Run) -> Likelihood:
+    def likelihood(self, run: _Scored) -> Likelihood:
         if self.dimensions.setdefault(run.data, run.dimension) != run.dimension:
             raise BadInput(
                 "the same data have a mass on some runs of the model and a density on others, and those cannot be "
@@ -228,7 +228,7 @@ class _Findings:
             )
         return Likelihood(run.likelihood, 0)
 
-    def ceiling(self, run: _Run) -> Likelihood:
+    def ceiling(self, run: _Scored) -> Likelihood:
         return Likelihood(minimum(self.likelihood(run).value, run.densities), 0)
 
     def remark(self) -> str:
@@ -240,14 +240,14 @@ class ModelPosterior(Measure[Value_co]):
     """The law of a model's result, given what it observes. `post["b"][1]` is a marginal."""
 
     _runs: PathTree
-    _findings: _Findings
+    _diagnosis: _Diagnosis
 
     def evidence(self) -> Real:
         """The marginal likelihood: the probability or the density of all that is observed and required."""
 
         def bounds(aim: Aim) -> Bounds:
             for known in refine_for(aim, self._runs.evidence):
-                if self._findings.is_improper:
+                if self._diagnosis.is_improper:
                     raise BadInput("the model has an improper prior, flat(), under which the evidence has no meaning")
                 yield known
 
@@ -268,13 +268,13 @@ def infer(model: Callable[[ModelTape], Value]) -> ModelPosterior[Value]:
     """
     if not callable(model):
         raise BadInput(f"a model is a function of a tape, not {model!r}")
-    findings, own = _Findings(), handed_over(model, "model")
+    diagnosis, own = _Diagnosis(), handed_over(model, "model")
 
     def sampler(tape: Tape) -> object:
-        return ModelTape(tape, findings)._run(own)
+        return ModelTape(tape, diagnosis)._run(own)
 
     sampler.__qualname__ = getattr(model, "__qualname__", repr(model))
     prior = PathTree(sampler)
-    ceiling = prior.ceiling(findings.ceiling, of_data=False)
-    runs = prior.then(Reweighting(itemgetter(0), findings.likelihood, ceiling, remark=findings.remark))
-    return ModelPosterior(Updated(runs.then(Reweighting(_thawed))), runs, findings)
+    ceiling = prior.ceiling(diagnosis.ceiling, of_data=False)
+    runs = prior.then(Reweighting(itemgetter(0), diagnosis.likelihood, ceiling, remark=diagnosis.remark))
+    return ModelPosterior(Updated(runs.then(Reweighting(_thawed))), runs, diagnosis)

@@ -88,7 +88,7 @@ class Transformed(Family):
         if not spans or len(spans) > 1:
             return None
         base = self.base.conditional(region_of(self._preimage(spans[0])))
-        return _Conditioned(self, base, spans[0], self.is_rising) if isinstance(base, Truncated) else None
+        return _TruncatedImage(self, base, spans[0], self.is_rising) if isinstance(base, Truncated) else None
 
     def quantile(self, level: Real) -> Real:
         return self.forward(self.base.quantile(level if self.is_rising else 1 - level))
@@ -108,7 +108,7 @@ class Transformed(Family):
 
 
 @frozen(eq=False, slots=False)
-class _Conditioned(Transformed):
+class _TruncatedImage(Transformed):
     """The same transform of a truncated base."""
 
     parent: Transformed

@@ -33,7 +33,7 @@ _MAX_DEGREE, _MAX_ROOTS = 16, 6
 _FAR = 1000  # standard deviations
 
 
-class Posterior(NamedTuple):
+class Conjugate(NamedTuple):
     """The factors that hold a draw, its own density among them, are constant · polynomial · the density of `law`."""
 
     law: Scaled
@@ -65,6 +65,8 @@ def conjugate_kernel(integral: Integral) -> list[Integral] | None:
 
 def polynomial_moments(integral: Integral) -> list[Integral] | None:
     """The rule that averages a polynomial in a draw, whose coefficients and whose law may hold other draws."""
+    if len(integral.axes) < 2:  # `conjugate_kernel` has tried
+        return None
     taken = symbols_in(*(guard.margin for guard in integral.guards)).union(*(axis.parents for axis in integral.axes))
     for place, axis in reversed([*enumerate(integral.axes)]):
         law, y = axis.law, symbol_of(axis.variable)
@@ -128,7 +130,7 @@ def _mean(polynomial: Sequence[Real], law: Scaled, side: Side) -> Real | None:
     return total
 
 
-def posterior_of(integral: Integral, place: int, *, is_hierarchical: bool = False) -> Posterior | None:
+def posterior_of(integral: Integral, place: int, *, is_hierarchical: bool = False) -> Conjugate | None:
     """None unless the draw is no other's parameter, and its factors are proved to be a kernel on its side.
 
     If it `is_hierarchical`, they may hold other draws: in a gamma's rate, or in the shapes of the draw's own law.
@@ -199,7 +201,7 @@ class _Kernel:
             return None
         return fmpq(0) if is_zero(constant) else rational_constant(-constant / slope)
 
-    def updated(self, prior: StandardBeta | StandardGamma) -> Posterior | None:
+    def updated(self, prior: StandardBeta | StandardGamma) -> Conjugate | None:
         """The posterior from this likelihood, if its powers are whole. Its evidence is rising factorials."""
         (level, slope, bend), (hits, misses) = self.exponent, (_degree(self.powers.pop(fmpq(x), ZERO)) for x in (0, 1))
         is_beta = isinstance(prior, StandardBeta)
@@ -212,10 +214,10 @@ class _Kernel:
         if isinstance(prior, StandardBeta):
             (a, b), step = over_one_divisor([prior.a, prior.b])
             law = Scaled(StandardBeta((a + int(hits) * step) / step, (b + int(misses) * step) / step), ZERO, ONE)
-            return Posterior(law, self.constant * exp(level) * prior.mixed_moment(int(hits), int(misses)), [ONE])
+            return Conjugate(law, self.constant * exp(level) * prior.mixed_moment(int(hits), int(misses)), [ONE])
         mass = rising(prior.shape, int(hits)) / (1 - slope) ** prior.shape / (1 - slope) ** int(hits)
         law = Scaled(StandardGamma(prior.shape + int(hits)), ZERO, 1 / (1 - slope))
-        return None if misses else Posterior(law, self.constant * exp(level) * mass, [ONE])
+        return None if misses else Conjugate(law, self.constant * exp(level) * mass, [ONE])
 
     def _sign(self, root: fmpq) -> int:
         """That of y - root on the side, or 0 if it changes there."""
@@ -248,12 +250,12 @@ class _Kernel:
             return Scaled(StandardBeta(a, b), start, stop - start), mass
         return None
 
-    def normalised(self) -> Posterior | None:
+    def normalised(self) -> Conjugate | None:
         if (family := self._family()) is None or sum(map(_degree, self.powers.values())) > _MAX_DEGREE:
             return None
         lines = ((self._sign(root) * (self._y - root)) ** power for root, power in self.powers.items())
         polynomial = coefficients_in(math.prod(lines, start=self.others), self._y, _MAX_DEGREE)
-        return None if polynomial is None else Posterior(family[0], self.constant * family[1], polynomial)
+        return None if polynomial is None else Conjugate(family[0], self.constant * family[1], polynomial)
 
 
 def _degree(power: Real) -> float:

@@ -241,7 +241,7 @@ def _is_polynomial(factor: Factor, names: frozenset[Symbol]) -> bool:
     return is_plain and algebra.ratios[0].top.total_degree() * factor.weights[0] <= 4 * _MAX_DEGREE
 
 
-class _Row(NamedTuple):
+class _SquaredFactor(NamedTuple):
     """The factor exp(weight · Π rest · base²)."""
 
     factor: Factor
@@ -249,7 +249,7 @@ class _Row(NamedTuple):
     rest: list[Power]
 
 
-def _as_square(factor: Factor, whole_line: Set[Symbol]) -> _Row | None:
+def _as_square(factor: Factor, whole_line: Set[Symbol]) -> _SquaredFactor | None:
     """Of several squared bases, it takes the one with most draws that range over the whole line."""
     if factor.kind is not Kind.EXPONENTIAL or not factor.expression.has_variables:
         return None
@@ -260,10 +260,10 @@ def _as_square(factor: Factor, whole_line: Set[Symbol]) -> _Row | None:
     squared = [x for x in powers if x.exponent == 2 and x.base.has_variables and not x.is_rooted]
     if len(squared) > 1:
         squared = [max(squared, key=lambda x: (len(symbols_in(x.base) & whole_line), bool(x.base.operands)))]
-    return _Row(factor, squared[0].base, [x for x in powers if x is not squared[0]]) if squared else None
+    return _SquaredFactor(factor, squared[0].base, [x for x in powers if x is not squared[0]]) if squared else None
 
 
-def _linear_draws(rows: Sequence[_Row], normal: Set[Symbol]) -> set[Symbol]:
+def _linear_draws(rows: Sequence[_SquaredFactor], normal: Set[Symbol]) -> set[Symbol]:
     """The variables in which every base is affine, and that are in no weight. Of two in a product, one is dropped."""
     found, dropped = set[Symbol](), set(symbols_in(*{id(x.base): x.base for row in rows for x in row.rest}.values()))
     products = []
@@ -284,7 +284,7 @@ def _linear_draws(rows: Sequence[_Row], normal: Set[Symbol]) -> set[Symbol]:
 
 
 def _recentred(
-    integral: Integral, rows: Sequence[_Row], normal: Set[Symbol]
+    integral: Integral, rows: Sequence[_SquaredFactor], normal: Set[Symbol]
 ) -> tuple[Integral, list[tuple[Real, Real]]]:
     """The integral with each state x = earlier + s · z of a chain as a draw in place of z, which keeps it sparse."""
     nodes = in_order([row.base for row in rows], is_constant)
@@ -357,7 +357,7 @@ def eliminate_block(integral: Integral) -> tuple[Integral, Conditional] | None:
     return (rest, law) if len(rest.axes) < size else None
 
 
-def _rows(integral: Integral, normal: Set[Symbol]) -> tuple[list[_Row], Integral]:
+def _rows(integral: Integral, normal: Set[Symbol]) -> tuple[list[_SquaredFactor], Integral]:
     """The squares, and the integral in which each is a factor of its own."""
     factors = [x for f in integral.factors for x in (rows_of(f) if f.columns and _as_square(f, normal) else [f])]
     return [row for factor in factors if (row := _as_square(factor, normal))], evolve(integral, factors=tuple(factors))
@@ -378,7 +378,7 @@ class _Reader:
         self._groups: dict[_Monomial, list[Square]] = {_ONE: []}
         self._is_scaled, self.is_varying = is_scaled, False
 
-    def take(self, row: _Row) -> bool:
+    def take(self, row: _SquaredFactor) -> bool:
         """Whether the square has become part of the block."""
         if row.factor.expression.traits & HAS_SOURCE or (terms := self._terms(row.base)) is None:
             return False

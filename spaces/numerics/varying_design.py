@@ -29,7 +29,7 @@ _GUARD_BITS = 64
 _SHARES = (1, fmpq(1, 16), fmpq(1, 256))  # of the weights: the less they are, the wider a box the prior can hold
 
 
-class _Group(NamedTuple):
+class _Squares(NamedTuple):
     """Squares with one weight, given as its place among the operands. The entries of `places` are operands too."""
 
     weight: int | None
@@ -46,10 +46,10 @@ class VaryingDesign:
         self._entries = [*unique_everseen(entries, shape_of)]
         place = {shape_of(x): k for k, x in enumerate(self._entries, self._weights)}
 
-        def group_of(weight: int | None, squares: Sequence[Square]) -> _Group:
+        def group_of(weight: int | None, squares: Sequence[Square]) -> _Squares:
             table = [x for own, row in squares for x in (own, *(row.get(i, real(0)) for i in range(size + 1)))]
             places = {k: place[shape_of(x)] for k, x in enumerate(table) if x.has_variables}
-            return _Group(weight, Constants([real(0) if x.has_variables else x for x in table]), places)
+            return _Squares(weight, Constants([real(0) if x.has_variables else x for x in table]), places)
 
         varying = [x for x in groups[0] if any(entry.has_variables for entry in x.entries.values())]
         self._fixed = group_of(None, [x for x in groups[0] if not any(x is other for other in varying)])
@@ -63,13 +63,13 @@ class VaryingDesign:
         """0 if the fixed squares hold every draw, and otherwise None."""
         return 0 if self._prior.log_det.is_finite() else None
 
-    def _rows(self, group: _Group, operands: Sequence[Any]) -> list[list[Any]]:
+    def _rows(self, group: _Squares, operands: Sequence[Any]) -> list[list[Any]]:
         table, length = [*group.numbers.values("ball")], self._size + 2
         for k, place in group.places.items():
             table[k] = operands[place]
         return [table[k : k + length] for k in range(0, len(table), length)]
 
-    def _at(self, operands: Sequence[Any], groups: Sequence[_Group]) -> Factored:
+    def _at(self, operands: Sequence[Any], groups: Sequence[_Squares]) -> Factored:
         """The factorisation at narrow balls, or at arrays of them."""
         matrix: list[dict[int, Any]] = [dict.fromkeys(range(i, self._size + 1), ZERO) for i in range(self._size + 1)]
         for group in groups:
