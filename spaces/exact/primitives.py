@@ -57,6 +57,8 @@ class Compound(Primitive):
     grid: Callable[..., Any]
     """On arrays of balls: the operands, and then whether doubles may be used."""
     growth: Callable[..., Any]
+    breadth: int = 1
+    """The numbers that it holds for each point of a grid."""
     is_sharp: bool = False
     """Whether its value may vary over many orders of magnitude."""
     is_positive: bool = False

@@ -231,7 +231,14 @@ class GaussianIntegral:
             return self._log_value(self._at(point), point).exp() if all(x > 0 for x in point) else NAN
 
         operation = Compound(
-            "Gaussian integral", on_balls, self._range, on_box, grid=on_grid, growth=self._growth, is_sharp=True
+            "Gaussian integral",
+            on_balls,
+            self._range,
+            on_box,
+            grid=on_grid,
+            growth=self._growth,
+            breadth=min(self.work, self._size**2),
+            is_sharp=True,
         )
         return apply(operation, *weights)
 

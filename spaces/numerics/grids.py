@@ -32,6 +32,7 @@ _Mixed: TypeAlias = Grid | BallArray
 Value = TypeVar("Value")
 
 _MAX_BALLS, _MAX_DOUBLES = 50_000, 400_000  # in one array
+_MAX_ARRAYS = 20  # of that size, inside a compound operation
 _MAX_KEPT = 8192  # nodes
 _MIN_DOUBLES = 200  # in an array that is worth converting
 
@@ -86,7 +87,8 @@ def _size(integrand: Integrand, rules: NodesAndWeights) -> int:
 
 def _blocks(integrand: Integrand, rules: NodesAndWeights, limit: int) -> Iterator[NodesAndWeights]:
     counts = [len(nodes) for nodes, _ in rules]
-    if _size(integrand, rules) <= limit or max(counts, default=1) == 1:
+    breadth = max((x.breadth for x in integrand.formulas.program.primitives if isinstance(x, Compound)), default=1)
+    if max(_size(integrand, rules), prod(counts) * breadth // _MAX_ARRAYS) <= limit or max(counts, default=1) == 1:
         yield rules
         return
     k = counts.index(max(counts))
