@@ -176,9 +176,8 @@ def _score(law: Measure[Any], raw: object) -> tuple[Likelihood, Hashable]:
 def _not_finite(trace: TracebackType | None) -> Iterator[str]:
     """The first element that is not finite in each array that the user's frames name, as NumPy does not tell."""
     for frame, _ in walk_tb(trace):
-        if not is_library(frame.f_globals.get("__name__")) and not str(frame.f_globals.get("__package__")).startswith(
-            "pandas"
-        ):
+        is_pandas = str(frame.f_globals.get("__package__")).startswith("pandas")
+        if not (is_pandas or is_library(frame.f_globals.get("__name__"))):
             named = {**{x: frame.f_globals.get(x) for x in frame.f_code.co_names}, **frame.f_locals}
             tables = {
                 name: table for name, table in named.items() if isinstance(table, dict) or hasattr(table, "columns")

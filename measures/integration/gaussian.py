@@ -48,7 +48,7 @@ from spaces.symbolic.signs import Guard, is_rarely_zero
 from tte.errors import BadInput, LimitExceeded
 
 _MAX_WEIGHTS, _MAX_WORK, _MAX_DEGREE = 4, 2_000_000, 8
-_MIN_DRAWS_TO_VARY = 4  # with fewer, cubature on all of them is quicker than a design that varies
+_MIN_DRAWS_TO_VARY = 4  # fewer are within the reach of plain cubature, which has more ways to bound a tail
 _CHAIN = 3  # links, from which on a sum of steps is taken for a chain
 
 _Monomial: TypeAlias = frozenset[tuple[Shape, fmpq]]
